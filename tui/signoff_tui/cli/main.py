@@ -6,20 +6,16 @@ import sys
 from importlib import import_module
 
 from signoff_checks.errors import SignoffError, UsageError
-from signoff_tui.cli.arguments import parser
+from signoff_tui.cli.flags import parser
 from signoff_tui.text import one_line
 
 
 def main() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    commands = parser()
-    arguments = commands.parse_args()
-    if not arguments.verb:
-        commands.print_help()
-        return 0
+    arguments = parser().parse_args()
     try:
-        code: int = import_module(f"signoff_tui.cli.{arguments.verb}").main(arguments)
+        code: int = import_module(f"signoff_tui.cli.{arguments.verb or 'inbox'}").main(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # `signoff show RUN | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -7,7 +7,7 @@ from dataclasses import fields
 from signoff_agent.journal.run import Run
 from signoff_agent.settings import ModelFlags
 from signoff_tui import headless
-from signoff_tui.cli.arguments import LIMIT_FLAGS
+from signoff_tui.cli.flags.common import LIMIT_FLAGS
 
 
 def model_flags(arguments: Namespace) -> ModelFlags:

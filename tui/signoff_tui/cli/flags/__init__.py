@@ -1,0 +1,36 @@
+"""Every verb and flag. This loads nothing heavy, so that --help is quick."""
+
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from typing import NoReturn
+
+from signoff_tui.cli.flags import browsing, handoff, measuring, running
+from signoff_tui.cli.flags.common import Verbs
+from signoff_tui.text import one_line
+
+_EXAMPLES = """examples:
+  signoff                                         your runs, and a box for a new task
+  signoff demo                                    a scripted repair; needs no key
+  signoff run "POST /users returns 500" --model gpt-5-mini
+  signoff run --from-log ci.log --last-good v1.4  from a red build
+  signoff run --headless --json --accept          for scripts and CI
+  signoff verify --base main                      judge a patch, with no model
+"""
+
+
+class _Parser(ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"signoff: {one_line(message)}. See `{self.prog} --help`.\n")
+
+
+def parser() -> ArgumentParser:
+    top = _Parser(
+        prog="signoff",
+        description="A model proposes a repair, your checks judge it, and you sign off.",
+        epilog=_EXAMPLES,
+        formatter_class=RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    verbs = Verbs(top.add_subparsers(dest="verb", metavar="COMMAND").add_parser)
+    for group in (running, browsing, handoff, measuring):
+        group.add(verbs)
+    return top

@@ -1,0 +1,63 @@
+"""Flags and value types that several verbs share."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from collections.abc import Callable
+from dataclasses import dataclass
+
+LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_cost_usd")
+
+
+@dataclass(frozen=True)
+class Verbs:
+    add_parser: Callable[..., ArgumentParser]
+
+    def add(self, name: str, purpose: str, *ids: str, json: bool = True) -> ArgumentParser:
+        verb = self.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        for positional in ids:
+            verb.add_argument(positional, metavar=positional.upper(), help=f"the {positional}'s id")
+        if json:
+            verb.add_argument("--json", action="store_true", help="print JSON")
+        return verb
+
+
+def headless(verb: ArgumentParser) -> None:
+    verb.add_argument("--headless", action="store_true", help="print lines, and exit 3 when a person is needed")
+
+
+def many(verb: ArgumentParser, flag: str, value: str, purpose: str) -> None:
+    verb.add_argument(flag, action="append", default=[], metavar=value, help=f"{purpose} (repeatable)")
+
+
+def grant(verb: ArgumentParser) -> None:
+    many(verb, "--grant", "GRANT", "give checks network, dotenv, env:NAME, socket:PATH or read:PATH")
+
+
+def models(verb: ArgumentParser) -> None:
+    group = verb.add_argument_group("model")
+    group.add_argument("--model", metavar="NAME", help="a model or a profile (default SIGNOFF_MODEL)")
+    group.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible API (default OPENAI_BASE_URL)")
+    group.add_argument("--strong-model", metavar="NAME", help="takes over after a failed attempt or a stall")
+    group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
+    group.add_argument("--protocol", choices=["tools", "text"], help="text is for models without tool calls")
+    group.add_argument("--context-tokens", type=count, metavar="N", help="the model's context size (default 128000)")
+
+
+def budgets(verb: ArgumentParser, attempts: str) -> None:
+    group = verb.add_argument_group("budgets")
+    group.add_argument("--attempts", type=count, metavar="N", help=attempts)
+    group.add_argument("--max-model-calls", type=count, metavar="N", help="default 60")
+    group.add_argument("--max-tool-calls", type=count, metavar="N", help="default 150")
+    group.add_argument("--max-runtime-minutes", type=amount, metavar="N", help="default 30")
+    group.add_argument("--max-cost-usd", type=amount, metavar="N", help="default SIGNOFF_MAX_COST_USD")
+
+
+def count(text: str) -> int:
+    if not (text.isdecimal() and int(text) > 0):
+        raise ArgumentTypeError(f"`{text}` is not a whole number above 0")
+    return int(text)
+
+
+def amount(text: str) -> float:
+    if not (text.replace(".", "", 1).isdecimal() and float(text) > 0):
+        raise ArgumentTypeError(f"`{text}` is not a number above 0")
+    return float(text)

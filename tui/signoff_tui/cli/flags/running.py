@@ -1,0 +1,82 @@
+"""The verbs that start a run, decide on it and carry it on."""
+
+from argparse import ArgumentParser, ArgumentTypeError
+from pathlib import Path
+
+from signoff_tui.cli.flags.common import Verbs, budgets, grant, headless, many, models
+
+
+def add(verbs: Verbs) -> None:
+    _run(verbs.add("run", "repair the repository that you are in"))
+    _verify(verbs.add("verify", "judge the working tree against a commit, with no model"))
+    show = verbs.add("show", "print a run's status, attempts and patch", "run")
+    show.add_argument("--transcript", action="store_true", help="print every model request and reply")
+    verbs.add("attach", "open a run's screen", "run", json=False)
+    _approve(verbs.add("approve", "approve a request, and carry the run on", "run", "request"))
+    reject = verbs.add("reject", "reject a write or a command and go on, or reject the patch and end", "run", "request")
+    reject.add_argument("--reason", required=True, metavar="TEXT", help="why; the model hears it")
+    _resume(verbs.add("resume", "carry a stopped run on, or send its patch back", "run"))
+    init = verbs.add("init", "write a signoff.yaml from the checks that are found", json=False)
+    init.add_argument("--schema", action="store_true", help="print the contract's JSON Schema instead")
+    verbs.add("doctor", "say what works here, what does not, and how to mend it")
+
+
+def _run(run: ArgumentParser) -> None:
+    run.add_argument("task", nargs="?", default="", metavar="TASK", help="what is wrong (default: the failing checks)")
+    headless(run)
+    run.add_argument("--accept", action="store_true", help="apply the patch without asking if it is verified")
+    run.add_argument(
+        "--on-request", choices=["pause", "reject"], default="pause", help="for writes and commands that would ask"
+    )
+    many(run, "--allow-command", "PREFIX", "let the model run commands that start so")
+    _goal(run)
+    models(run)
+    budgets(run, "attempts in all (default 3)")
+
+
+def _verify(verify: ArgumentParser) -> None:
+    verify.add_argument("--base", metavar="REF", help="the commit to compare with (default HEAD)")
+    many(verify, "--allow", "PATH", "waive a protected or destructive change to this path")
+    verify.add_argument("--require-proof", action="store_true", help="exit 1 unless something went from red to green")
+    verify.add_argument("--setup", action="store_true", help="run the contract's setup command if a manifest changed")
+    _goal(verify)
+
+
+def _approve(approve: ArgumentParser) -> None:
+    approve.add_argument("--edited", type=Path, metavar="FILE", help="your version: the whole file, or the whole patch")
+    approve.add_argument(
+        "--always", action="store_true", help="also approve this file or command for the rest of the run"
+    )
+    approve.add_argument("--prefix", metavar="WORDS", help="also approve every command that starts so")
+    approve.add_argument("--unverified", action="store_true", help="accept a patch that is not verified")
+    approve.add_argument("--reason", default="", metavar="TEXT", help="why; needed with --unverified")
+
+
+def _resume(resume: ArgumentParser) -> None:
+    resume.add_argument("--hint", default="", metavar="TEXT", help="something to tell the model")
+    headless(resume)
+    grant(resume)
+    models(resume)
+    budgets(resume, "how many more attempts")
+
+
+def _goal(verb: ArgumentParser) -> None:
+    verb.add_argument("--contract", type=Path, metavar="FILE", help="use this in place of signoff.yaml")
+    many(verb, "--target", "NAME", "a test id or check that must turn green")
+    many(verb, "--known-failure", "NAME", "a failing test id or check to excuse")
+    verb.add_argument(
+        "--check",
+        action="append",
+        default=[],
+        type=_named_command,
+        metavar="NAME=COMMAND",
+        help="add or replace a check (repeatable)",
+    )
+    grant(verb)
+
+
+def _named_command(text: str) -> tuple[str, str]:
+    name, _, command = text.partition("=")
+    if not (len(name.split()) == 1 and command.strip()):
+        raise ArgumentTypeError(f"`{text}` is not NAME=COMMAND, such as 'unit=pytest tests/unit'")
+    return name.strip(), command
