@@ -1,73 +1,114 @@
-"""The screen's view of a run: its state, what was said in it, and which attempt is being looked at."""
+"""Where a screen gets a run from: its journal as it grows, or a replayed prefix of it."""
 
-from dataclasses import dataclass
+import time
+from collections.abc import Sequence
+from typing import Protocol
 
 from signoff_agent.journal.events import Event
 from signoff_agent.journal.run import Run
-from signoff_agent.journal.state import Attempt, CheckRun, RunState
-from signoff_checks.findings import Judgement
-from signoff_checks.trees.change import Change
+from signoff_agent.journal.state import RunState
+from signoff_checks.trees.store import Store
 from signoff_tui.liveness import Liveness
 from signoff_tui.narration import Remark, narrate
 
 
-class Feed:
+class Feed(Protocol):
+    @property
+    def run(self) -> Run | None:
+        """The run that keys act on. None makes the screen read-only."""
+
+    @property
+    def state(self) -> RunState: ...
+
+    @property
+    def status(self) -> str: ...
+
+    @property
+    def store(self) -> Store: ...
+
+    @property
+    def events(self) -> Sequence[Event]:
+        """Those that the state has taken in."""
+
+    @property
+    def remarks(self) -> Sequence[Remark]: ...
+
+    @property
+    def now(self) -> float:
+        """The time, as the run's events count it."""
+
+    def poll(self) -> None: ...
+
+
+class LiveFeed:
     def __init__(self, run: str) -> None:
+        self.events: list[Event] = []
         self.remarks: list[Remark] = []
         self.run = Run(run, self._hear)
         self._liveness = Liveness(self.run, just_woken=False)
         self.poll()
 
     def _hear(self, event: Event, state: RunState) -> None:
+        self.events.append(event)
         self.remarks += narrate(event.body, state)
+
+    @property
+    def state(self) -> RunState:
+        return self.run.state
+
+    @property
+    def store(self) -> Store:
+        return self.run.store
+
+    @property
+    def now(self) -> float:
+        return time.time()
 
     def poll(self) -> None:
         self.status = self._liveness.status()
 
 
-@dataclass(frozen=True)
-class View:
-    """What the Checks and Diff panes show."""
+class ReplayedFeed:
+    """The run as it was after its first `position` events. It needs no model, worker or repository."""
 
-    checks: list[CheckRun]
-    judgement: Judgement | None
-    outdated: bool
-    change: Change
-    caption: str
+    run = None
 
+    def __init__(self, run: str) -> None:
+        self._stored = Run(run)
+        self.recording = self._stored.journal.read()
+        self._begin()
 
-def view_of(state: RunState, chosen: int | None) -> View:
-    """`chosen` is an index into the attempts; None follows the run."""
-    if chosen is not None:
-        attempt = state.attempts[chosen]
-        return View(
-            attempt.checks,
-            _judgement(attempt),
-            attempt.change != state.change,
-            attempt.change,
-            label(state, chosen),
-        )
-    last = state.attempts[-1] if state.attempts else None
-    # The model's own runs of checks and commands come after the last attempt's.
-    since = state.checks.index(last.checks[-1]) + 1 if last and last.checks else 0
-    own = [run for run in state.checks[since:] if run.started.purpose in ("preview", "command")]
-    if last and (state.due != "act" or not own):
-        checks, judgement, tree = last.checks, _judgement(last), last.change.after
-        if not checks:  # nothing changed, or the baseline is still being measured
-            checks = [run for run in state.checks if run.started.purpose.startswith("baseline")]
-    else:
-        tree = (own or state.checks)[-1].started.tree if state.checks else state.tree
-        checks, judgement = [run for run in own or state.checks if run.started.tree == tree], None
-    request = state.pending
-    if request and request.kind == "write":
-        return View(checks, judgement, tree != state.tree, request.change, "proposed")
-    return View(checks, judgement, tree != state.tree, state.change, "since start")
+    def _begin(self) -> None:
+        first = self.recording[0]
+        self.state = RunState.begin(self._stored.id, first)
+        self.events = [first]
+        self.remarks = list(narrate(first.body, self.state))
 
+    @property
+    def position(self) -> int:
+        return len(self.events)
 
-def label(state: RunState, index: int) -> str:
-    number = sum(attempt.by_model for attempt in state.attempts[: index + 1])
-    return f"attempt {number}" if state.attempts[index].by_model else "recheck"
+    def seek(self, position: int) -> None:
+        if position < self.position:  # a fold cannot be undone
+            self._begin()
+        for event in self.recording[self.position : max(1, position)]:
+            self.state.apply(event)
+            self.events.append(event)
+            self.remarks += narrate(event.body, self.state)
 
+    @property
+    def status(self) -> str:
+        if self.state.stop:
+            return self.state.stop.status
+        return "awaiting_approval" if self.state.pending else "running"
 
-def _judgement(attempt: Attempt) -> Judgement | None:
-    return attempt.judged.judgement if attempt.judged else None
+    @property
+    def store(self) -> Store:
+        return self._stored.store
+
+    @property
+    def now(self) -> float:
+        return self.events[-1].time
+
+    def poll(self) -> None:
+        """Only `seek` moves a replay."""

@@ -6,9 +6,9 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from signoff_agent.journal.state import RunState
-from signoff_tui.feed import label
 from signoff_tui.panes.checks import VERDICTS
 from signoff_tui.panes.lines import hanging
+from signoff_tui.panes.view import label
 from signoff_tui.text import one_line
 
 

@@ -13,9 +13,9 @@ from textual.widgets import Static
 from signoff_agent.journal.state import CheckRun
 from signoff_checks.execution.logs import tail
 from signoff_checks.findings import LAYERS, Finding
-from signoff_tui.feed import View
 from signoff_tui.narration import MARKS
 from signoff_tui.panes.lines import Line, Lines, hanging
+from signoff_tui.panes.view import View
 from signoff_tui.text import one_line, safe
 
 VERDICTS = {

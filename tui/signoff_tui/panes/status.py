@@ -46,7 +46,7 @@ class StatusBar(Horizontal):
 
 def activity(feed: Feed, width: int) -> Content:
     """The model's words are set as a quotation: they are a claim. Everything else is a fact."""
-    state = feed.run.state
+    state = feed.state
     if state.stream and feed.status == "running":
         why = f"{one_line(state.model.model, 24)} ({one_line(state.model_change, 50)}): " * bool(state.model_change)
         words = one_line(tail(state.stream, 1000))[-max(10, width - 6 - len(why)) :]

@@ -13,7 +13,7 @@ from textual.widgets import Input, OptionList, Static
 
 from signoff_agent import runs
 from signoff_agent.approval.request import Request
-from signoff_tui.feed import Feed, view_of
+from signoff_tui.feed import Feed
 from signoff_tui.flows.choices import choices
 from signoff_tui.flows.decide import Deciding
 from signoff_tui.panes.attempts import AttemptsPane
@@ -22,6 +22,7 @@ from signoff_tui.panes.diff import DiffPane
 from signoff_tui.panes.plan import PlanPane
 from signoff_tui.panes.request import RequestBar
 from signoff_tui.panes.status import StatusBar, activity
+from signoff_tui.panes.view import view_of
 from signoff_tui.screens.reading import ReadingScreen, conversation, key_help
 from signoff_tui.text import one_line
 
@@ -52,12 +53,12 @@ class RunScreen(Screen[None]):
         Binding("c", "conversation", "read the conversation"),
         Binding("escape", "back", "cancel typing, or go back from an attempt to the run", key_display="esc"),
         Binding("question_mark", "help", "this help", key_display="?"),
-        Binding("q", "app.quit", "close the screen; the run goes on, and `signoff attach` brings it back"),
+        Binding("q", "close", "close the screen; the run goes on, and `signoff attach` brings it back"),
     ]
 
-    def __init__(self, run: str) -> None:
+    def __init__(self, feed: Feed) -> None:
         super().__init__()
-        self.feed = Feed(run)
+        self.feed = feed
         self.keys: dict[str, str] = {}
         self.request: Request | None = None
         """The request that is on the screen, which is the only one a key can answer."""
@@ -77,7 +78,12 @@ class RunScreen(Screen[None]):
             yield Static(id="warning")
             yield Static(id="activity")
             yield RequestBar()
+            yield from self.compose_controls()
             yield Static(id="hints")
+
+    def compose_controls(self) -> ComposeResult:
+        """What lies under the request bar. A replay puts its own controls here."""
+        yield from ()
 
     def on_mount(self) -> None:
         self.set_interval(_POLL_SECONDS, self._poll)
@@ -90,17 +96,18 @@ class RunScreen(Screen[None]):
 
     @property
     def _appearance(self) -> object:
-        return self.feed.run.state.seq, self.feed.status, [pane.size for pane in self.query(".pane")]
+        return self.feed.state.seq, self.feed.status, [pane.size for pane in self.query(".pane")]
 
     @on(OptionList.OptionHighlighted)
     def draw(self) -> None:
-        feed, state, attempts = self.feed, self.feed.run.state, self.query_one(AttemptsPane)
+        feed, state, attempts = self.feed, self.feed.state, self.query_one(AttemptsPane)
         self._drawn, live = self._appearance, feed.status == "running"
         if state.pending and state.pending != self.request:
             attempts.highlighted = None  # a request is decided by looking at its own diff
         self.request, view = state.pending, view_of(state, attempts.chosen)
         looking_back = bool(self.request) and attempts.chosen is not None
         self.keys = {"esc": "back to the request"} if looking_back else choices(state, feed.status)
+        self.keys = self.keys if feed.run else {}
         self.query_one(StatusBar).update(state, live=live, narrow=self.size.width < _WIDE)
         self.query_one(PlanPane).update(state)
         attempts.update(state)
@@ -108,7 +115,7 @@ class RunScreen(Screen[None]):
         if self.request and self.request.kind == "command" and not looking_back:
             self.query_one(DiffPane).show_command(self.request.words)
         else:
-            self.query_one(DiffPane).update(feed.run.store, view.change, view.caption)
+            self.query_one(DiffPane).update(feed.store, view.change, view.caption)
         self.query_one(RequestBar).update(state, feed.status, self.keys)
         self.query_one("#activity", Static).update(activity(feed, self.size.width - 2))
         warning = self.query_one("#warning", Static)
@@ -124,6 +131,7 @@ class RunScreen(Screen[None]):
 
     @work
     async def _decide(self, key: str, request: Request | None) -> None:
+        assert self.feed.run
         try:
             await Deciding(self.app, self.feed.run, request, self._ask).press(key)
         finally:
@@ -154,7 +162,14 @@ class RunScreen(Screen[None]):
         self.draw()
 
     def action_stop(self) -> None:
-        runs.stop(self.feed.run)
+        if self.feed.run:
+            runs.stop(self.feed.run)
+
+    def action_close(self) -> None:
+        if self.app.screen_stack[0] is self:
+            self.app.exit()
+        else:
+            self.dismiss()
 
     def action_pane(self, selector: str) -> None:
         self.minimize()
