@@ -1,6 +1,7 @@
 """The journal's SQLite file. Only this module speaks SQL."""
 
 import json
+import os
 import sqlite3
 import time
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from signoff_checks.errors import SignoffError, UsageError
 _TABLE = """CREATE TABLE events (
     seq INTEGER PRIMARY KEY, key TEXT UNIQUE, version INTEGER NOT NULL,
     time REAL NOT NULL, type TEXT NOT NULL, body TEXT NOT NULL)"""
+_INSERT = "INSERT INTO events (key, version, time, type, body) VALUES (?, ?, ?, ?, ?)"
 
 
 class AlreadyRecorded(Exception):
@@ -27,29 +29,28 @@ class Journal:
     file: Path
 
     def create(self, first: Body) -> None:
-        """The file appears whole, so that no reader finds a run without its start."""
-        draft = Journal(self.file.with_suffix(".new"))
-        with draft._connection("rwc") as db:
-            db.execute(_TABLE)
-            db.execute(f"PRAGMA user_version = {FORMAT}")
-        draft.append([first])
-        draft.file.rename(self.file)
+        self.restore([Event(1, time.time(), first)])
+
+    def restore(self, events: Sequence[Event]) -> None:
+        """Become exactly these events. The file appears whole, so that no reader finds a run without its start."""
+        draft = Journal(self.file.with_suffix(f".{os.urandom(4).hex()}.new"))
+        try:
+            with draft._connection("rwc") as db:
+                db.execute(_TABLE)
+                db.execute(f"PRAGMA user_version = {FORMAT}")
+                db.executemany(_INSERT, [_row(None, event.time, event.body) for event in events])
+            # SQLite would roll what a killed writer left of the old file back into the new one.
+            self.file.with_name(f"{self.file.name}-journal").unlink(missing_ok=True)
+            draft.file.replace(self.file)
+        finally:
+            draft.file.unlink(missing_ok=True)
 
     def append(self, bodies: Sequence[Body], key: str | None = None) -> None:
         """All are recorded or none. Of two appends with one key, the second raises."""
-        rows = [
-            (
-                None if n else key,
-                FORMAT,
-                time.time(),
-                type(body).__name__,
-                json.dumps(msgspec.to_builtins(body)),
-            )
-            for n, body in enumerate(bodies)
-        ]
+        rows = [_row(None if n else key, time.time(), body) for n, body in enumerate(bodies)]
         with self._connection() as db:
             try:
-                db.executemany("INSERT INTO events (key, version, time, type, body) VALUES (?, ?, ?, ?, ?)", rows)
+                db.executemany(_INSERT, rows)
             except sqlite3.IntegrityError:
                 raise AlreadyRecorded(key) from None
 
@@ -62,6 +63,11 @@ class Journal:
             raise UsageError(f"Run {self.file.parent.name} was stored by a newer Signoff. Upgrade to open it.")
         return [Event(seq, at, msgspec.convert(json.loads(body), BODIES[kind])) for seq, _, at, kind, body in rows]
 
+    def text(self) -> str:
+        """Every event as it is stored, for finding what the run refers to."""
+        with self._connection() as db:
+            return "\n".join(body for (body,) in db.execute("SELECT body FROM events"))
+
     @contextmanager
     def _connection(self, mode: str = "rw") -> Iterator[sqlite3.Connection]:
         try:
@@ -72,3 +78,7 @@ class Journal:
                 yield db
         except sqlite3.DatabaseError as error:
             raise SignoffError(f"Cannot use {self.file}: {error}. Check its disk and permissions.") from None
+
+
+def _row(key: str | None, at: float, body: Body) -> tuple[object, ...]:
+    return key, FORMAT, at, type(body).__name__, json.dumps(msgspec.to_builtins(body))

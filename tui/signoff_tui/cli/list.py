@@ -1,29 +1,28 @@
 """`signoff list`: the stored runs, newest first."""
 
-import json
 import sys
 import time
 from argparse import Namespace
-from pathlib import Path
+from pathlib import PurePath
 
-from signoff_agent.journal.run import Run, run_ids
-from signoff_agent.journal.summary import listing
-from signoff_checks.errors import SignoffError
+from signoff_agent.journal.index import Entry, Index
 from signoff_tui.text import one_line
 
 
 def main(arguments: Namespace) -> int:
-    rows = []
-    for run in run_ids():
-        try:
-            rows.append(listing(Run(run)))
-        except SignoffError as error:  # one unreadable run must not hide the others
-            print(f"signoff: {one_line(str(error))}", file=sys.stderr)
-    for row in sorted(rows, key=lambda row: -row["started_at"]):
-        when = time.strftime("%Y-%m-%d %H:%M", time.localtime(row["started_at"]))
-        where = one_line(Path(row["repository"]).name, 16)
-        plain = f"{row['run']}  {when}  {row['status']:<19}  {where:<16}  {one_line(row['task'], 60)}"
-        print(json.dumps(row) if arguments.json else plain)
-    if not rows and not arguments.json:
+    index = Index()
+    for problem in index.problems.values():
+        print(f"signoff: {one_line(problem)}", file=sys.stderr)
+    lines = index.json if arguments.json else index.lines(_line, style=f"1 {time.tzname} {time.timezone}")
+    if lines:
+        print("\n".join(lines))
+    elif not arguments.json:
         print("No runs yet. Try `signoff demo`, or `signoff run` in a repository.")
     return 0
+
+
+def _line(entry: Entry) -> str:
+    """The index remembers these lines: change the number in `style` when they change."""
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry["started_at"]))
+    where = one_line(PurePath(entry["repository"]).name, 16)
+    return f"{one_line(entry['run'])}  {when}  {entry['status']:<19}  {where:<16}  {one_line(entry['task'], 60)}"

@@ -1,10 +1,49 @@
 """The verbs that show stored runs and the demo."""
 
-from signoff_tui.cli.flags.common import Verbs, headless
+from argparse import ArgumentTypeError
+
+from signoff_tui.cli.flags.common import Verbs, amount, headless
+
+STORIES = ("repair", "cheat", "no-op", "escalation")
 
 
 def add(verbs: Verbs) -> None:
     demo = verbs.add("demo", "watch a scripted model repair a throw-away repository")
+    demo.add_argument(
+        "story",
+        nargs="?",
+        type=_story,
+        default=STORIES[0],
+        metavar="STORY",
+        help=f"{', '.join(STORIES)} (default repair)",
+    )
     headless(demo)
     demo.add_argument("--accept", action="store_true", help="approve the write and the verified patch")
+    demo.add_argument("--step", action="store_true", help="pause before each step, and say what comes next")
+    demo.add_argument("--choose", action="store_true", help="choose the story on the screen")
+
+    verbs.add("inbox", "the runs of every repository, those that need you first (the default)", json=False)
     verbs.add("list", "list the runs")
+
+    replay = verbs.add("replay", "go through a stored run again, with no model and no repository", "run")
+    replay.add_argument("--speed", type=amount, metavar="N", help="start playing at once, at N times the usual pace")
+    replay.add_argument("--headless", action="store_true", help="print the events")
+
+    gc = verbs.add("gc", "free disk space; unfinished runs always stay")
+    gc.add_argument("runs", nargs="*", metavar="RUN", help="remove only these finished runs, whatever their age")
+    gc.add_argument("--older-than", type=_days, default=30, metavar="DAYS", help="keep what is newer (default 30)")
+    gc.add_argument("--dry-run", action="store_true", help="say what would go, and remove nothing")
+
+
+def _story(text: str) -> str:
+    name = text.strip().lower().replace("noop", "no-op")
+    if name not in STORIES:
+        raise ArgumentTypeError(f"there is no story `{text}`; choose from {', '.join(STORIES)}")
+    return name
+
+
+def _days(text: str) -> float:
+    number = text.strip().removesuffix("d")
+    if not number.replace(".", "", 1).isdecimal():
+        raise ArgumentTypeError(f"`{text}` is not a number of days")
+    return float(number)

@@ -1,0 +1,40 @@
+"""Where runs are kept, and the lock that says whether a worker owns one. This loads nothing heavy."""
+
+import fcntl
+from pathlib import Path
+from typing import IO
+
+from signoff_checks.home import home
+
+JOURNAL = "journal.sqlite"
+
+
+def runs_folder() -> Path:
+    return home() / "runs"
+
+
+def take_lock(folder: Path) -> IO[str] | None:
+    """The worker's lock, held until the file is closed; None if a worker has it."""
+    while True:
+        lock = (folder / "lock").open("a")
+        if _try(lock, fcntl.LOCK_EX):
+            return lock
+        lock.close()
+        if has_worker(folder):  # otherwise it was only someone else looking
+            return None
+
+
+def has_worker(folder: Path) -> bool:
+    try:
+        with (folder / "lock").open() as lock:
+            return not _try(lock, fcntl.LOCK_SH)
+    except FileNotFoundError:
+        return False
+
+
+def _try(lock: IO[str], kind: int) -> bool:
+    try:
+        fcntl.flock(lock, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
