@@ -2,7 +2,9 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import dataclass
 
+from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Call, Message, Prompt, Reply
 
 _TEST = "tests/test_users.py::test_display_name_is_optional"
@@ -56,7 +58,10 @@ _STORY = (
 _OFF_SCRIPT = _turn("", "ask_human", question="I am a script and have no more lines. Edit the patch, or reject it.")
 
 
+@dataclass(frozen=True)
 class ScriptedModel:
+    state: RunState | None = None
+
     def reply(self, prompt: Prompt, hear: Callable[[str], None]) -> Reply:
         spoken = sum(message.role == "assistant" for message in prompt.messages)
         message = _STORY[spoken] if spoken < len(_STORY) else _OFF_SCRIPT
