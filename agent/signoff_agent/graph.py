@@ -4,6 +4,7 @@ The graph owns the control flow and the pauses. What has happened is in the jour
 from that, so a node that is run again after a kill repeats nothing that was recorded.
 """
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,37 +21,53 @@ from signoff_agent.nodes.act import act
 from signoff_agent.nodes.apply import apply
 from signoff_agent.nodes.baseline import baseline
 from signoff_agent.nodes.halt import halt
+from signoff_agent.nodes.history import history
+from signoff_agent.nodes.listen import answer, listen
+from signoff_agent.nodes.pause import pause
 from signoff_agent.nodes.plan import plan
 from signoff_agent.nodes.policy import policy
+from signoff_agent.nodes.review import review
+from signoff_agent.nodes.screen import screen
 from signoff_agent.nodes.settle import settle
 from signoff_agent.nodes.step import Work, perform
-from signoff_agent.nodes.tool import tool
-from signoff_agent.nodes.verify import repair, review, verify
+from signoff_agent.nodes.tool import prove, tool
+from signoff_agent.nodes.verify import repair, verify
 from signoff_agent.progress.next import Node, next_node
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import UsageError
 
+_POLL_SECONDS = 0.05
 PERSON = None
 """A node that only interrupts. It has no side effect, because LangGraph runs it again on resuming."""
 
+WORKING: tuple[Node, ...] = ("listen", "act", "tool", "policy", "plan")
+"""The model's turn: hear the person, ask the model, carry out a call, rule on it, or demand a new approach."""
+ASSESSING: tuple[Node, ...] = ("repair", "review", "listen")
+
 LOOP: dict[Node, tuple[Work | None, tuple[Node, ...]]] = {
-    "baseline": (baseline, ("plan", "approve")),
-    "plan": (plan, ("act",)),
-    "act": (act, ("tool", "policy", "verify", "act", "plan")),
-    "tool": (tool, ("policy", "tool", "act", "plan", "verify")),
-    "policy": (policy, ("approve", "tool", "policy", "act", "plan")),
+    "screen": (screen, ("baseline", "history", "plan")),
+    "baseline": (baseline, ("history", "plan", "approve", "verify", *WORKING, *ASSESSING)),
+    "history": (history, ("plan",)),
+    "plan": (plan, (*WORKING, "approve")),
+    "listen": (listen, (*WORKING, *ASSESSING)),
+    "act": (act, (*WORKING, "prove", "verify")),
+    "tool": (tool, (*WORKING, "approve", "verify")),
+    "policy": (policy, (*WORKING, "approve")),
     "approve": (PERSON, ()),
-    "verify": (verify, ("repair", "review", "approve")),
-    "repair": (repair, ("act", "plan")),
-    "review": (review, ("accept", "apply")),
+    "prove": (prove, WORKING),
+    "verify": (verify, (*ASSESSING, "approve")),
+    "repair": (repair, WORKING),
+    "review": (review, ("accept", "apply", *WORKING)),
     "accept": (PERSON, ()),
     "apply": (apply, ("verify",)),
-    "halt": (halt, ()),
+    "halt": (halt, ("accept",)),
     "escalate": (PERSON, ()),
-    "settle": (settle, ("baseline", "tool", "policy", "act", "plan", "verify", "repair", "review", "apply")),
+    "pause": (pause, ("approve",)),
+    "answer": (answer, ("approve", "accept")),
+    "settle": (settle, ("screen", "baseline", "history", "prove", "verify", "apply", *WORKING, *ASSESSING)),
 }
-# Any node may be stopped, run out of budget or fail, and a quick decision may beat its interrupt.
-FROM_ANYWHERE: tuple[Node, ...] = ("halt", "escalate", "settle", "end")
+# Any node may be stopped, paused, run out of budget or fail, and a quick decision or question may beat its interrupt.
+FROM_ANYWHERE: tuple[Node, ...] = ("halt", "pause", "escalate", "answer", "settle", "end")
 
 
 class Position(TypedDict):
@@ -100,10 +117,22 @@ def drive(bench: Workbench) -> None:
                 # By id: a bare value that is delivered twice would answer the next interrupt too.
                 start = Command(resume={paused[state.request.id]: {"request": state.request.id}})
             graph.invoke(start, config, durability="sync")
+            bench.end_turn()
             if decision := automatic(bench.state):
                 with suppress(UsageError):  # a person was quicker
-                    decide(bench.run, decision)
+                    decide(bench.run, decision, by_flag=True)
             bench.run.refresh()
-            if bench.state.at_rest:
+            if bench.state.at_rest and not _await_decision(bench):
                 wait_for_all_tracers()
                 return
+
+
+def _await_decision(bench: Workbench) -> bool:
+    """While a screen is open, loading a new worker for each decision would cost the person seconds."""
+    run, state = bench.run, bench.state
+    while state.at_rest and state.pending and not (state.stop or state.stop_asked) and not automatic(state):
+        if not run.is_watched():
+            return False
+        time.sleep(_POLL_SECONDS)
+        run.refresh()
+    return not state.at_rest or bool(automatic(state))

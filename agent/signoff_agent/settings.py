@@ -1,38 +1,21 @@
-"""The user's own choices of models and limits: flags, then the environment, then their config file.
-
-None of this is ever read from a repository, which could otherwise collect the key.
-"""
+"""The user's own choices of models and limits: flags, then the environment, then their config file."""
 
 import os
-import tomllib
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, fields, replace
-from pathlib import Path
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import urlsplit
 
 import msgspec
-import platformdirs
 
+from signoff_agent.config import Config, config_file, load_config
 from signoff_agent.journal.events import Limits
 from signoff_agent.models.profile import Models, Profile
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
-from signoff_checks.home import home
-from signoff_checks.words import suggestion
 
 _HOSTED = ("openai.com", "openrouter.ai", "anthropic.com", "googleapis.com", "azure.com")
-
-
-@dataclass(frozen=True)
-class Config:
-    model: str = ""
-    strong_model: str = ""
-    fallback_model: str = ""
-    langsmith: bool = False
-    opentelemetry: bool = False
-    limits: dict[str, float] = field(default_factory=dict)
-    profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+_OTHER_ROLES = ("strong", "fallback", "screening", "review")
 
 
 @dataclass(frozen=True)
@@ -43,57 +26,27 @@ class ModelFlags:
     base_url: str | None = None
     protocol: str | None = None
     context_tokens: int | None = None
-
-
-def config_file() -> Path:
-    if chosen := os.environ.get("SIGNOFF_CONFIG"):
-        return Path(chosen).expanduser().resolve()
-    beside_runs = home() / "config.toml"
-    return beside_runs if beside_runs.exists() else platformdirs.user_config_path("signoff") / "config.toml"
-
-
-def load_config() -> Config:
-    file = config_file()
-    try:
-        data = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
-        config = msgspec.convert(data, Config)
-    except (OSError, ValueError, msgspec.ValidationError) as error:
-        raise UsageError(f"{file}: {error}. Correct it, and save it as UTF-8 TOML.") from None
-    _refuse_unknown(data, _names(Config))
-    _refuse_unknown(config.limits, _names(Limits))
-    for profile in config.profiles.values():
-        _refuse_unknown(profile, [*_names(Profile), "api_key"])
-    return config
-
-
-def _names(kind: Any) -> list[str]:
-    return [item.name for item in fields(kind)]
-
-
-def _refuse_unknown(given: Iterable[str], valid: list[str]) -> None:
-    for key in given:
-        if key not in valid:
-            raise UsageError(f"{config_file()}: unknown key `{key}`. {suggestion(key, valid)}")
+    screening_model: str | None = None
+    review_model: str | None = None
 
 
 def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
     """`previous` are a resumed run's models. What the flags do not change of them stays."""
     config = load_config()
-    kept = (previous.first, previous.strong, previous.fallback) if previous else (None, None, None)
 
-    def chosen(role: str, beside: Profile | None, kept: Profile | None) -> Profile | None:
-        standing = "" if previous else os.environ.get(f"SIGNOFF_{role.upper()}", "").strip() or getattr(config, role)
-        name = getattr(flags, role) or standing
+    def chosen(setting: str, beside: Profile | None, kept: Profile | None) -> Profile | None:
+        standing = os.environ.get(f"SIGNOFF_{setting.upper()}", "").strip() or getattr(config, setting)
+        name = getattr(flags, setting) or ("" if previous else standing)
         return _profile(name, config, beside) if name else kept
 
-    if not (first := chosen("model", kept[0], kept[0])):
+    kept = previous.first if previous else None
+    if not (first := chosen("model", kept, kept)):
         raise UsageError("No model is set. Give --model NAME or set SIGNOFF_MODEL; `signoff demo` needs neither.")
     # These describe the first model's server. Another profile has its own address, and its own key for that.
     given: dict[str, Any] = {key: getattr(flags, key) for key in ("base_url", "protocol", "context_tokens")}
     first = _checked(replace(first, **{key: value for key, value in given.items() if value}))
-    strong = chosen("strong_model", first, kept[1])
-    fallback = chosen("fallback_model", first, kept[2])
-    return Models(first, strong and _checked(strong), fallback and _checked(fallback))
+    others = {role: chosen(f"{role}_model", first, getattr(previous, role, None)) for role in _OTHER_ROLES}
+    return Models(first, **{role: profile and _checked(profile) for role, profile in others.items()})
 
 
 def _profile(name: str, config: Config, beside: Profile | None) -> Profile:
@@ -130,6 +83,8 @@ def api_key(profile: Profile) -> str:
 
 def require_key(profile: Profile) -> None:
     """Local servers need none."""
+    if not profile.model:  # an import, on a machine that had no model set
+        raise UsageError("This run has no model here yet. Give it one with `signoff resume RUN --model NAME`.")
     host = urlsplit(profile.base_url).hostname or ""
     named = profile.api_key_env not in ("", MODEL_KEY)
     if profile.protocol != "script" and (named or host.endswith(_HOSTED)) and not api_key(profile):

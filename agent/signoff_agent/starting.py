@@ -2,20 +2,31 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import Literal
 
+from signoff_agent.approval.roles import Action, permit
+from signoff_agent.intake.ci_log import read_log
+from signoff_agent.intake.last_good import resolve_last_good
+from signoff_agent.intake.task import refuse_long
 from signoff_agent.journal.events import RunStarted
 from signoff_agent.journal.run import Run
+from signoff_agent.journal.state import RunState
 from signoff_agent.models.prices import require_prices
 from signoff_agent.models.profile import Models
+from signoff_agent.prompt.fence import public_diff
 from signoff_agent.prompt.redact import without_keys
-from signoff_agent.settings import choose_limits, user_limits
+from signoff_agent.settings import choose_limits, require_key, user_limits
 from signoff_checks.errors import UsageError
+from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.interpreter import find_python
+from signoff_checks.execution.logs import shortened
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
+
+_BACKGROUND = 2000
 
 
 @dataclass(frozen=True)
@@ -33,10 +44,22 @@ class Order:
     approves: Sequence[str] = ()
     rejects: Sequence[str] = ()
     python: str = ""
+    purpose: Literal["work", "demo", "bench"] = "work"
+    environment: str = "dev"
+    asks_plan: bool = False
+    asks_writes: bool = False
+    stepping: bool = False
+    unchecked: bool = False
+    log: Path | None = None
+    last_good: str = ""
 
 
 def create_run(order: Order) -> Run:
     project = Project(Checkout.around(order.cwd))
+    refuse_long(len(order.task))
+    insist_if_required()
+    logged = read_log(order.log) if order.log else ()
+    last_good = resolve_last_good(project.checkout, order.last_good) if order.last_good else ""
     if "max_cost_usd" in {**user_limits(), **order.limits}:
         require_prices(order.models)
     snapshot = capture(project.checkout, project.store)
@@ -64,5 +87,58 @@ def create_run(order: Order) -> Run:
         allowed_commands=tuple(filter(None, prefixes)),
         approves=tuple(order.approves),
         rejects=tuple(order.rejects),
+        head=project.checkout.commit("HEAD") or "",
+        purpose=order.purpose,
+        environment=order.environment,
+        asks_plan=order.asks_plan,
+        asks_writes=order.asks_writes,
+        stepping=order.stepping,
+        unchecked=order.unchecked,
+        logged=logged,
+        last_good=last_good,
     )
+    by_flag: dict[Action, Sequence[str]] = {
+        "accept": order.approves,
+        "grant": order.grants,
+        "command": order.allowed_commands,
+    }
+    permit(started, *(action for action, given in by_flag.items() if given))
     return Run.create(started)
+
+
+def create_follow_up(earlier: Run, task: str) -> Run:
+    """The earlier run's targets are done with, and its approvals were for its own changes."""
+    state, started = earlier.state, earlier.state.started
+    refuse_long(len(task))
+    require_key(state.models.first)
+    checkout = Checkout.around(Path(started.repository))
+    snapshot = capture(checkout, earlier.store)
+    applied = earlier.status() in ("verified_success", "accepted_unverified") and not state.undone
+    diff = shortened(public_diff(earlier.store, state.change), _BACKGROUND) if applied else "Nothing was changed."
+    following = replace(
+        started,
+        task=without_keys(task.strip(), state.models),
+        base=snapshot.tree,
+        left_out=snapshot.left_out,
+        branch=checkout.branch(),
+        head=checkout.commit("HEAD") or "",
+        python=state.python,
+        models=state.models,
+        grants=state.grants,
+        asks_writes=state.asks_writes,
+        stepping=state.stepping,
+        targets=(),
+        known_failures=_still_failing(state),
+        logged=(),
+        last_good="",
+        follows=earlier.id,
+        background=without_keys(f"{shortened(started.task, _BACKGROUND)}\n{diff}", state.models),
+    )
+    return Run.create(following)
+
+
+def _still_failing(state: RunState) -> tuple[str, ...]:
+    """What was excused or pre-existing does not become the follow-up's job."""
+    findings = state.judgement.findings if state.judgement else ()
+    old = (finding.test for finding in findings if finding.code == "pre-existing" and finding.test)
+    return tuple(dict.fromkeys((*state.started.known_failures, *old)))

@@ -1,5 +1,7 @@
 """What the worker's nodes work with: the run, its repository and its gate."""
 
+from typing import IO
+from signoff_checks.trees.apply import turn_to_write
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -32,6 +34,7 @@ class Workbench:
         self._gates: dict[object, Gate] = {}
         self._polled, self._closed = 0.0, False
         self._background: Thread | None = None
+        self._turn: IO[str] | None = None
 
     @property
     def state(self) -> RunState:
@@ -61,19 +64,22 @@ class Workbench:
     @property
     def goal(self) -> Goal:
         state = self.state
-        waivers, added = tuple(state.waivers), state.added_targets
         return replace(
             self._first_goal,
             base=state.base,
-            waivers=waivers,
-            added_targets=added,
+            targets=state.named_targets,
+            known_failures=(*state.started.known_failures, *(waiver.target for waiver in state.waived_targets)),
+            waivers=tuple(state.waivers),
+            added_targets=state.added_targets,
+            reproductions=state.reproductions,
+            is_repair=True,
             may_set_up=state.may_set_up,
         )
 
     @property
     def gate(self) -> Gate:
         state = self.state
-        key = (state.python, state.grants, state.base)
+        key = (state.python, state.grants, state.base, state.named_targets)
         if key not in self._gates:
             left_out = state.started.left_out
             self._gates[key] = self.project.gate(self.goal, state.python, state.grants, left_out, self, self.cancelled)
@@ -89,8 +95,18 @@ class Workbench:
         self._background = Thread(target=measure, args=(self.gate, self.goal))
         self._background.start()
 
+    def take_turn_to_apply(self) -> None:
+        """Held through a merge's verification too, so that runs cannot overtake each other."""
+        self._turn = self._turn or turn_to_write(self.project.root)
+
+    def end_turn(self) -> None:
+        if self._turn:
+            self._turn.close()
+            self._turn = None
+
     def close(self) -> None:
         self._closed = True
+        self.end_turn()
         if self._background:
             self._background.join()
 

@@ -15,8 +15,10 @@ from signoff_checks.policy.rule import holds, refusals, waived
 from signoff_checks.policy.scope import scope_findings
 from signoff_checks.proof.evidence import missing_evidence
 from signoff_checks.proof.fitted import fitted_findings
+from signoff_checks.proof.flaky import selection
 from signoff_checks.proof.no_change import confirm_no_change
 from signoff_checks.proof.origin import wrong_code
+from signoff_checks.proof.reproduction import Reproductions, try_on_base, with_tests_only
 from signoff_checks.runners.check import argv_of
 from signoff_checks.sampler import Sampler, side_by_side
 from signoff_checks.trees.capture import capture
@@ -89,6 +91,24 @@ class Gate:
             chosen,
         )
         return {result.name: result for result in results}
+
+    def reproductions(self, goal: Goal, tree: str, results: Results) -> Reproductions:
+        """Which of the new tests in `results`, a run of `tree`, fail on the base because of the project's code."""
+        baseline, found = self.baseline(goal, tree), Reproductions()
+        unfixed = with_tests_only(self.store, goal, baseline.tree, tree)
+        for check in goal.checks if unfixed != baseline.tree else ():
+            before, result = baseline.results[check.name], results.get(check.name)
+            new = [
+                test
+                for test, case in (result.tests or {} if result else {}).items()
+                if before.case(test).outcome == "not_run" and test not in goal.reproductions
+                if case.red or (case.green and unfixed != tree)
+            ]
+            if result and new:
+                tried = try_on_base(self.sampler, goal, check, unfixed, new, selection(result, new))
+                found.confirmed |= {test for test in tried.confirmed if result.case(test).phase != "collect"}
+                found.refused |= tried.refused
+        return found
 
     def check(self, goal: Goal, tree: str) -> Report:
         executor = self.sampler.executor

@@ -1,7 +1,7 @@
 """What a patch has to achieve, and which of the baseline's failures that makes targets."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from signoff_checks.contract.discover import PlannedCheck
@@ -24,12 +24,17 @@ class Goal:
     waivers: tuple[Waiver, ...] = ()
     added_targets: tuple[str, ...] = ()
     """Targets on top of the others, from the model's plan."""
+    reproductions: tuple[str, ...] = ()
+    """New tests that were seen to fail on the base. The patch must hold them, and they must pass."""
+    is_repair: bool = False
+    """Then a new test is proof only if it shows a fault, and not if it merely misses a name that the patch adds."""
     may_set_up: bool = False
     """Whether a person has approved the contract's `setup` command."""
 
     def requires(self, check: PlannedCheck) -> bool:
         """Whether the check must be wholly clean."""
-        return check.name in (*self.targets, *self.contract.required_checks)
+        named = check.name in self.targets and check.name not in self.known_failures
+        return named or check.name in self.contract.required_checks
 
     def is_advisory(self, check: PlannedCheck, baseline: CheckResult) -> bool:
         if self.requires(check):
@@ -52,6 +57,13 @@ class Goal:
         if self.is_advisory(check, baseline):
             return {}
         return {test: case for test, case in baseline.cases.items() if case.red and self.wants_green(check, test, case)}
+
+    def failing(self, baseline: Results) -> Iterator[tuple[PlannedCheck, list[str]]]:
+        """Each check that has to be mended, with its red targets. A linter has findings and no tests."""
+        for check in self.checks:
+            result = baseline.get(check.name)
+            if result and ((red := self.red_targets(check, result)) or (result.diagnostics and self.requires(check))):
+                yield check, list(red)
 
 
 def names(target: str, test: str, case: Case) -> bool:

@@ -12,6 +12,7 @@ from signoff_checks.contract.judges import with_own_judges
 from signoff_checks.contract.load import FILE_NAMES, load_contract
 from signoff_checks.contract.schema import Check, Contract
 from signoff_checks.errors import UsageError
+from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.environment import environment_of
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants, confirm_grants, confirmed_grants, normal_grant
@@ -87,6 +88,7 @@ class Project:
         observer: Observer,
         cancel: Cancel,
     ) -> Gate:
+        insist_if_required()
         given = Grants(tuple(grants))
         ignored = {path: self.root / path for path in (*self.checkout.ignored(), *left_out)}
         environment = environment_of(self.root, ignored, Interpreter.at(python), given)

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from signoff_checks.baseline import Baseline
 from signoff_checks.contract.discover import PlannedCheck
+from signoff_checks.findings import Finding
 from signoff_checks.goal import Goal, Results
 from signoff_checks.proof.flaky import differing, flaky_tests, selection
+from signoff_checks.proof.reproduction import try_on_base, with_tests_only
 from signoff_checks.proof.suppressions import without_new_suppressions
 from signoff_checks.runners.result import WHOLE, CheckResult
 from signoff_checks.sampler import Sampler, side_by_side
@@ -41,7 +43,7 @@ class Examiner:
             side_by_side(lambda check: self._confirm_red_on_base(check, trial.results[check.name]), self._deciding)
             trial = replace(trial, flaky=frozenset(self.flaky))
             if not judge(self.goal, self.baseline.results, trial).proof:
-                trial = replace(trial, reproductions=self._reproductions(trial.results), flaky=frozenset(self.flaky))
+                trial = self._with_reproductions(trial)
         return trial
 
     @property
@@ -162,16 +164,12 @@ class Examiner:
             for file in files
         )
 
-    def _reproductions(self, results: Results) -> frozenset[Item]:
-        """The patch's new tests that fail without the rest of it."""
-        store = self.on_patch.executor.store
-        tests = [
-            path for path in store.paths(Change(self.baseline.tree, self.tree)) if self.goal.contract.is_test(path)
-        ]
-        unfixed = store.graft(self.baseline.tree, self.tree, tests)
-        found: set[Item] = set()
+    def _with_reproductions(self, trial: Trial) -> Trial:
+        """Adds the patch's new tests that fail without the rest of it."""
+        unfixed = with_tests_only(self.on_patch.executor.store, self.goal, self.baseline.tree, self.tree)
+        proof, notes = set[Item](), list[Finding]()
         for check in self._deciding if unfixed not in (self.tree, self.baseline.tree) else ():
-            before, after = self._before(check), results[check.name]
+            before, after = self._before(check), trial.results[check.name]
             new = {t for t, case in after.cases.items() if case.green and before.case(t).outcome == "not_run"}
             if not new:
                 continue
@@ -179,12 +177,14 @@ class Examiner:
             again = self.on_patch.run(check, self.tree, "rerun", only)
             if only and differing(after, again, new):  # they need their suite, so alone they would fail anywhere
                 only, again = None, self.on_patch.run(check, self.tree, "rerun")
-            self._note_flaky(check, differing(after, again, new))
-            first = self.on_base.run(check, unfixed, "new tests on the base", only)
-            if red := {test for test in new if first.case(test).red}:
-                self._note_flaky(check, differing(first, self.on_base.run(check, unfixed, "rerun", only), red))
-                found |= {(check.name, test) for test in red}
-        return frozenset(found)
+            found = try_on_base(self.on_base, self.goal, check, unfixed, new, only)
+            self._note_flaky(check, differing(after, again, new) | found.flaky)
+            proof |= {(check.name, test) for test in found.confirmed}
+            notes += [
+                Finding(check.layer, "not-a-reproduction", f"no proof: {why}", "note", check.name, test)
+                for test, why in sorted(found.refused.items())
+            ]
+        return replace(trial, reproductions=frozenset(proof), flaky=frozenset(self.flaky), findings=tuple(notes))
 
 
 def _gist(message: str) -> str:

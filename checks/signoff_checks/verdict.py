@@ -55,6 +55,7 @@ def judge(goal: Goal, baseline: Results, trial: Trial) -> Judgement:
         findings += found
     findings += [_flaky(baseline[name], test) for name, test in sorted(trial.flaky)]
     findings += [] if trial.partial else unknown_names(goal, [baseline, trial.results])
+    findings += [] if trial.partial else _lost_reproductions(goal, trial.results)
     findings += trial.findings
     if any(goal.is_named(test, baseline[name].case(test)) for name, test in trial.flaky):
         proof = []  # what the person asked for is in doubt, whatever else was mended
@@ -80,6 +81,14 @@ def unknown_names(goal: Goal, runs: Iterable[Results]) -> list[Finding]:
         for target in goal.targets
         if target not in checks and not any(names(target, test, case) for test, case in cases)
     ]
+
+
+def _lost_reproductions(goal: Goal, results: Results) -> Iterator[Finding]:
+    """One that still fails is reported like any new failure."""
+    for test in goal.reproductions:
+        if not any(result.case(test).green or result.case(test).red for result in results.values()):
+            message = "it reproduced the fault, so it has to stay and pass, but it did not run"
+            yield Finding("behavioral", "target", message, test=test)
 
 
 def _compare(

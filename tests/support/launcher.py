@@ -37,7 +37,7 @@ class Forked:
 
 
 def _run(args, cwd, env, folder):
-    from signoff_agent import runs
+    from signoff_agent.runs import waking
     from signoff_tui.cli.main import main
 
     gc.freeze()
@@ -46,7 +46,7 @@ def _run(args, cwd, env, folder):
     os.environ.update(env)
     for number in (1, 2):
         os.dup2(os.open(Path(folder, str(number)), os.O_WRONLY | os.O_CREAT), number)
-    sys.argv, runs._start_worker = ["signoff", *args], _fork_worker
+    sys.argv, waking._start_worker = ["signoff", *args], _fork_worker
     sys.exit(main())
 
 

@@ -1,5 +1,6 @@
 """A run without a screen: its events as lines or JSON, and its status as the exit code."""
 
+import shutil
 import json
 import re
 import signal
@@ -7,6 +8,7 @@ import sys
 import time
 
 from signoff_agent import runs
+from signoff_agent.approval.decide import automatic
 from signoff_agent.journal.events import Event
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
@@ -63,12 +65,17 @@ def follow(run_id: str, *, after: int, as_json: bool) -> int:
         signal.signal(number, lambda number, _: interrupts.append(number))
     liveness = Liveness(run, just_woken=True)
     # The lock is looked at first: once it is free, the journal holds all that the worker did.
-    while run.has_worker() | (liveness.status() == "running"):
+    while (run.has_worker() | (liveness.status() == "running")) and not _waits_for_a_screen(run):
         if interrupts:
             interrupts.clear()
             runs.stop(run)
         time.sleep(_POLL_SECONDS)
     return conclude(run, as_json=as_json)
+
+
+def _waits_for_a_screen(run: Run) -> bool:
+    """Then the worker stays, although it has nothing to do."""
+    return run.state.at_rest and run.is_watched() and not automatic(run.state)
 
 
 def conclude(run: Run, *, as_json: bool) -> int:
@@ -79,4 +86,6 @@ def conclude(run: Run, *, as_json: bool) -> int:
         print(f"\n{describe(run, whole=False)}", flush=True)
     if status == "error":
         print(f"signoff: {one_line(reason(run.state))} (Then: signoff resume {run.id})", file=sys.stderr)
+    elif status == "interrupted" and shutil.disk_usage(run.folder).free < 2**20:  # it had no room to say so itself
+        print(f"signoff: The disk is full at {run.folder}. Free space, then: signoff resume {run.id}", file=sys.stderr)
     return EXIT_CODES[status]

@@ -1,17 +1,17 @@
 """Each event in a few words, for headless output and for the screen."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.reply import Call
+from signoff_checks.words import counted
 from signoff_tui.text import one_line
 
 Voice = Literal["model", "tool", "gate", "person", "note", "warning"]
 MARKS = {"passed": "✓", "failed": "✗", "error": "!", "skipped": "-"}
+_COMMITS_TOLD = 20
 
 
 @dataclass(frozen=True)
@@ -41,21 +41,57 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
                 )
         case e.ModelReplied(reply):
             yield "model", reply.message.text.rpartition("</think>")[2]
-            yield from (("tool", _call(call)) for call in reply.message.calls)
+            yield from (("tool", call.in_words) for call in reply.message.calls)
         case e.CallAnswered(text=text, ok=False):
             yield "tool", text.partition("\n")[0]
         case e.ModelChanged(profile, why):
             yield "note", f"now using {profile.model}: {why}"
         case e.TranscriptCompacted():
             yield "note", "shortened the conversation to fit the model's context"
-        case e.ApproachChallenged():
-            yield "note", "the model is repeating itself, and was told to change its approach"
+        case e.ApproachChallenged(about):
+            why = "is repeating itself" if about == "calls" else "failed in the same way again"
+            yield "note", f"the model {why}, and was told to change its approach"
+        case e.TaskScreened(allowed):
+            yield "note", f"the screening model {'allowed' if allowed else 'blocked'} the task"
+        case e.TargetsChosen(targets, who) if who:
+            yield "person", f"{who} narrowed the targets to {', '.join(targets)}"
+        case e.TargetWaived(target, who, why):
+            yield "person", f"{who} waived {target}: {why}"
+        case e.Reproduced(tests):
+            yield "gate", f"reproduced on the base, and must turn green: {', '.join(tests)}"
+        case e.HistorySearched(commits, finding):
+            yield from (("note", f"since the last good commit: {commit}") for commit in commits[-_COMMITS_TOLD:])
+            yield "gate", finding
+        case e.MemoryRecalled(entries):
+            yield from (("note", f"from memory {lesson.id}: {lesson.task}") for lesson in entries)
+        case e.StepsJudged(proven, red):
+            yield from (
+                ("gate", f"step {n + 1} {state.progress.states[n]}: {state.plan[n].title}")
+                for n in sorted((*proven, *red))
+            )
+        case e.PatchReviewed(findings=findings, model=model, sent_back=sent_back) if model:
+            outcome = (
+                f"sent the work back: {'; '.join(map(str, findings))}"
+                if sent_back
+                else f"has {counted(len(findings), 'finding')}"
+            )
+            yield "note", f"the reviewer, {model}, {outcome}"
+        case e.WorkspaceRestored(why=why):
+            yield "note", why
+        case e.NoteQueued(text, who):
+            yield "person", text and f"{who}: {text}"
+        case e.NoteAnswered(text=text) if state.pending:  # otherwise it was told as a reply
+            yield "model", text
+        case e.PatchUndone(who):
+            yield "person", f"{who} took the patch back"
+        case e.RunImported(who=who):
+            yield "note", f"imported by {who}; nothing in it has been verified here"
         case e.PatchReplaced(why=why):
             yield "note", f"{why}; verifying again"
         case e.PatchJudged(judgement):
             what = f"attempt {state.attempts_used}" if state.attempts[-1].by_model else "recheck"
             yield "gate", f"{what} {judgement.verdict}: {judgement.headline}"
-        case e.PersonDecided(decision):
+        case e.PersonDecided(decision) if state.requests[decision.request].kind != "step":
             request = state.requests[decision.request]
             why = f": {decision.why}" if decision.why else ""
             yield (
@@ -66,12 +102,3 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "warning" if warning else "note", text
         case e.RunResumed():
             yield "note", "resumed"
-
-
-def _call(call: Call) -> str:
-    try:
-        arguments = dict(json.loads(call.arguments, strict=False))
-    except (ValueError, TypeError):
-        arguments = {}
-    shown = [arguments.get(key) for key in ("pattern", "path", "argv", "only")]
-    return " ".join([call.name, *(" ".join(map(str, v)) if isinstance(v, list) else str(v) for v in shown if v)])

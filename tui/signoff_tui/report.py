@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.summary import reason
 from signoff_checks.findings import LAYERS, Judgement
@@ -35,13 +36,23 @@ def describe(run: Run, *, whole: bool) -> str:
         lines += [one_line(f"Warning: {warning}") for warning in state.warnings]
     if state.judgement and (whole or state.pending):
         lines += ["", *judgement_lines(state.judgement)]
+    if state.review and (whole or state.pending):
+        lines += ["", *_review_lines(state.review)]
+    if state.pending and state.pending.kind == "plan":
+        lines += ["", *map(safe, state.pending.words), ""]
     change = state.pending.change if state.pending else state.change if whole else None
     if change and change.before != change.after:
         lines += ["", safe(text_of(run.store.diff(change)).replace("\r\n", "\n")).rstrip("\n"), ""]
     usage = state.usage
     tokens = f"{usage.input_tokens} tokens in ({usage.cached_tokens} cached), {usage.output_tokens} out"
-    lines.append(f"{counted(len(state.calls), 'model call')}, {tokens}, {money(usage.cost_usd)}")
+    lines.append(f"{counted(state.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
     return "\n".join([*lines, *(f"  signoff {command}" for command in _next_commands(run, status))])
+
+
+def _review_lines(review: PatchReviewed) -> Iterator[str]:
+    rows = [("behaviour", review.behaviour), ("changes", review.scope), ("evidence", review.evidence)]
+    for label, text in (*rows, *(("review", str(finding)) for finding in review.findings)):
+        yield f"{label:<11}{one_line(text, 500)}"
 
 
 def judgement_lines(judgement: Judgement) -> Iterator[str]:

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from signoff_agent.approval.request import Kind, Request
-from signoff_agent.journal.events import Body, PersonAsked, RunStopped, Status
+from signoff_agent.journal.events import Body, PersonAsked, RunStopped, Status, WorkspaceRestored
 from signoff_agent.journal.run import Run
+from signoff_agent.progress.history import best_attempt, name_of
 from signoff_checks.trees.change import Change
 
 
@@ -12,9 +13,24 @@ def ask(
     run: Run, kind: Kind, reason: str, change: Change | None = None, words: Sequence[str] = (), call: str = ""
 ) -> PersonAsked:
     change = change or Change(run.state.tree, run.state.tree)
+    letter = "s" if kind == "step" else "r"
+    number = sum(other.startswith(letter) for other in run.state.requests) + 1
     paths = tuple(run.store.paths(change))
-    return PersonAsked(Request(f"r{len(run.state.requests) + 1}", kind, reason, change, paths, tuple(words), call))
+    return PersonAsked(Request(f"{letter}{number}", kind, reason, change, paths, tuple(words), call))
 
 
 def escalation(run: Run, status: Status, reason: str, seconds: float = 0) -> list[Body]:
+    """About the workspace as it stands."""
     return [RunStopped(status, reason, seconds), ask(run, "escalation", reason, run.state.change)]
+
+
+def giving_up(run: Run, status: Status, reason: str, seconds: float = 0) -> list[Body]:
+    """An escalation that offers the best attempt, which need not be the last."""
+    state = run.state
+    best = best_attempt(state)
+    if not best or best.change == state.change:
+        return escalation(run, status, reason, seconds)
+    why = f"{name_of(state, best)} came closest"
+    reason = f"{reason.removesuffix('.')}. On offer is {name_of(state, best)}, which came closest."
+    restored = WorkspaceRestored(best.change.after, why, sets_aside=state.due != "assess")
+    return [restored, RunStopped(status, reason, seconds), ask(run, "escalation", reason, best.change)]

@@ -1,23 +1,25 @@
 """The one way that a request is answered: from the screen, the command line or a flag."""
 
-import getpass
+import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
+from pathlib import Path
 
+from signoff_agent.approval.own_work import writing
 from signoff_agent.approval.request import Answer, Decision, Request
+from signoff_agent.approval.roles import Action, permit, person
+from signoff_agent.intake.task import typed_text
 from signoff_agent.journal.events import Body, PersonDecided
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import AlreadyRecorded
+from signoff_agent.progress.plan import plan_text, read_plan
+from signoff_agent.prompt.redact import without_keys
 from signoff_checks.errors import UsageError
+from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.change import FILE, Entry
-
-
-def person() -> str:
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have no name
-        return "unknown"
+from signoff_checks.trees.checkout import Checkout
 
 
 def pending_request(run: Run, request: str) -> Request:
@@ -36,8 +38,11 @@ def answer(request: Request, given: Answer, why: str = "", who: str = "") -> Dec
 
 
 def edited(run: Run, request: Request, content: bytes, decision: Decision) -> Decision:
-    """`content` is the whole file for a write, and the whole patch for acceptance."""
+    """`content` is the whole file for a write, the text of a plan, and the whole patch for acceptance."""
     store = run.store
+    if request.kind == "plan":
+        text = plan_text(read_plan(typed_text(content, "The plan")))
+        return decision if tuple(text.splitlines()) == request.words else replace(decision, answer="edit", plan=text)
     if request.is_final:
         tree = store.patch(request.change.before, content)
     elif request.kind == "write" and len(request.paths) == 1:
@@ -45,17 +50,22 @@ def edited(run: Run, request: Request, content: bytes, decision: Decision) -> De
         was = store.entries(request.change.after).get(path) or store.entries(request.change.before).get(path)
         tree = store.edit(request.change.after, {path: Entry(was.mode if was else FILE, store.put(content))})
     else:
-        raise UsageError("Only a write to one file, or the whole patch, can be edited. Approve or reject this.")
+        raise UsageError("Only a plan, a write to one file, or the whole patch, can be edited. Approve or reject this.")
     return decision if tree == request.change.after else replace(decision, answer="edit", tree=tree)
 
 
-def decide(run: Run, decision: Decision, also: Sequence[Body] = ()) -> None:
+def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: bool = False) -> None:
     """Record the decision, once. It takes effect when a worker next runs."""
     request = pending_request(run, decision.request)
     if decision.digest != request.digest:
         raise UsageError(f"Request {request.id} is not what was shown. Look at it again.")
     if objection := _objection(run.state, request, decision):
         raise UsageError(objection)
+    role = (
+        "" if by_flag and decision.answer == "reject" else permit(run.state.started, *_actions(run, request, decision))
+    )
+    why = without_keys(decision.why, run.state.models)
+    decision = replace(decision, why=why, place=_place(run, decision), role=role, at=time.time())
     try:
         run.record([PersonDecided(decision), *also], key=f"decision/{request.id}")
     except AlreadyRecorded:
@@ -65,10 +75,14 @@ def decide(run: Run, decision: Decision, also: Sequence[Body] = ()) -> None:
 def _objection(state: RunState, request: Request, decision: Decision) -> str:
     if (decision.answer == "reject" or decision.unverified) and not decision.why:
         return "That needs a reason. Give it with --reason."
-    if decision.answer == "always" and request.kind not in ("write", "command"):
-        return "Only a write or a command can be approved for the rest of the run."
+    if decision.answer == "always" and not (request.kind in ("write", "command") and request.call):
+        return "Only the model's write or command can be approved for the rest of the run."
     if decision.prefix != request.words[: len(decision.prefix)]:
         return "The prefix must be the start of the command."
+    if decision.answer == "revise" and not (request.is_final and decision.tree):
+        return "Only the whole patch can be judged again."
+    if decision.into != "tree" and (not request.is_final or state.needs_no_change):
+        return "Only a patch that is being accepted can go to a branch or a file."
     if request.is_final and decision.answer == "approve":
         if state.base == state.tree and not state.needs_no_change:
             return "The run changed nothing, so there is nothing to accept. Resume it with a hint, or reject it."
@@ -78,12 +92,42 @@ def _objection(state: RunState, request: Request, decision: Decision) -> str:
     return ""
 
 
+def _actions(run: Run, request: Request, decision: Decision) -> list[Action]:
+    if decision.answer in ("reject", "retry") or request.kind in ("plan", "step"):
+        return ["reject" if decision.answer == "reject" else "resume"]
+    if request.kind in ("command", "grant"):
+        return ["command" if request.kind == "command" else "grant"]
+    if request.kind == "write":
+        return ["edit", *writing(run, decision.tree or request.change.after, request.paths)]
+    actions: list[Action] = ["edit", *writing(run, decision.tree)] if decision.tree else []
+    if decision.answer == "revise":
+        return actions
+    return [*actions, "accept_unverified" if decision.unverified else "accept"]
+
+
+def _place(run: Run, decision: Decision) -> str:
+    if decision.into == "branch":
+        name = decision.place.strip() or f"signoff/{run.id}"
+        check_new_branch(Checkout(Path(run.state.started.repository)), name)
+        return name
+    if decision.into == "patch":
+        file = Path(decision.place.strip() or f"signoff-{run.id}.patch").expanduser().absolute()
+        if file.exists() or not file.parent.is_dir():
+            raise UsageError(f"{file} {'exists already' if file.exists() else 'is in no folder'}. Give another file.")
+        return str(file)
+    return ""
+
+
 def automatic(state: RunState) -> Decision | None:
     """The answer that the run's flags give to the pending request, if they give one."""
     if not (request := state.pending):
         return None
+    if request.kind == "step":
+        return None if state.stepping else answer(request, "approve")
     if request.kind in state.started.rejects:
         return answer(request, "reject", "nobody is here to approve it", "--on-request reject")
     if request.kind in state.started.approves and (state.is_verified or not request.is_final):
-        return answer(request, "approve", who="--accept")
+        with suppress(UsageError):  # the matrix has changed since the run began
+            permit(state.started, "accept")
+            return answer(request, "approve", who="--accept")
     return None

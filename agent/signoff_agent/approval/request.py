@@ -6,8 +6,10 @@ from typing import Literal
 from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
 
-Kind = Literal["write", "command", "grant", "accept", "escalation"]
-Answer = Literal["approve", "always", "edit", "reject", "retry"]
+Kind = Literal["plan", "write", "command", "grant", "accept", "escalation", "step"]
+Answer = Literal["approve", "always", "edit", "revise", "reject", "retry"]
+"""`edit` approves the person's version. `revise` has it judged, and then asks again."""
+Delivery = Literal["tree", "branch", "patch"]
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ class Request:
     """For a write, the write alone. For acceptance or an escalation, the whole patch."""
     paths: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
-    """A command's arguments, or the grants that are asked for."""
+    """A command's arguments, the grants that are asked for, a plan's lines, or the node that a step leads to."""
     call: str = ""
     """The model's call that is waiting for the answer."""
 
@@ -41,16 +43,24 @@ class Decision:
     who: str
     why: str = ""
     tree: str = ""
-    """For an edit: the snapshot as the person made it."""
+    """For an edit or a revision: the snapshot as the person made it."""
     unverified: bool = False
     prefix: tuple[str, ...] = ()
     """For a command that is always allowed: how much of it has to match."""
+    plan: str = ""
+    """For an edited plan: its text."""
+    into: Delivery = "tree"
+    place: str = ""
+    """The branch or the patch file."""
+    role: str = ""
+    at: float = 0
 
     @property
     def in_words(self) -> str:
         words = {
             "always": "approved for the rest of the run",
             "edit": "edited",
+            "revise": "revised",
             "reject": "rejected",
             "retry": "sent back",
         }

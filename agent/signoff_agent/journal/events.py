@@ -7,10 +7,12 @@ default, needs a new FORMAT and a migration.
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
 
-from signoff_agent.approval.request import Decision, Request
+from signoff_agent.approval.request import Decision, Delivery, Request
+from signoff_agent.memory.lesson import Lesson
 from signoff_agent.models.profile import Models, Profile
-from signoff_agent.models.reply import Reply
+from signoff_agent.models.reply import Reply, Usage
 from signoff_checks.findings import CheckSummary, Finding, Judgement, Waiver
+from signoff_checks.trees.change import Change
 
 FORMAT = 1
 
@@ -26,6 +28,7 @@ Status = Literal[
     "accepted_unverified",
     "cancelled",
 ]
+Purpose = Literal["screening", "review", "answer"]
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,28 @@ class Limits:
 class Step:
     title: str
     proof: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class LoggedFailure:
+    """What a CI log says has failed. One of the three is set."""
+
+    test: str = ""
+    """As that machine wrote it."""
+    tool: str = ""
+    command: str = ""
+
+    def __str__(self) -> str:
+        return self.test or self.tool or f"`{self.command}`"
+
+
+@dataclass(frozen=True)
+class Commit:
+    id: str
+    subject: str
+
+    def __str__(self) -> str:
+        return f"{self.id[:7]} {self.subject}"
 
 
 @dataclass(frozen=True)
@@ -62,6 +87,36 @@ class RunStarted:
     approves: tuple[str, ...] = ()
     """The kinds of request that are approved without a person."""
     rejects: tuple[str, ...] = ()
+    head: str = ""
+    """The commit that was checked out, if there was one."""
+    purpose: Literal["work", "demo", "bench"] = "work"
+    environment: str = "dev"
+    asks_plan: bool = False
+    asks_writes: bool = False
+    stepping: bool = False
+    unchecked: bool = False
+    """The model's word ends the run. A benchmark compares the real loop with this."""
+    logged: tuple[LoggedFailure, ...] = ()
+    last_good: str = ""
+    follows: str = ""
+    """The run that this one follows up."""
+    background: str = ""
+    """What that run did."""
+
+
+@dataclass(frozen=True)
+class RunImported:
+    """From here on the run belongs to this clone, and nothing that came before binds anybody."""
+
+    started: RunStarted
+    who: str
+    file_digest: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class TaskScreened:
+    allowed: bool
 
 
 @dataclass(frozen=True)
@@ -85,6 +140,48 @@ class BaselineMeasured:
     not_sandboxed: str
     """Why not; empty when checks are sandboxed."""
     errors: tuple[Finding, ...] = ()
+    failures: tuple[str, ...] = ()
+    """How the first targets fail, in words that are the same from run to run."""
+
+
+@dataclass(frozen=True)
+class TargetsChosen:
+    """By a CI log, or by a person. Other failures are then pre-existing."""
+
+    targets: tuple[str, ...]
+    who: str = ""
+
+
+@dataclass(frozen=True)
+class TargetWaived:
+    target: str
+    who: str
+    why: str
+
+
+@dataclass(frozen=True)
+class Reproduced:
+    """These new tests fail on the base because of the project's code, and are now targets."""
+
+    tests: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class HistorySearched:
+    commits: tuple[Commit, ...]
+    """Since the last good one, oldest first."""
+    finding: str
+    culprit: Commit | None = None
+    change: Change | None = None
+    """The culprit's own."""
+    revert: str = ""
+    """The base without the culprit, unless that conflicts."""
+    removed_tests: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class MemoryRecalled:
+    entries: tuple[Lesson, ...]
 
 
 @dataclass(frozen=True)
@@ -93,6 +190,7 @@ class ModelTold:
     about: Literal["rules", "task", "failure", "person", "nudge"]
     files: tuple[str, ...] = ()
     """Files whose content the text holds."""
+    is_question: bool = False
 
 
 @dataclass(frozen=True)
@@ -105,6 +203,17 @@ class ModelAsked:
 class ModelReplied:
     reply: Reply
     model: str
+    seconds: float
+
+
+@dataclass(frozen=True)
+class ModelConsulted:
+    """A call outside the conversation."""
+
+    purpose: Purpose
+    model: str
+    text: str
+    usage: Usage
     seconds: float
 
 
@@ -165,6 +274,17 @@ class StepClaimed:
 
 
 @dataclass(frozen=True)
+class StepEnded:
+    """By a reply without a call. Its proof has yet to run."""
+
+
+@dataclass(frozen=True)
+class StepsJudged:
+    proven: tuple[int, ...]
+    red: tuple[int, ...]
+
+
+@dataclass(frozen=True)
 class FinishClaimed:
     summary: str
     reproduction: tuple[str, ...] = ()
@@ -174,11 +294,13 @@ class FinishClaimed:
 @dataclass(frozen=True)
 class HelpAsked:
     question: str
+    is_answer: bool = False
+    """The model has answered the person, and waits for what they want next."""
 
 
 @dataclass(frozen=True)
 class ApproachChallenged:
-    pass
+    about: Literal["calls", "attempts", "steps"] = "calls"
 
 
 @dataclass(frozen=True)
@@ -189,6 +311,57 @@ class PatchJudged:
     removed: int
     proven_steps: tuple[int, ...]
     seconds: float
+    red_steps: tuple[int, ...] = ()
+    hidden_tests: int = 0
+    """Tests in files that no longer load. Each such file is only one finding."""
+    paths: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PatchReviewed:
+    tree: str
+    scope: str
+    behaviour: str
+    evidence: str
+    findings: tuple[Finding, ...] = ()
+    """The review model's. They never change a verdict."""
+    model: str = ""
+    sent_back: bool = False
+
+
+@dataclass(frozen=True)
+class WorkspaceRestored:
+    tree: str
+    why: str
+    sets_aside: bool = False
+    """The work that it replaces comes back if the run is resumed."""
+
+
+@dataclass(frozen=True)
+class NoteQueued:
+    text: str
+    who: str
+    tree: str = ""
+    """The workspace that the model is to go on from."""
+    is_rewind: bool = False
+    """That workspace is an earlier attempt, and not the person's own work."""
+
+
+@dataclass(frozen=True)
+class NoteHeard:
+    number: int
+
+
+@dataclass(frozen=True)
+class NoteAnswered:
+    number: int
+    text: str
+
+
+@dataclass(frozen=True)
+class ModeChanged:
+    asks_writes: bool
+    stepping: bool
 
 
 @dataclass(frozen=True)
@@ -239,13 +412,18 @@ class AccessGranted:
 
 @dataclass(frozen=True)
 class PatchReplaced:
-    """By a person's edit, or by a merge with their checkout. It is applied if it is verified again."""
+    """By someone other than the model: a person's edit, a merge with their checkout, a hook, a revert."""
 
     base: str
     tree: str
     why: str
     moved: tuple[str, ...] = ()
     """For a merge: the paths that had changed in the checkout."""
+    signed: bool = True
+    """It is applied without asking again if it is verified."""
+    is_revert: bool = False
+    reproduction: tuple[str, ...] = ()
+    """For a claim that no change is needed, which is judged again."""
 
 
 @dataclass(frozen=True)
@@ -261,6 +439,18 @@ class ApplyBegan:
 @dataclass(frozen=True)
 class ApplyUndone:
     pass
+
+
+@dataclass(frozen=True)
+class PatchDelivered:
+    into: Delivery
+    place: str = ""
+    commit: str = ""
+
+
+@dataclass(frozen=True)
+class PatchUndone:
+    who: str
 
 
 @dataclass(frozen=True)
@@ -293,12 +483,14 @@ class RunResumed:
 
 
 Body = (
-    RunStarted | CheckStarted | CheckFinished | BaselineMeasured
-    | ModelTold | ModelAsked | ModelReplied | ModelFailed | ModelChanged | TranscriptCompacted
-    | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | FinishClaimed | HelpAsked
-    | ApproachChallenged | PatchJudged
+    RunStarted | RunImported | TaskScreened | CheckStarted | CheckFinished | BaselineMeasured
+    | TargetsChosen | TargetWaived | Reproduced | HistorySearched | MemoryRecalled
+    | ModelTold | ModelAsked | ModelReplied | ModelConsulted | ModelFailed | ModelChanged | TranscriptCompacted
+    | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | StepEnded | StepsJudged
+    | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | PatchReviewed | WorkspaceRestored
+    | NoteQueued | NoteHeard | NoteAnswered | ModeChanged
     | PersonAsked | PersonDecided | RequestSettled | PathWaived | PersonEdited | CallRefused | AccessGranted
-    | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone
+    | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone | PatchDelivered | PatchUndone
     | Noted | StopAsked | RunStopped | RunResumed
 )  # fmt: skip
 BODIES: dict[str, type[Body]] = {kind.__name__: kind for kind in get_args(Body)}

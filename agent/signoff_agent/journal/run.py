@@ -4,12 +4,14 @@ import fcntl
 import os
 import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 from typing import IO
 
 from signoff_agent.journal.events import Body, Event, RunStarted
+from signoff_agent.journal.fold import fold
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
 from signoff_checks.errors import UsageError
@@ -53,7 +55,7 @@ class Run:
 
     def _fold(self, events: Sequence[Event]) -> bool:
         for event in events:
-            self.state.apply(event)
+            fold(self.state, event)
             if self._on_event:
                 self._on_event(event, self.state)
         return bool(events)
@@ -71,6 +73,17 @@ class Run:
     def has_worker(self) -> bool:
         with (self.folder / "lock").open("a") as lock:
             return not _try(lock, fcntl.LOCK_SH)
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        """While a screen holds this, the worker stays loaded between decisions."""
+        with (self.folder / "watched").open("a") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH)
+            yield
+
+    def is_watched(self) -> bool:
+        with (self.folder / "watched").open("a") as lock:
+            return not _try(lock, fcntl.LOCK_EX)
 
     def status(self) -> str:
         if self.state.stop:

@@ -42,6 +42,8 @@ class Transcript:
                 self.known_files = {path for path in self.known_files if path.endswith(GUIDES)}  # those are kept
             case e.PatchReplaced(moved=moved):
                 self.known_files -= set(moved)
+            case e.WorkspaceRestored(sets_aside=False):
+                self.known_files = {path for path in self.known_files if path.endswith(GUIDES)}
         if not self.open_calls:  # providers refuse any message between a call and its result
             self.messages += self._waiting
             self._waiting = []

@@ -4,18 +4,21 @@ import os
 import random
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
 from dataclasses import replace
 
 from signoff_agent.demo.script import ScriptedModel
-from signoff_agent.journal.events import ModelAsked, Noted
+from signoff_agent.journal.events import ModelAsked, ModelConsulted, ModelFailed, Noted, Purpose
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.reply import Model, Prompt, Reply, Unavailable
+from signoff_agent.models.prices import affordable_output, priced
+from signoff_agent.models.profile import Profile
+from signoff_agent.models.reply import Message, Model, ModelError, Prompt, Reply, Schema, Unavailable
 from signoff_agent.models.text import TextProtocol
 from signoff_agent.models.tracing import model_span
+from signoff_agent.progress.budget import OverBudget, out_of_calls
 from signoff_agent.prompt.redact import Redacting, Redactor, without_keys
-from signoff_agent.settings import api_key
+from signoff_agent.settings import api_key, require_key
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution.clock import Stopwatch
@@ -23,30 +26,30 @@ from signoff_checks.execution.clock import Stopwatch
 _LONGEST_WAIT_SECONDS = 120
 
 
-def model_for(state: RunState) -> Model:
-    profile = state.model
+def model_for(state: RunState, profile: Profile) -> Model:
     if profile.protocol == "script":
         return ScriptedModel()
     from signoff_agent.models.openai import OpenAIModel  # slow to load, and applying a patch needs no model
 
+    require_key(profile)
     model: Model = OpenAIModel(profile, api_key(profile))
     model = TextProtocol(model) if profile.protocol == "text" else model
     return Redacting(model, Redactor(state.id, profile.redact_personal_data))
 
 
-def ask_model(bench: Workbench, prompt: Prompt) -> Reply:
+def ask_model(bench: Workbench, profile: Profile, prompt: Prompt) -> Reply:
     state, failures = bench.state, 0
-    model = model_for(state)
+    model = model_for(state, profile)
     while True:
         try:
-            with model_span(state) as describe:
+            with model_span(state, profile) as describe:
                 reply = _streamed(bench, model, prompt)
                 describe(reply)
             return replace(reply, message=replace(reply.message, text=without_keys(reply.message.text, state.models)))
         except Unavailable as error:
             failures += 1
             pause = error.retry_after if error.retry_after is not None else 2 ** (failures - 1) * random.uniform(0.5, 1)
-            if failures > state.model.retries or pause > _LONGEST_WAIT_SECONDS:
+            if failures > profile.retries or pause > _LONGEST_WAIT_SECONDS:
                 raise
             bench.run.record([Noted(without_keys(f"{error.cause}; trying again in {pause:.0f} s", state.models))])
             until = time.monotonic() + pause
@@ -54,6 +57,36 @@ def ask_model(bench: Workbench, prompt: Prompt) -> Reply:
                 if bench.cancelled():
                     raise Cancelled from None
                 time.sleep(0.02)
+
+
+def within_means(state: RunState, profile: Profile, prompt: Prompt, input_tokens: int) -> Prompt:
+    """The prompt, with its reply cut down to what the cost limit leaves."""
+    if (limit := state.limits.max_cost_usd) is None:
+        return prompt
+    allowance = affordable_output(profile, input_tokens, limit - state.known_cost)
+    if allowance == 0:
+        spent = f"${state.known_cost:.4f} is spent, and another call could pass the ${limit:g} limit."
+        raise OverBudget(f"{spent} Resume with a higher --max-cost-usd.")
+    return replace(prompt, max_output_tokens=min(filter(None, (allowance, prompt.max_output_tokens)), default=None))
+
+
+def consult(
+    bench: Workbench, purpose: Purpose, profile: Profile, messages: Sequence[Message], tools: Sequence[Schema] = ()
+) -> ModelConsulted:
+    """One call outside the conversation. It counts against the budgets, and only its words are kept."""
+    state = bench.state
+    if state.model_calls >= state.limits.max_model_calls:
+        raise OverBudget(out_of_calls(state))
+    prompt = Prompt(messages, tools, profile.max_output_tokens)
+    prompt = within_means(state, profile, prompt, len(str([messages, tools])) // 3)
+    watch = Stopwatch()
+    try:
+        reply = priced(profile, ask_model(bench, profile, prompt))
+    except ModelError:
+        bench.run.record([ModelFailed(watch.seconds)])
+        raise
+    text = reply.message.text.rpartition("</think>")[2].strip()
+    return ModelConsulted(purpose, profile.model, text, reply.usage, watch.seconds)
 
 
 def _streamed(bench: Workbench, model: Model, prompt: Prompt) -> Reply:

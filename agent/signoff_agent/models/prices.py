@@ -37,8 +37,8 @@ def has_price(profile: Profile) -> bool:
 
 
 def require_prices(models: Models) -> None:
-    for profile in (models.first, models.strong, models.fallback):
-        if profile and not has_price(profile):
+    for profile in models.profiles:
+        if not has_price(profile):
             raise UsageError(
                 f"A cost limit is set, but the price of {profile.model} is unknown. "
                 "Give `prices` in its profile (0 for a local model), or drop the limit."

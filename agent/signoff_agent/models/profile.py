@@ -42,3 +42,9 @@ class Models:
     first: Profile
     strong: Profile | None = None
     fallback: Profile | None = None
+    screening: Profile | None = None
+    review: Profile | None = None
+
+    @property
+    def profiles(self) -> list[Profile]:
+        return [profile for profile in vars(self).values() if profile]

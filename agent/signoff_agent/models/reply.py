@@ -1,5 +1,6 @@
 """The conversation's values, and the one thing that a model does."""
 
+import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -17,6 +18,15 @@ class Call:
     """JSON as the model wrote it, which may be broken."""
     opaque: dict[str, Any] = field(default_factory=dict)
     """Fields that the server attached and wants back."""
+
+    @property
+    def in_words(self) -> str:
+        try:
+            arguments = dict(json.loads(self.arguments, strict=False))
+        except (ValueError, TypeError):
+            arguments = {}
+        shown = filter(None, map(arguments.get, ("pattern", "path", "argv", "only")))
+        return " ".join([self.name, *(" ".join(map(str, v)) if isinstance(v, list) else str(v) for v in shown)])
 
 
 @dataclass(frozen=True)

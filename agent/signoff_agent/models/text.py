@@ -57,6 +57,8 @@ class TextProtocol:
     inner: Model
 
     def reply(self, prompt: Prompt, hear: Callable[[str], None]) -> Reply:
+        if not prompt.tools:
+            return self.inner.reply(prompt, hear)
         system, *rest = prompt.messages
         messages = [replace(system, text="\n".join([system.text, _HOW, *map(_signature, prompt.tools)]))]
         for message in map(_as_text, rest):

@@ -8,9 +8,10 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
+from signoff_agent.config import load_config
 from signoff_agent.journal.state import RunState
+from signoff_agent.models.profile import Profile
 from signoff_agent.models.reply import Reply
-from signoff_agent.settings import load_config
 from signoff_checks.errors import UsageError
 
 if TYPE_CHECKING:
@@ -88,18 +89,18 @@ def _span(
 
 
 @contextmanager
-def model_span(state: RunState) -> Iterator[Callable[[Reply], None]]:
+def model_span(state: RunState, profile: Profile) -> Iterator[Callable[[Reply], None]]:
     """Spans follow the GenAI conventions, and hold no prompt or reply."""
-    address = urlsplit(state.model.base_url)
+    address = urlsplit(profile.base_url)
     attributes: dict[str, str | int] = {
         "gen_ai.operation.name": "chat",
         "gen_ai.provider.name": "openai",
-        "gen_ai.request.model": state.model.model,
-        "gen_ai.request.stream": state.model.stream,
+        "gen_ai.request.model": profile.model,
+        "gen_ai.request.stream": profile.stream,
         "server.address": address.hostname or "",
         "server.port": address.port or (443 if address.scheme == "https" else 80),
     }
-    with _span(state, f"chat {state.model.model}", attributes, client=True) as add:
+    with _span(state, f"chat {profile.model}", attributes, client=True) as add:
         yield lambda reply: add(
             {
                 "gen_ai.usage.input_tokens": reply.usage.input_tokens,

@@ -3,14 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from signoff_agent.approval.asking import escalation
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.calling import ask_model
-from signoff_agent.models.prices import affordable_output, priced
+from signoff_agent.models.calling import ask_model, within_means
+from signoff_agent.models.prices import priced
 from signoff_agent.models.reply import Call, ContextOverflow, ModelError, NeedsResponsesApi, Prompt, Reply, ToolsRefused
 from signoff_agent.models.text import calls_in_text
 from signoff_agent.prompt.compact import compaction, estimated_tokens, is_nearly_full
+from signoff_agent.tools.boundary import PLAN_FIRST
 from signoff_agent.tools.schemas import TOOLS, schemas
 from signoff_agent.workbench import Workbench
 
@@ -26,21 +26,12 @@ def act(bench: Workbench) -> Iterator[e.Body]:
     if is_nearly_full(state) and (shorter := compaction(state, bench.store)):
         yield shorter
         return
-    prompt = Prompt(state.transcript.messages, schemas(), state.model.max_output_tokens)
     expected = estimated_tokens(state)
-    if (limit := state.limits.max_cost_usd) is not None:
-        spent = sum(call.reply.usage.cost_usd or 0 for call in state.calls)
-        allowance = affordable_output(state.model, expected, limit - spent)
-        if allowance == 0:
-            reason = f"${spent:.4f} is spent, and another call could pass the ${limit:g} limit."
-            yield from escalation(bench.run, "budget_exhausted", f"{reason} Resume with a higher --max-cost-usd.")
-            return
-        prompt = replace(
-            prompt, max_output_tokens=min(filter(None, (allowance, prompt.max_output_tokens)), default=None)
-        )
+    prompt = Prompt(state.transcript.messages, schemas(), state.model.max_output_tokens)
+    prompt = within_means(state, state.model, prompt, expected)
     with bench.on_the_clock() as watch:
         try:
-            reply = ask_model(bench, prompt)
+            reply = ask_model(bench, state.model, prompt)
         except ModelError as error:
             yield e.ModelFailed(watch.seconds)
             yield from _recover(bench, error)
@@ -103,8 +94,16 @@ def _without_a_call(state: RunState, reply: Reply) -> Iterator[e.Body]:
     recent = state.transcript.messages[-4:]
     if slip and sum(message.text == _NO_CALL[slip] for message in recent) < 2:
         yield e.ModelTold(_NO_CALL[slip], "nudge")
-    elif state.steps_claimed + 1 < len(state.plan):
-        yield e.StepClaimed()
-        yield e.ModelTold(f"Next step: {state.plan[state.steps_claimed + 1].title}", "nudge")
+    elif state.owes_answer and text.strip():
+        answer = text.rpartition("</think>")[2].strip()
+        asked = [note for note in state.notes if note.heard and note.is_question and not note.answer]
+        yield from (e.NoteAnswered(note.number, answer) for note in asked)
+        yield e.HelpAsked(answer, is_answer=True)
+    elif state.unheard:
+        return  # what the person has just said comes first
+    elif state.started.asks_plan and not state.plan and sum(m.text == PLAN_FIRST for m in recent) < 2:
+        yield e.ModelTold(PLAN_FIRST, "nudge")
+    elif state.progress.has_later_steps:
+        yield e.StepEnded()
     else:
         yield e.FinishClaimed(text.strip())

@@ -6,6 +6,7 @@ from pathlib import PurePosixPath
 
 from signoff_agent.approval.asking import escalation
 from signoff_agent.journal import events as e
+from signoff_agent.nodes.deliver import delivered, into_file, onto_branch
 from signoff_agent.workbench import Workbench
 from signoff_checks.policy.rule import waived
 from signoff_checks.trees.apply import NothingApplied, remove_drafts, take_back
@@ -20,10 +21,24 @@ _OUTPUT = (".log", ".out", ".err", ".txt", ".json", ".jsonl")
 
 
 def apply(bench: Workbench) -> Iterator[e.Body]:
-    state, project = bench.state, bench.project
-    if state.judgement and state.needs_no_change:
+    state, decision = bench.state, bench.state.acceptance
+    assert decision
+    is_foreign = bool(state.attempt.is_foreign if state.attempt else state.imported and not state.signed)
+    if is_foreign and decision.into == "tree":
+        yield from _merge(bench, capture(bench.project.checkout, bench.store).tree)
+    elif is_foreign and not decision.unverified:
+        yield e.PatchReplaced(state.base, state.tree, "imported")
+    elif state.judgement and state.needs_no_change:
         yield e.RunStopped("no_change_required", state.judgement.headline)
-        return
+    elif decision.into == "tree":
+        yield from _into_working_tree(bench)
+    else:
+        yield from (onto_branch if decision.into == "branch" else into_file)(bench, decision.place)
+
+
+def _into_working_tree(bench: Workbench) -> Iterator[e.Body]:
+    state, project = bench.state, bench.project
+    bench.take_turn_to_apply()
     files = bench.store.files(state.change)
     if state.applying:  # a kill came in between
         remove_drafts(project.root, files)
@@ -49,12 +64,7 @@ def apply(bench: Workbench) -> Iterator[e.Body]:
     if blocked:
         yield from _conflict(bench, blocked)
         return
-    count = counted(len(files), "file")
-    if state.judgement and state.is_verified:
-        yield e.RunStopped("verified_success", f"Applied to {count}: {state.judgement.headline}")
-    else:
-        why = next(decision.why for decision in reversed(state.decisions.values()) if decision.unverified)
-        yield e.RunStopped("accepted_unverified", f"Applied to {count} without being verified: {why}")
+    yield from delivered(bench, e.PatchDelivered("tree"), f"Applied to {counted(len(files), 'file')}")
 
 
 def _is_growing_log(bench: Workbench, path: str, patch: list[FileChange]) -> bool:
@@ -80,8 +90,14 @@ def _merge(bench: Workbench, current: str) -> Iterator[e.Body]:
         if file.path in approved and not waived(file, state.waivers):
             waiver = next(waiver for waiver in reversed(state.waivers) if waiver.path == file.path)
             yield e.PathWaived(replace(waiver, entry=file.new))
-    yield e.ModelTold(f"The person changed these files meanwhile. Read them again: {', '.join(moved[:30])}", "person")
-    yield e.PatchReplaced(current, merged, "merged with your newer changes", moved)
+    if moved:
+        yield e.ModelTold(
+            f"The person changed these files meanwhile. Read them again: {', '.join(moved[:30])}", "person"
+        )
+    why = "merged with your newer changes" if moved else "imported"
+    yield e.PatchReplaced(
+        current, merged, why, moved, reproduction=state.judgement.no_change if state.judgement else ()
+    )
 
 
 def _conflict(bench: Workbench, places: list[str]) -> list[e.Body]:

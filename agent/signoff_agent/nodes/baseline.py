@@ -1,28 +1,34 @@
 """Runs the checks on the base, to learn the targets and whether the gate can judge here at all."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from signoff_agent.approval.asking import ask
+from signoff_agent.approval.asking import ask, escalation
+from signoff_agent.intake.locate import locate
 from signoff_agent.journal import events as e
 from signoff_agent.models.prices import has_price
+from signoff_agent.progress.signature import steady
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.runners.result import WHOLE
 
 
 def baseline(bench: Workbench) -> Iterator[e.Body]:
     state, goal = bench.state, bench.goal
     unconfirmed = [grant for grant in bench.contract.grants if grant not in state.grants]
-    if unconfirmed and not state.requests:
+    if unconfirmed and all(request.kind != "grant" for request in state.requests.values()):
         reason = f"the contract asks that checks be given: {', '.join(unconfirmed)}"
         yield ask(bench.run, "grant", reason, words=unconfirmed)
         return
-    survey = bench.gate.survey(goal)
-    targets = []
-    for check in goal.checks:
-        if result := survey.results.get(check.name):
-            targets += [test or check.name for test in goal.red_targets(check, result)]
-            targets += [check.name] if result.diagnostics and goal.requires(check) else []
-    yield e.BaselineMeasured(tuple(targets), why_unavailable(), survey.errors)
+    survey = bench.gate.baseline(goal) if state.started.logged else bench.gate.survey(goal)
+    found = locate(state.started.logged, goal, survey.results)
+    if found.targets and not survey.errors:
+        goal = replace(goal, targets=(*goal.targets, *found.targets))
+        yield e.TargetsChosen(goal.targets)
+    failing = [(check.name, test) for check, tests in goal.failing(survey.results) for test in tests or [WHOLE]]
+    failures = (f"{test or name}: {steady(survey.results[name].case(test).message)}" for name, test in failing[:10])
+    targets = tuple(test or name for name, test in failing)
+    yield e.BaselineMeasured(targets, why_unavailable(), survey.errors, tuple(failures))
     for path in state.started.left_out:
         yield e.Noted(f"{path} is untracked and too large to store, so it is not in the snapshot", warning=True)
     if survey.errors:
@@ -30,4 +36,13 @@ def baseline(bench: Workbench) -> Iterator[e.Body]:
         return
     if state.limits.max_cost_usd is not None and not has_price(state.model):
         yield e.Noted(f"the price of {state.model.model} is unknown, so max_cost_usd cannot be held", warning=True)
-    bench.finish_baseline_in_background()
+    elsewhere = "; ".join(found.elsewhere[:5]) + f" (and {len(found.elsewhere) - 5} more)" * (len(found.elsewhere) > 5)
+    if elsewhere and not found.happens_here:
+        remedy = "It may be mended already, or need CI's services or versions. Resume to have the model look anyway."
+        yield from escalation(
+            bench.run, "needs_human_review", f"The log's failure does not happen here: {elsewhere}. {remedy}"
+        )
+    elif elsewhere:
+        yield e.Noted(f"part of the log's failure does not happen here: {elsewhere}", warning=True)
+    elif not state.started.logged:
+        bench.finish_baseline_in_background()

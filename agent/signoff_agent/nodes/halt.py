@@ -2,21 +2,28 @@
 
 from collections.abc import Iterator
 
-from signoff_agent.approval.asking import escalation
-from signoff_agent.journal.events import Body
+from signoff_agent.approval.asking import ask, escalation, giving_up
+from signoff_agent.journal.events import Body, RunStopped
 from signoff_agent.nodes.step import CANCELLED
 from signoff_agent.progress.budget import exhausted
-from signoff_agent.progress.stuck import going_round
+from signoff_agent.progress.stuck import STEP_FAILURES_TO_STOP, going_round
 from signoff_agent.workbench import Workbench
 
 
 def halt(bench: Workbench) -> Iterator[Body]:
-    state = bench.state
+    state, run = bench.state, bench.run
     if state.stop_asked:
         yield CANCELLED
-    elif state.question:
-        yield from escalation(bench.run, "needs_human_review", f"The model asks: {state.question}")
-    elif going_round(state.repeats, state.repeats_when_challenged) == "stuck":
-        yield from escalation(bench.run, "stuck", "The model kept repeating itself, even when told to change approach.")
+    elif state.due == "verify":
+        yield RunStopped("accepted_unverified", "The model said it was done. Nothing checked that, or applied it.")
+    elif (question := state.question) and question.is_answer and state.is_verified:
+        yield ask(run, "accept", f"verified, as before. The model answers: {question.question}", state.change)
+    elif question:
+        verb = "answers" if question.is_answer else "asks"
+        yield from escalation(run, "needs_human_review", f"The model {verb}: {question.question}")
+    elif going_round(state.repeats, state.repeats_when_challenged) == "stuck" and not state.started.unchecked:
+        yield from giving_up(run, "stuck", "The model kept repeating itself, even when told to change approach.")
+    elif state.step_failures >= STEP_FAILURES_TO_STOP:
+        yield from giving_up(run, "stuck", "The plan's proofs kept failing, even when a new plan was asked for.")
     else:
-        yield from escalation(bench.run, "budget_exhausted", exhausted(state))
+        yield from giving_up(run, "budget_exhausted", exhausted(state))

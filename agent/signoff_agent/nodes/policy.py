@@ -7,8 +7,9 @@ from signoff_agent.approval.asking import ask
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Call
+from signoff_agent.tools.boundary import admitted
 from signoff_agent.tools.result import Refused
-from signoff_agent.tools.schemas import RunCommand, arguments_of
+from signoff_agent.tools.schemas import RunCommand
 from signoff_agent.workbench import Workbench
 from signoff_checks.home import digest
 from signoff_checks.policy.rule import Ask, Deny, rule
@@ -33,6 +34,8 @@ def _on_write(bench: Workbench, proposal: e.ChangeProposed) -> Iterator[e.Body]:
     ruling = rule(since_base, bench.contract, state.waivers)
     reasons = [str(finding) for finding in ruling.findings] if isinstance(ruling, Ask | Deny) else []
     reasons += [f"{file.path}: undoes an edit of yours" for file in files if _undoes_edit(state, file)]
+    if state.asks_writes and not reasons and not set(paths) <= _trusted_paths(state):
+        reasons = ["you asked to see every edit"]
     if isinstance(ruling, Deny):
         yield e.CallRefused(key, f"write {', '.join(paths)}", "; ".join(reasons), by_person=False)
         yield not_written(state, f"refused: {'; '.join(reasons)}")
@@ -42,6 +45,11 @@ def _on_write(bench: Workbench, proposal: e.ChangeProposed) -> Iterator[e.Body]:
         yield ask(bench.run, "write", "; ".join(reasons), step, call=proposal.call)
     else:
         yield e.CallAnswered(proposal.call, proposal.output, tree=proposal.tree, files=proposal.files)
+
+
+def _trusted_paths(state: RunState) -> set[str]:
+    given = (decision for decision in state.decisions.values() if decision.answer == "always" and not state.imported)
+    return {path for decision in given for path in state.requests[decision.request].paths}
 
 
 def not_written(state: RunState, why: str) -> e.CallAnswered:
@@ -65,8 +73,9 @@ def _rejection(state: RunState, key: str) -> str | None:
 
 def _on_command(bench: Workbench, call: Call) -> Iterator[e.Body]:
     try:
-        arguments = arguments_of(call, bench.state)
+        arguments = admitted(call, bench.state)
     except Refused as refusal:
+        yield from refusal.events
         yield e.CallAnswered(call.id, f"Error: {refusal}", False)
         return
     assert isinstance(arguments, RunCommand)

@@ -3,16 +3,20 @@
 import shlex
 from collections.abc import Iterator
 
+from signoff_agent.approval.own_work import described, edits_in, taken_in, waivers_for
 from signoff_agent.approval.request import Decision, Request
 from signoff_agent.journal import events as e
+from signoff_agent.nodes.history import try_revert
 from signoff_agent.nodes.policy import not_written, write_key
+from signoff_agent.progress.plan import read_plan
+from signoff_agent.prompt.feedback import attempts_so_far, person_says
 from signoff_agent.prompt.fence import fenced_diff
 from signoff_agent.prompt.redact import without_keys
+from signoff_agent.tools.steps import adopt_plan
+from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.grants import confirm_grants
-from signoff_checks.findings import Waiver
 from signoff_checks.home import digest
-from signoff_checks.policy.rule import holds, waived
 from signoff_checks.trees.change import Change
 
 
@@ -22,31 +26,48 @@ def settle(bench: Workbench) -> Iterator[e.Body]:
     decision = bench.state.decisions[request.id]
     yield e.RequestSettled(request.id)
     match request.kind:
-        case "write":
+        case "plan":
+            yield from _plan(request, decision)
+        case "write" if request.call:
             yield from _write(bench, request, decision)
+        case "write":
+            yield from try_revert(bench, request, decision)
         case "command":
             yield from _command(request, decision)
         case "grant" if decision.answer == "approve":
             confirm_grants(bench.project.root, request.words)
             yield e.AccessGranted(request.words)
+        case "accept" | "escalation" | "step" if decision.answer == "reject":
+            yield e.RunStopped("rejected", f"Rejected by {decision.who}: {decision.why}")
         case "accept" | "escalation":
-            yield from _final(bench, request, decision)
+            yield from _final(bench, decision)
+
+
+def _plan(request: Request, decision: Decision) -> Iterator[e.Body]:
+    if decision.answer == "reject":
+        yield e.CallRefused(digest(request.words), f"the plan {' '.join(request.words)}", decision.why, by_person=True)
+        yield e.CallAnswered(request.call, f"The person rejected this plan: {decision.why}\nSet another.", False)
+        return
+    result = adopt_plan(read_plan(decision.plan or "\n".join(request.words)))
+    theirs = f"The person changed the plan. Follow theirs:\n{decision.plan}" * bool(decision.plan)
+    yield e.CallAnswered(request.call, theirs + result.text)
+    yield from result.events
 
 
 def _write(bench: Workbench, request: Request, decision: Decision) -> Iterator[e.Body]:
-    proposal = bench.state.proposal
+    proposal, run = bench.state.proposal, bench.run
     assert proposal
     if decision.answer == "reject":
         key = write_key(bench.store.files(request.change))
         yield e.CallRefused(key, f"write {', '.join(request.paths)}", decision.why, by_person=True)
         yield not_written(bench.state, f"the person rejected it: {decision.why}")
         return
-    tree, output = decision.tree or proposal.tree, proposal.output
-    yield from _waivers(bench, tree, request.paths, decision)
+    tree, output = decision.tree or request.change.after, proposal.output
+    yield from waivers_for(run, bench.contract, tree, request.paths, decision.who, always=decision.answer == "always")
     if decision.answer == "edit":
-        edit = Change(proposal.tree, tree)
-        yield from _edits(bench, edit)
-        output += f"\n{_describe(bench, edit)}"
+        edit = Change(request.change.after, tree)
+        yield from edits_in(run, edit)
+        output += f"\n{described(run, edit)}"
     yield e.CallAnswered(request.call, output, tree=tree, files=proposal.files)
 
 
@@ -63,43 +84,37 @@ def _command(request: Request, decision: Decision) -> Iterator[e.Body]:
         yield e.AccessGranted(setup=True)
 
 
-def _final(bench: Workbench, request: Request, decision: Decision) -> Iterator[e.Body]:
+def _final(bench: Workbench, decision: Decision) -> Iterator[e.Body]:
     state = bench.state
     match decision.answer:
-        case "reject":
-            yield e.RunStopped("rejected", f"Rejected by {decision.who}: {decision.why}")
         case "approve" | "always":
             yield e.PatchAccepted()
-        case "edit":
-            edit = Change(state.tree, decision.tree)
-            yield from _waivers(bench, decision.tree, tuple(bench.store.paths(edit)), decision)
-            yield from _edits(bench, edit)
-            yield e.ModelTold(_describe(bench, edit), "person")
-            yield e.PatchReplaced(state.base, decision.tree, f"edited by {decision.who}")
+        case "edit" | "revise":
+            yield from taken_in(bench.run, bench.contract, decision.tree, decision.who)
+            how = "edited" if decision.tree != state.tree else "given a new goal"
+            yield e.PatchReplaced(
+                state.base, decision.tree, f"{how} by {decision.who}", signed=decision.answer == "edit"
+            )
+        case "retry" if not state.transcript.messages:  # the model has yet to start
+            yield from [e.NoteQueued(decision.why, decision.who)] if decision.why else []
         case "retry":
-            failure = state.attempts[-1].judged if state.due == "assess" and state.judgement else None
-            if failure and failure.judgement.blocking:
-                yield e.ModelTold(failure.feedback, "failure")
-            if decision.why:
-                yield e.ModelTold(f"The person supervising you says: {decision.why}", "person")
-            elif state.due == "act" or state.base == state.tree:
-                yield e.ModelTold("Carry on with the task.", "person")
+            yield from _retry(bench, decision)
 
 
-def _waivers(bench: Workbench, tree: str, paths: tuple[str, ...], decision: Decision) -> Iterator[e.Body]:
-    for file in bench.store.files(Change(bench.state.base, tree)):
-        held = holds(file, bench.contract) if file.path in paths else []
-        if held and not waived(file, bench.state.waivers):
-            reason = f"{held[0].message}; approved by {decision.who}"
-            yield e.PathWaived(Waiver(file.path, file.new, decision.answer == "always", reason))
-
-
-def _edits(bench: Workbench, edit: Change) -> Iterator[e.Body]:
-    for file in bench.store.files(edit):
-        added, removed = (tuple(filter(str.strip, side.values())) for side in (file.added, file.removed))
-        yield e.PersonEdited(file.path, added, removed)
-
-
-def _describe(bench: Workbench, edit: Change) -> str:
-    diff = fenced_diff(bench.store, edit, "their edit", 6000)
-    return without_keys(f"The person edited your change. Keep their version:\n{diff}", bench.state.models)
+def _retry(bench: Workbench, decision: Decision) -> Iterator[e.Body]:
+    state, attempt = bench.state, bench.state.attempt
+    if any(note.queued.tree for note in state.unheard):
+        return  # the note says where to go on from
+    if state.set_aside:
+        yield e.WorkspaceRestored(state.set_aside, "the unfinished work is back")
+    elif state.due == "assess" and attempt and attempt.judged:
+        if attempt is not state.attempts[-1]:
+            diff = fenced_diff(bench.store, state.change, "diff", output_budget(state.model))
+            text = f"{attempts_so_far(state)}\nThe files are back at your best attempt:\n{diff}"
+            yield e.ModelTold(without_keys(text, state.models), "nudge")
+        if attempt.judged.judgement.blocking:
+            yield e.ModelTold(attempt.judged.feedback, "failure")
+    if decision.why:
+        yield person_says(decision.why)
+    elif (state.due == "act" or state.base == state.tree) and not state.unheard:
+        yield e.ModelTold("Carry on with the task.", "person")

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from signoff_agent.approval.asking import escalation
+from signoff_agent.approval.asking import giving_up
 from signoff_agent.journal.events import Body, RunStopped
-from signoff_agent.progress.budget import out_of_time, seconds_left
+from signoff_agent.progress.budget import OverBudget, out_of_time, seconds_left
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import Cancelled, SignoffError
@@ -19,8 +19,10 @@ def perform(bench: Workbench, work: Work) -> None:
         events = list(work(bench))
     except Cancelled:
         state = bench.state
-        out = escalation(bench.run, "budget_exhausted", out_of_time(state), seconds_left(state))
+        out = giving_up(bench.run, "budget_exhausted", out_of_time(state), seconds_left(state))
         events = [CANCELLED] if state.stop_asked else out
+    except OverBudget as error:
+        events = giving_up(bench.run, "budget_exhausted", str(error))
     except SignoffError as error:
         events = [RunStopped("error", without_keys(str(error), bench.state.models))]
     except OSError as error:

@@ -12,6 +12,7 @@ from signoff_agent.prompt.opening import folder_rules
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.tools import command, read, steps, write
 from signoff_agent.tools import schemas as s
+from signoff_agent.tools.boundary import admitted
 from signoff_agent.tools.result import Refused, Result
 from signoff_agent.tools.workspace import Workspace
 from signoff_agent.workbench import Workbench
@@ -24,9 +25,12 @@ def tool(bench: Workbench) -> Iterator[e.Body]:
         try:
             result = _carry_out(bench, call)
         except Refused as refusal:
-            result = Result(f"Error: {refusal}", ok=False)
+            result = Result(f"Error: {refusal}", ok=False, events=refusal.events)
         except (UnicodeError, RecursionError) as error:  # or every resume would meet the same call again
             result = Result(f"Error: the call's text cannot be used ({type(error).__name__}).", ok=False)
+    if result.asks:
+        yield result.asks
+        return
     rules, rule_files = folder_rules(state, bench.store, result.files)
     text = without_keys(result.text + rules, state.models)
     yield from injection_warnings(text)
@@ -36,14 +40,26 @@ def tool(bench: Workbench) -> Iterator[e.Body]:
         yield e.ChangeProposed(call.id, result.tree, text, watch.seconds, result.files)
         return
     yield e.CallAnswered(call.id, text, result.ok, "", result.files, watch.seconds)
-    if any(isinstance(event, e.FinishClaimed | e.HelpAsked) for event in result.events):
+    if any(map(_ends_the_turn, result.events)):
         yield from (e.CallAnswered(other.id, f"Not run: it came after {call.name}.", False) for other in later)
     yield from result.events
 
 
+def prove(bench: Workbench) -> Iterator[e.Body]:
+    """Ends a step for a reply that had no call."""
+    with bench.on_the_clock():
+        result = steps.end_step(bench)
+    yield from result.events
+    yield e.ModelTold(without_keys(result.text, bench.state.models), "nudge")
+
+
+def _ends_the_turn(event: e.Body) -> bool:
+    return isinstance(event, e.FinishClaimed | e.HelpAsked) or (isinstance(event, e.StepsJudged) and bool(event.red))
+
+
 def _carry_out(bench: Workbench, call: Call) -> Result:
     workspace = Workspace.of(bench)
-    match arguments := s.arguments_of(call, bench.state):
+    match arguments := admitted(call, bench.state):
         case s.ListFiles():
             return read.list_files(workspace, arguments)
         case s.Search():
@@ -61,12 +77,11 @@ def _carry_out(bench: Workbench, call: Call) -> Result:
         case s.RunCommand():
             return command.run_command(bench, arguments)
         case s.SetPlan():
-            return steps.set_plan(arguments)
+            return steps.set_plan(bench, call, arguments)
         case s.Finish():
-            return steps.finish(bench.state, arguments)
+            return steps.finish(bench, arguments)
         case s.ReportNoChange():
-            claim = e.FinishClaimed(arguments.reason.strip(), tuple(arguments.reproduction))
-            return Result("The checks will now judge your claim.", events=(claim,))
+            return steps.report_no_change(bench.state, arguments)
         case s.AskHuman():
             return Result("The person has your question.", events=(e.HelpAsked(arguments.question),))
         case _:

@@ -1,94 +1,116 @@
-"""The gate's turn: judge the workspace, then send the work back or offer it to the person."""
+"""The gate's turn: judge the workspace, and after a failure choose between repair, replan and stop."""
 
 import shlex
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import replace
 
-from signoff_agent.approval.asking import ask, escalation
+from signoff_agent.approval.asking import ask, giving_up
 from signoff_agent.journal import events as e
+from signoff_agent.journal.state import RunState
 from signoff_agent.models.router import move_up
-from signoff_agent.prompt.feedback import feedback
+from signoff_agent.progress.history import after_failure, name_of, repeated
+from signoff_agent.progress.proofs import judge_steps
+from signoff_agent.prompt.feedback import REPLAN, attempts_so_far, feedback
 from signoff_agent.prompt.fence import injection_warnings
 from signoff_agent.prompt.redact import without_keys
+from signoff_agent.tools.reproduce import reproductions
+from signoff_agent.tools.result import Result
 from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.clock import Stopwatch
+from signoff_checks.findings import Finding
 from signoff_checks.gate import Report
-from signoff_checks.goal import names
+from signoff_checks.goal import Results
 from signoff_checks.runners.check import argv_of
 from signoff_checks.words import counted
 
 
 def verify(bench: Workbench) -> Iterator[e.Body]:
-    state, goal = bench.state, bench.goal
+    state, goal, attempt = bench.state, bench.goal, bench.state.attempts[-1]
     asked = any(request.kind == "command" and not request.call for request in state.requests.values())
     if goal.contract.setup and not asked and bench.gate.needs_setup(goal, state.tree):
         argv = argv_of(goal.contract.setup)
         reason = f"run `{shlex.join(argv)}` with the network, to build a private environment for the new dependencies"
         yield ask(bench.run, "command", reason, words=argv)
         return
-    bench.gate.baseline(goal, state.tree)  # not on the agent's clock
-    with bench.on_the_clock() if state.attempts[-1].by_model else nullcontext(Stopwatch()) as watch:
-        gate, reproduction = bench.gate, state.attempts[-1].reproduction
-        report = gate.check_no_change(goal, state.tree, reproduction) if reproduction else gate.check(goal, state.tree)
-    files = bench.store.files(state.change)
-    added, removed = sum(len(file.added) for file in files), sum(len(file.removed) for file in files)
-    text = (
-        feedback(report, changed=bool(files or reproduction), size=output_budget(state.model))
-        if report.judgement.blocking
-        else ""
+    baseline = bench.gate.baseline(goal, state.tree)  # not on the agent's clock
+    with bench.on_the_clock() if attempt.by_model else nullcontext(Stopwatch()) as watch:
+        if attempt.reproduction:
+            report, reproduced = bench.gate.check_no_change(goal, state.tree, attempt.reproduction), Result("")
+        else:
+            report = _held_to_account(state, bench.gate.check(goal, state.tree))
+            has_new_failure = any(finding.code == "new-failure" for finding in report.judgement.blocking)
+            reproduced = reproductions(bench, report.trial.results) if has_new_failure else Result("")
+    files, judgement, results = bench.store.files(state.change), report.judgement, report.trial.results
+    proven, red = judge_steps(state.plan, range(len(state.plan)), results, partial=report.trial.partial)
+    text = ""
+    if judgement.blocking:
+        text = feedback(report, changed=bool(files or attempt.reproduction), size=output_budget(state.model))
+        text += "".join(f"\nStep {n + 1} is reopened: {state.plan[n].title}" for n in red if n in state.progress.proven)
+    yield from reproduced.events
+    yield e.PatchJudged(
+        judgement,
+        without_keys(text + reproduced.text, state.models),
+        added=sum(len(file.added) for file in files),
+        removed=sum(len(file.removed) for file in files),
+        proven_steps=proven,
+        seconds=watch.seconds,
+        red_steps=red,
+        hidden_tests=_hidden_tests(baseline.results, results),
+        paths=tuple(file.path for file in files[:50]),
     )
-    proven = tuple(n for n, step in enumerate(state.plan) if _is_proven(step, report))
-    yield e.PatchJudged(report.judgement, without_keys(text, state.models), added, removed, proven, watch.seconds)
     yield from injection_warnings(text)
-    yield from (e.Noted(f.message, warning=True) for f in report.judgement.findings if f.code == "checkout-changed")
+    yield from (e.Noted(f.message, warning=True) for f in judgement.findings if f.code == "checkout-changed")
 
 
-def _is_proven(step: e.Step, report: Report) -> bool:
-    results = report.trial.results
+def _held_to_account(state: RunState, report: Report) -> Report:
+    """With no change and a green suite the gate has nothing to refuse, but the claim may rest on a failed call."""
+    if (
+        state.tree != state.base
+        or not state.ignored_error
+        or report.judgement.blocking
+        or not state.attempts[-1].by_model
+    ):
+        return report
+    finding = Finding(
+        "behavioral",
+        "ignored-error",
+        f"the model's last call failed, and it went on regardless ({state.ignored_error})",
+    )
+    return replace(
+        report, judgement=replace(report.judgement, verdict="failed", findings=(*report.judgement.findings, finding))
+    )
 
-    def holds(proof: str) -> bool:
-        if proof in results:
-            return results[proof].clean and not report.trial.partial
-        cases = [case for result in results.values() for test, case in result.cases.items() if names(proof, test, case)]
-        return bool(cases) and all(case.green for case in cases)
 
-    return bool(step.proof) and all(map(holds, step.proof))
+def _hidden_tests(baseline: Results, results: Results) -> int:
+    return sum(
+        test not in result.cases and bool(result.uncollected(test))
+        for name, result in results.items()
+        if result.has_uncollected
+        for test in baseline[name].tests or ()
+    )
 
 
 def repair(bench: Workbench) -> Iterator[e.Body]:
-    state, judged = bench.state, bench.state.attempts[-1].judged
-    assert judged
-    if state.attempts_used >= state.limits.max_repair_attempts:
-        count = counted(state.attempts_used, "attempt")
-        yield from escalation(
-            bench.run, "needs_human_review", f"Still failing after {count}: {judged.judgement.headline}"
-        )
-    else:
-        yield e.ModelTold(judged.feedback, "failure")
-        yield from move_up(state, f"attempt {state.attempts_used} failed")
-
-
-def review(bench: Workbench) -> Iterator[e.Body]:
-    state, judgement = bench.state, bench.state.judgement
-    assert judgement
-    last = state.attempts[-1]
-    if state.needs_no_change:
-        kept = ". The test that was added is kept as evidence, and not applied" * (state.base != state.tree)
-        yield ask(bench.run, "accept", f"{judgement.headline}{kept}", state.change)
-    elif state.base == state.tree:
-        reason = "No check fails and nothing was changed, so nothing shows that the task is done."
-        if not last.by_model:
-            reason = f"Nothing is left to apply: the patch was {last.claim}, and is now empty."
-        yield from escalation(bench.run, "needs_human_review", reason)
-    elif state.signed and (judgement.verdict == "verified" or _accepted_regardless(bench)):
-        yield e.PatchAccepted()
-    else:
-        origin = "" if last.by_model else f"{last.claim}, and now "
-        yield ask(bench.run, "accept", f"{origin}{judgement.verdict}: {judgement.headline}", state.change)
-
-
-def _accepted_regardless(bench: Workbench) -> bool:
-    """An edit that was approved as unverified. A merge after it is a patch that nobody has seen."""
-    decision = list(bench.state.decisions.values())[-1]
-    return decision.unverified and decision.tree == bench.state.tree
+    state, attempt = bench.state, bench.state.attempt
+    assert attempt and attempt.judged
+    headline = attempt.judged.judgement.headline
+    if attempt.is_revert:
+        yield e.WorkspaceRestored(state.base, f"the revert fails the gate ({headline}), so the model takes over")
+        yield e.ModelTold("Reverting did not pass the checks, and was taken back. Fix the code instead.", "failure")
+        return
+    match after_failure(state):
+        case "stuck":
+            earlier = repeated(state) or attempt
+            reason = f"The model failed as in {name_of(state, earlier)} again, even when told to change approach"
+            yield from giving_up(bench.run, "stuck", f"{reason}: {headline}")
+        case "out of attempts":
+            count = counted(state.attempts_used, "attempt")
+            yield from giving_up(bench.run, "needs_human_review", f"Still failing after {count}: {headline}")
+        case move:
+            challenge = [REPLAN] * (move == "replan")
+            text = "\n".join([attempts_so_far(state), attempt.judged.feedback, *challenge])
+            yield from [e.ApproachChallenged("attempts")] if challenge else []
+            yield e.ModelTold(without_keys(text, state.models), "failure")
+            yield from move_up(state, f"attempt {state.attempts_used} failed")

@@ -8,6 +8,7 @@ from signoff_agent.models.reply import Call
 from signoff_checks.home import digest
 
 REPEATS = 3
+STEP_FAILURES_TO_REPLAN, STEP_FAILURES_TO_STOP = 2, 4
 
 
 def signature(call: Call, tree: str, step: int) -> str:

@@ -6,6 +6,7 @@ import re
 from signoff_agent.journal.events import TranscriptCompacted
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Message
+from signoff_agent.prompt.feedback import attempts_so_far
 from signoff_agent.prompt.fence import fenced, fenced_diff
 from signoff_agent.prompt.opening import brief
 from signoff_agent.prompt.redact import without_keys
@@ -41,8 +42,12 @@ def compaction(state: RunState, store: Store, context_tokens: int | None = None)
     parts += [note.text for note in told if note.about == "person"]
     parts += [f"The person rejected: {r.what}: {r.why}" for r in state.refusals if r.by_person]
     if state.plan:
-        marks = (f"{n + 1}. {step.title}{' (done)' * (n < state.steps_claimed)}" for n, step in enumerate(state.plan))
+        steps = enumerate(zip(state.plan, state.progress.states, strict=True), 1)
+        marks = (f"{number}. {step.title} ({stands})" for number, (step, stands) in steps)
         parts.append("Your plan:\n" + "\n".join(marks))
+    parts += filter(None, [attempts_so_far(state)])
+    if state.reproductions:
+        parts.append(f"These tests of yours reproduce the fault, and must pass: {', '.join(state.reproductions)}")
     if state.tree != state.base:
         parts.append(f"Your changes so far:\n{fenced_diff(store, state.change, 'diff', share)}")
     last = next(note.text for note in reversed(told) if note.about in ("failure", "task"))

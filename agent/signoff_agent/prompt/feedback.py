@@ -4,6 +4,10 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
+from signoff_agent.journal.events import ModelTold
+from signoff_agent.journal.note import is_question
+from signoff_agent.journal.state import RunState
+from signoff_agent.progress.history import name_of
 from signoff_agent.prompt.fence import fenced
 from signoff_checks.execution.logs import shortened, tail
 from signoff_checks.findings import Finding
@@ -12,6 +16,10 @@ from signoff_checks.goal import Results
 from signoff_checks.runners.result import WHOLE, CheckResult
 
 LOG_PREFIX = "log:"
+REPLAN = (
+    "This approach does not work. Say in one sentence what the underlying cause is, then take a different approach, "
+    "with a new set_plan if it has several steps. The same failure again ends the run."
+)
 _DETAILED, _LISTED = 3, 12
 _TEXT_ARTIFACTS = (".txt", ".log", ".md")
 
@@ -82,3 +90,18 @@ def _heading(result: CheckResult) -> str:
 def _listed(lines: Iterable[str]) -> str:
     rows = [row[:400] for row in lines]
     return "\n".join(rows[:_LISTED]) + (f"\n[and {len(rows) - _LISTED} more]" if len(rows) > _LISTED else "")
+
+
+def person_says(text: str) -> ModelTold:
+    how = "\nIf that is only a question, answer it in words and call no tool." * is_question(text)
+    return ModelTold(f"The person supervising you says: {text}{how}", "person", is_question=is_question(text))
+
+
+def attempts_so_far(state: RunState) -> str:
+    """Each approach, and how it fared."""
+    tried = [
+        f"{name_of(state, attempt).capitalize()}: {attempt.approach} → {attempt.judged.judgement.headline[:200]}"
+        for attempt in state.attempts
+        if attempt.by_model and attempt.judged
+    ]
+    return f"Tried so far:\n{fenced('the attempts', chr(10).join(tried[-_LISTED:]))}" if tried else ""

@@ -31,7 +31,11 @@ def injection_warnings(text: str) -> Iterator[Noted]:
             yield Noted(f"{source} holds what looks like an injected instruction: “{found[0]}”", warning=True)
 
 
-def fenced_diff(store: Store, change: Change, source: str, size: int) -> str:
+def public_diff(store: Store, change: Change) -> str:
     """Secrets files are left out."""
     after = store.graft(change.after, change.before, filter(is_secret, store.paths(change)))
-    return fenced(source, shortened(text_of(store.diff(Change(change.before, after))), size))
+    return text_of(store.diff(Change(change.before, after)))
+
+
+def fenced_diff(store: Store, change: Change, source: str, size: int) -> str:
+    return fenced(source, shortened(public_diff(store, change), size))

@@ -39,7 +39,7 @@ _PERSONAL = {
 
 def without_keys(text: str, models: Models) -> str:
     """The models' own keys are taken out before anything is stored."""
-    keys = {api_key(profile) for profile in (models.first, models.strong, models.fallback) if profile}
+    keys = {api_key(profile) for profile in models.profiles}
     for key in filter(lambda key: len(key) >= 8, {*keys, os.environ.get(MODEL_KEY, "")}):
         text = text.replace(key, MASK)
     return text

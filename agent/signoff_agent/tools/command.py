@@ -4,6 +4,7 @@ import shlex
 
 from signoff_agent.prompt.feedback import results_text, whole_output
 from signoff_agent.prompt.fence import fenced
+from signoff_agent.tools.reproduce import reproductions
 from signoff_agent.tools.result import Refused, Result
 from signoff_agent.tools.schemas import RunChecks, RunCommand
 from signoff_agent.tools.workspace import output_budget
@@ -25,7 +26,9 @@ def run_checks(bench: Workbench, arguments: RunChecks) -> Result:
         raise Refused(f"no check or test is called {', '.join(arguments.only)}. The checks are: {names}.")
     text = results_text(results, output_budget(bench.state.model))
     green = all(result.clean for result in results.values() if result.layer != "static")
-    return Result(text + "\nCall finish if the task is done." * (green and bench.state.tree != bench.state.base))
+    reproduced = reproductions(bench, results)
+    closing = "\nCall finish if the task is done." * (green and bench.state.tree != bench.state.base)
+    return Result(text + reproduced.text + closing, events=reproduced.events)
 
 
 def run_command(bench: Workbench, arguments: RunCommand) -> Result:

@@ -1,25 +1,100 @@
-"""The tools that set the plan and work through it."""
+"""The tools that set the plan and work through it. The model claims a step; its proof decides."""
 
+from collections.abc import Sequence
+
+from signoff_agent.approval.asking import ask
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
+from signoff_agent.models.reply import Call
+from signoff_agent.models.router import move_up
+from signoff_agent.progress.plan import plan_text
+from signoff_agent.progress.proofs import judge_steps
+from signoff_agent.progress.stuck import STEP_FAILURES_TO_REPLAN
+from signoff_agent.prompt.feedback import REPLAN, results_text
+from signoff_agent.tools.reproduce import reproductions
 from signoff_agent.tools.result import Refused, Result
-from signoff_agent.tools.schemas import Finish, SetPlan
+from signoff_agent.tools.schemas import Finish, ReportNoChange, SetPlan
+from signoff_agent.tools.workspace import output_budget
+from signoff_agent.workbench import Workbench
+from signoff_checks.execution.setup import SetupFailed
+from signoff_checks.goal import Results
+from signoff_checks.trees.change import Change
+from signoff_checks.words import counted
+
+_HEAR_FIRST = Result("Not finished yet: the person has something to say first.")
 
 
-def set_plan(arguments: SetPlan) -> Result:
+def set_plan(bench: Workbench, call: Call, arguments: SetPlan) -> Result:
     steps = tuple(e.Step(step.title, tuple(step.proof)) for step in arguments.steps)
-    # A proof that names a test which fails at the baseline makes that test a target.
+    if bench.state.started.asks_plan:
+        reason = f"the model proposes a {'new ' * bool(bench.state.plan)}plan of {counted(len(steps), 'step')}"
+        return Result("", asks=ask(bench.run, "plan", reason, words=plan_text(steps).splitlines(), call=call.id))
+    return adopt_plan(steps)
+
+
+def adopt_plan(steps: tuple[e.Step, ...]) -> Result:
+    # A proof that names a test which fails at the baseline makes that test a target, whatever later plans say.
     tests = tuple(proof for step in steps for proof in step.proof if "::" in proof)
     return Result(f"Plan set. Now do step 1: {steps[0].title}", events=(e.PlanSet(steps, tests),))
 
 
-def finish(state: RunState, arguments: Finish) -> Result:
+def finish(bench: Workbench, arguments: Finish) -> Result:
+    state = bench.state
     if _follows_a_failed_edit(state):
         raise Refused("not finished, because your edit did not apply and nothing has changed. Send the edit again.")
-    following = state.steps_claimed + 1
-    if following < len(state.plan):
-        return Result(f"Now do step {following + 1}: {state.plan[following].title}", events=(e.StepClaimed(),))
+    if state.unheard:
+        return _HEAR_FIRST
+    if state.progress.has_later_steps:
+        return end_step(bench)
     return Result("The checks will now judge your work.", events=(e.FinishClaimed(arguments.summary.strip()),))
+
+
+def report_no_change(state: RunState, arguments: ReportNoChange) -> Result:
+    claim = e.FinishClaimed(arguments.reason.strip(), tuple(arguments.reproduction))
+    return _HEAR_FIRST if state.unheard else Result("The checks will now judge your claim.", events=(claim,))
+
+
+def end_step(bench: Workbench) -> Result:
+    """Runs the step's proof, and again those of the steps that are ticked already."""
+    state, progress = bench.state, bench.state.progress
+    due = sorted(n for n in {progress.current, *progress.proven, *progress.reopened} if state.plan[n].proof)
+    if not due or state.started.unchecked:
+        return Result(_now_do(state, progress.claimed + 1), events=(e.StepClaimed(),))
+    results = _run_proofs(bench, [proof for n in due for proof in state.plan[n].proof])
+    proven, red = judge_steps(state.plan, due, results)
+    reproduced = reproductions(bench, results)
+    if _only_reproduces(bench, reproduced):  # then red is what its test should be
+        red = tuple(n for n in red if n != progress.current)
+    moves_on = not progress.reopened and progress.current not in red
+    events = [*reproduced.events, e.StepsJudged(proven, red), *[e.StepClaimed()] * moves_on]
+    if not red:
+        unknown = f"The proof of step {progress.current + 1} did not pass, so it stays a claim. "
+        is_open = bool(state.plan[progress.current].proof) and progress.current not in proven and not reproduced.events
+        following = _now_do(state, progress.claimed + moves_on)
+        return Result(f"{reproduced.text}\n{unknown * is_open}{following}".strip(), events=tuple(events))
+    what = "is reopened: its proof passed before" if red[0] in progress.proven else "is not done: its proof fails"
+    text = f"Step {red[0] + 1} {what}.\n{results_text(results, output_budget(state.model))}{reproduced.text}"
+    if state.step_failures + 1 == STEP_FAILURES_TO_REPLAN:
+        events += [e.ApproachChallenged("steps"), *move_up(state, "a step's proof kept failing")]
+        text += f"\n{REPLAN}"
+    return Result(text, ok=False, events=tuple(events))
+
+
+def _run_proofs(bench: Workbench, proofs: Sequence[str]) -> Results:
+    try:
+        return bench.gate.preview(bench.goal, bench.state.tree, proofs)
+    except SetupFailed:  # the gate will say so
+        return {}
+
+
+def _only_reproduces(bench: Workbench, found: Result) -> bool:
+    state = bench.state
+    is_known = bool(found.events or state.reproductions)
+    return is_known and all(map(bench.contract.is_test, bench.store.paths(Change(state.base, state.tree))))
+
+
+def _now_do(state: RunState, step: int) -> str:
+    return f"Now do step {step + 1}: {state.plan[step].title}"
 
 
 def _follows_a_failed_edit(state: RunState) -> bool:

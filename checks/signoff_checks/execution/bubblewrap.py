@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 
+from signoff_checks.errors import UsageError
 from signoff_checks.execution.interpreter import Interpreter
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu")
@@ -39,6 +40,11 @@ def why_unavailable() -> str:
     )
 
 
+def insist_if_required() -> None:
+    if os.environ.get("SIGNOFF_SANDBOX", "").strip().lower() in ("require", "required") and why_unavailable():
+        raise UsageError(f"SIGNOFF_SANDBOX requires the sandbox, but {why_unavailable()}.")
+
+
 def _probe(*, network: bool) -> str:
     argv = [*command(network=network, readable=(), writable={}, overlaid={}, cwd=Path("/")), "true"]
     done = subprocess.run(argv, capture_output=True, text=True, env={"PATH": os.defpath}, check=False)
@@ -52,6 +58,7 @@ def command(
     writable: Mapping[Path, Path],
     overlaid: Mapping[Path, Path],
     cwd: Path,
+    hidden: Iterable[Path] = (),
 ) -> list[str]:
     """The words to put before a command. Both mappings go from a place inside to its source outside."""
     words: list[str | Path] = [shutil.which("bwrap") or "bwrap", *_ISOLATE]
@@ -63,6 +70,9 @@ def command(
         if path.exists() and not any(path.is_relative_to(outer) for outer in (*bound, *writable)):
             bound.append(path)
             words += ["--ro-bind", path, path]
+    for path in hidden:
+        if path.exists() and any(path.is_relative_to(outer) for outer in bound):
+            words += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
     for option, mounts in (("--bind", writable), ("--ro-bind-try", overlaid)):
         words += [word for place, source in mounts.items() for word in (option, source, place)]
     return [*map(str, words), "--chdir", str(cwd), "--"]

@@ -206,4 +206,5 @@ class Box:
             writable={root: self.layout.folder, self.layout.scratch: self.layout.scratch},
             overlaid={root / path: source for path, source in self.mounts.items()} | hidden,
             cwd=root,
+            hidden=executor.grants.paths("hide", root),
         )

@@ -28,6 +28,8 @@ def normal_grant(text: str) -> str:
             return f"socket:{path}"
         case "read", path if path:
             return f"read:{path}"
+        case "hide", path if path.startswith("/"):
+            return f"hide:{path}"
     raise ValueError(f"`{text}` is not a grant; use {_FORMS}")
 
 

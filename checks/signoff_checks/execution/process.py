@@ -17,6 +17,8 @@ Cancel = Callable[[], bool]
 MASK = "[masked]"
 _POLL_SECONDS = 0.05
 _DRAIN_BYTES = 2**20
+# Standard input is a pipe from Signoff. If Signoff is killed the pipe closes, and a watcher ends the process group.
+_TETHERED = '{ ( (read -r _ <&3; kill -9 0) & ) 3<&0 >/dev/null 2>&1; }; exec "$@" </dev/null'
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ def run_process(
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("ab", buffering=0) as sink:
         child = subprocess.Popen(
-            argv,
+            ["/bin/sh", "-c", _TETHERED, "sh", *argv],
             cwd=cwd,
             env=env,
-            stdin=subprocess.DEVNULL,
+            stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
             start_new_session=True,

@@ -6,6 +6,7 @@ from dataclasses import replace
 from signoff_checks.findings import Finding, Judgement
 from signoff_checks.goal import Goal, Results, names
 from signoff_checks.proof.flaky import selection
+from signoff_checks.proof.reproduction import watching_calls
 from signoff_checks.sampler import Sampler
 from signoff_checks.trees.change import Change
 
@@ -19,6 +20,10 @@ def confirm_no_change(
     if objections := list(_objections(sampler, goal, judgement, results, reproduction)):
         found = (Finding("behavioral", "no-change", objection) for objection in objections)
         return replace(judgement, verdict="failed", proof=(), findings=(*judgement.findings, *found))
+    if goal.reproductions:
+        message = "it failed on this very code, and passes only since it was rewritten"
+        found = (Finding("behavioral", "no-change", message, "suspect", test=test) for test in goal.reproductions)
+        return replace(judgement, verdict="suspect", proof=(), findings=(*judgement.findings, *found))
     return replace(judgement, verdict="verified", proof=(), no_change=tuple(reproduction))
 
 
@@ -41,8 +46,7 @@ def _objections(
         if not (only := selection(result, (test for tests in named.values() for test in tests))):
             continue
         unfound -= {item for item, tests in named.items() if tests}
-        spec = check.spec.model_copy(update={"env": check.spec.env | {"SIGNOFF_WATCH_CALLS": "1"}})
-        again = sampler.run(replace(check, spec=spec), judgement.tree, "reproduction", only)
+        again = sampler.run(watching_calls(check), judgement.tree, "reproduction", only)
         for test in only:
             if not (result.case(test).green and again.case(test).green):
                 yield f"the reproduction {test} does not pass"

@@ -1,5 +1,8 @@
 """Writes an accepted change into the user's working tree: all of it or none of it."""
 
+import fcntl
+from typing import IO
+from signoff_checks.home import repository_home
 import os
 import stat
 from collections.abc import Sequence
@@ -12,6 +15,13 @@ from signoff_checks.trees.change import EXECUTABLE, SYMLINK, Entry, FileChange
 
 class NothingApplied(SignoffError):
     """Writing failed, and the checkout is as it was."""
+
+
+def turn_to_write(root: Path) -> IO[str]:
+    """Waits until nobody else is writing to this checkout. The turn lasts until the file is closed."""
+    lock = (repository_home(root) / "apply.lock").open("w")
+    fcntl.flock(lock, fcntl.LOCK_EX)
+    return lock
 
 
 def apply(root: Path, files: Sequence[FileChange]) -> list[str]:

@@ -36,6 +36,23 @@ class Checkout:
         revision = ("--verify", "-q", "--end-of-options", f"{ref}^{{commit}}")
         return line(git(self.root, "rev-parse", *revision, ok=(0, 1))) or None
 
+    def commits(self, since: str, until: str) -> list[tuple[str, str]]:
+        """Each id and subject along the first parents, oldest first."""
+        log = git(
+            self.root,
+            "log",
+            "-z",
+            "--first-parent",
+            "--reverse",
+            "--no-show-signature",
+            "--format=%H %s",
+            f"{since}..{until}",
+        )
+        return [(name, subject) for name, _, subject in (row.partition(" ") for row in fields(log))]
+
+    def is_ancestor(self, commit: str, of: str) -> bool:
+        return line(git(self.root, "merge-base", commit, of, ok=(0, 1))) == commit
+
     def git_path(self, name: str) -> Path:
         return (self.root / line(git(self.root, "rev-parse", "--git-path", name))).resolve()
 

@@ -7,8 +7,11 @@ from pathlib import Path
 
 from signoff_checks.errors import SignoffError
 
-# These choose configuration files. Other inherited GIT_ variables could aim git at another repository.
-_INHERITED = ("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH")
+# These choose configuration files and who commits. Other inherited GIT_ variables could aim git at another repository.
+_INHERITED = (
+    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"),
+    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
+)
 
 
 class GitError(SignoffError):
@@ -23,12 +26,13 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     ok: Iterable[int] = (0,),
+    hooks: str = os.devnull,
 ) -> bytes:
     inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INHERITED}
     quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
     try:
         done = subprocess.run(
-            ["git", "-C", cwd, "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={os.devnull}", *args],
+            ["git", "-C", cwd, "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={hooks}", *args],
             input=stdin,
             capture_output=True,
             env={**inherited, **quiet, **(env or {})},
@@ -37,7 +41,7 @@ def git(
     except FileNotFoundError:
         raise SignoffError("git is not on PATH. Install git and try again.") from None
     if done.returncode not in ok:
-        raise GitError(args[0], done.stderr.decode(errors="replace"))
+        raise GitError(args[0], (done.stderr or done.stdout).decode(errors="replace"))
     return done.stdout
 
 

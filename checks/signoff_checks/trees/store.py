@@ -1,5 +1,6 @@
 """The private git store that holds one repository's snapshots, byte for byte."""
 
+from signoff_checks.trees.in_use import mark_in_use
 import os
 import shutil
 import tempfile
@@ -20,6 +21,7 @@ class Store:
     """No ref points at the snapshots, so nothing may run `git gc` here."""
 
     def __init__(self, folder: Path) -> None:
+        mark_in_use(folder.parent, self)
         self.folder = folder
         self.entries = lru_cache(maxsize=8)(self._entries)
         if not folder.exists():

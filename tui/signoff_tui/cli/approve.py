@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, edited, pending_request
+from signoff_agent.approval.request import Decision, Request
 from signoff_agent.journal.run import Run, find_run
 from signoff_checks.errors import UsageError
 from signoff_checks.project import read_given
@@ -15,6 +16,17 @@ from signoff_tui.headless import follow
 def main(arguments: Namespace) -> int:
     run = Run(find_run(arguments.run))
     request = pending_request(run, arguments.request)
+    seen = run.state.seq
+    if not arguments.waive:
+        runs.answer_request(run, _decision(run, request, arguments))
+    elif request.is_final and not (arguments.edited or arguments.unverified):
+        runs.waive_target(run, arguments.waive, arguments.reason)
+    else:
+        raise UsageError("--waive answers an escalation by itself. Leave out --edited and --unverified.")
+    return follow(run.id, after=seen, as_json=arguments.json)
+
+
+def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
     always = arguments.always or arguments.prefix
     if always and arguments.edited:
         raise UsageError("An edit approves one exact content. Leave out --always and --prefix.")
@@ -24,8 +36,8 @@ def main(arguments: Namespace) -> int:
         raise UsageError(f"--prefix: {error}. Quote it as in a shell.") from None
     decision = answer(request, "always" if always else "approve", arguments.reason)
     decision = replace(decision, unverified=arguments.unverified, prefix=prefix)
-    if arguments.edited:
-        decision = edited(run, request, read_given(arguments.edited), decision)
-    seen = run.state.seq
-    runs.answer_request(run, decision)
-    return follow(run.id, after=seen, as_json=arguments.json)
+    if arguments.branch is not None:
+        decision = replace(decision, into="branch", place=arguments.branch)
+    elif arguments.patch is not None:
+        decision = replace(decision, into="patch", place=arguments.patch)
+    return edited(run, request, read_given(arguments.edited), decision) if arguments.edited else decision

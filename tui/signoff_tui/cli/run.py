@@ -1,12 +1,17 @@
 """`signoff run`: repair the current repository."""
 
+import os
+import sys
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 
 from signoff_agent import runs
+from signoff_agent.intake.task import STANDARD_INPUT, read_task
 from signoff_agent.models.tracing import backends
 from signoff_agent.settings import choose_models
 from signoff_agent.starting import Order, create_run
+from signoff_checks.errors import UsageError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.cli.watching import limit_flags, model_flags, watch
 
@@ -17,7 +22,7 @@ def main(arguments: Namespace) -> int:
     order = Order(
         Path.cwd(),
         choose_models(model_flags(arguments)),
-        task=arguments.task,
+        task=_task(arguments),
         contract=arguments.contract,
         targets=arguments.target,
         known_failures=arguments.known_failure,
@@ -27,7 +32,26 @@ def main(arguments: Namespace) -> int:
         limits=limit_flags(arguments) | ({"max_repair_attempts": arguments.attempts} if arguments.attempts else {}),
         approves=["accept"] if arguments.accept else [],
         rejects=["write", "command", "grant"] if arguments.on_request == "reject" else [],
+        environment=arguments.env,
+        asks_plan=arguments.approve_plan,
+        asks_writes=arguments.ask_writes,
+        stepping=arguments.step,
+        log=arguments.from_log,
+        last_good=arguments.last_good,
     )
     run = create_run(order)
     runs.wake(run)
     return watch(run, arguments)
+
+
+def _task(arguments: Namespace) -> str:
+    if arguments.task and arguments.task_file:
+        raise UsageError("The task is given twice. Give TASK or --task-file.")
+    file = Path(STANDARD_INPUT) if arguments.task == STANDARD_INPUT else arguments.task_file
+    if not file:
+        return str(arguments.task)
+    task = read_task(file)
+    if str(file) == STANDARD_INPUT and sys.stdout.isatty():
+        with suppress(OSError), Path("/dev/tty").open() as terminal:  # the screen needs the keyboard back
+            os.dup2(terminal.fileno(), 0)
+    return task

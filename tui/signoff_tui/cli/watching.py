@@ -11,7 +11,7 @@ from signoff_tui.cli.flags.common import LIMIT_FLAGS
 
 
 def model_flags(arguments: Namespace) -> ModelFlags:
-    return ModelFlags(**{item.name: getattr(arguments, item.name) for item in fields(ModelFlags)})
+    return ModelFlags(**{item.name: getattr(arguments, item.name, None) for item in fields(ModelFlags)})
 
 
 def limit_flags(arguments: Namespace) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Flags and value types that several verbs share."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -32,7 +32,7 @@ def grant(verb: ArgumentParser) -> None:
     many(verb, "--grant", "GRANT", "give checks network, dotenv, env:NAME, socket:PATH or read:PATH")
 
 
-def models(verb: ArgumentParser) -> None:
+def models(verb: ArgumentParser) -> _ArgumentGroup:
     group = verb.add_argument_group("model")
     group.add_argument("--model", metavar="NAME", help="a model or a profile (default SIGNOFF_MODEL)")
     group.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible API (default OPENAI_BASE_URL)")
@@ -40,6 +40,7 @@ def models(verb: ArgumentParser) -> None:
     group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
     group.add_argument("--protocol", choices=["tools", "text"], help="text is for models without tool calls")
     group.add_argument("--context-tokens", type=count, metavar="N", help="the model's context size (default 128000)")
+    return group
 
 
 def budgets(verb: ArgumentParser, attempts: str) -> None:

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError
 from pathlib import Path
 
-from signoff_tui.cli.flags.common import Verbs, budgets, grant, headless, many, models
+from signoff_tui.cli.flags.common import Verbs, budgets, count, grant, headless, many, models
 
 
 def add(verbs: Verbs) -> None:
@@ -16,13 +16,37 @@ def add(verbs: Verbs) -> None:
     reject = verbs.add("reject", "reject a write or a command and go on, or reject the patch and end", "run", "request")
     reject.add_argument("--reason", required=True, metavar="TEXT", help="why; the model hears it")
     _resume(verbs.add("resume", "carry a stopped run on, or send its patch back", "run"))
+    verbs.add("undo", "take a run's applied patch out of the working tree", "run")
+    memory = verbs.add("memory", "list or forget what accepted runs have taught about this repository")
+    memory.add_argument("action", nargs="?", choices=["list", "forget"], default="list")
+    memory.add_argument("entries", nargs="*", metavar="ID", help="the entries to forget")
+    memory.add_argument("--all", action="store_true", help="forget every entry")
     init = verbs.add("init", "write a signoff.yaml from the checks that are found", json=False)
     init.add_argument("--schema", action="store_true", help="print the contract's JSON Schema instead")
     verbs.add("doctor", "say what works here, what does not, and how to mend it")
 
 
 def _run(run: ArgumentParser) -> None:
-    run.add_argument("task", nargs="?", default="", metavar="TASK", help="what is wrong (default: the failing checks)")
+    run.add_argument(
+        "task",
+        nargs="?",
+        default="",
+        metavar="TASK",
+        help="what is wrong; - reads it from standard input (default: the failing checks)",
+    )
+    run.add_argument("--task-file", type=Path, metavar="FILE", help="read the task from a file")
+    run.add_argument("--from-log", type=Path, metavar="FILE", help="take the targets from a CI log or a JUnit file")
+    run.add_argument("--last-good", default="", metavar="REF", help="find the commit since this one that broke them")
+    run.add_argument("--approve-plan", action="store_true", help="approve or edit the plan before work starts")
+    run.add_argument("--ask-writes", action="store_true", help="make every edit ask")
+    run.add_argument("--step", action="store_true", help="pause before each step")
+    run.add_argument(
+        "--env",
+        type=str.lower,
+        choices=["dev", "staging", "prod"],
+        default="dev",
+        help="the environment, for roles (default dev)",
+    )
     headless(run)
     run.add_argument("--accept", action="store_true", help="apply the patch without asking if it is verified")
     run.add_argument(
@@ -30,7 +54,7 @@ def _run(run: ArgumentParser) -> None:
     )
     many(run, "--allow-command", "PREFIX", "let the model run commands that start so")
     _goal(run)
-    models(run)
+    _other_models(run)
     budgets(run, "attempts in all (default 3)")
 
 
@@ -43,21 +67,32 @@ def _verify(verify: ArgumentParser) -> None:
 
 
 def _approve(approve: ArgumentParser) -> None:
-    approve.add_argument("--edited", type=Path, metavar="FILE", help="your version: the whole file, or the whole patch")
+    approve.add_argument("--edited", type=Path, metavar="FILE", help="your version of the file, the plan or the patch")
     approve.add_argument(
         "--always", action="store_true", help="also approve this file or command for the rest of the run"
     )
     approve.add_argument("--prefix", metavar="WORDS", help="also approve every command that starts so")
     approve.add_argument("--unverified", action="store_true", help="accept a patch that is not verified")
-    approve.add_argument("--reason", default="", metavar="TEXT", help="why; needed with --unverified")
+    approve.add_argument("--reason", default="", metavar="TEXT", help="why; needed with --unverified and --waive")
+    approve.add_argument("--waive", metavar="TARGET", help="accept nothing yet: excuse this target, and judge again")
+    where = approve.add_mutually_exclusive_group()
+    where.add_argument("--branch", nargs="?", const="", metavar="NAME", help="accept as a commit on a new branch")
+    where.add_argument("--patch", metavar="FILE", help="accept as a patch file")
 
 
 def _resume(resume: ArgumentParser) -> None:
     resume.add_argument("--hint", default="", metavar="TEXT", help="something to tell the model")
+    resume.add_argument("--rewind", type=count, metavar="N", help="go on from attempt N")
     headless(resume)
     grant(resume)
-    models(resume)
+    _other_models(resume)
     budgets(resume, "how many more attempts")
+
+
+def _other_models(verb: ArgumentParser) -> None:
+    group = models(verb)
+    group.add_argument("--screening-model", metavar="NAME", help="allows or blocks the task before work starts")
+    group.add_argument("--review-model", metavar="NAME", help="reviews the patch before you see it")
 
 
 def _goal(verb: ArgumentParser) -> None:

@@ -1,0 +1,70 @@
+"""The user's config file. It is never read from a repository, which could otherwise collect the key."""
+
+import os
+import tomllib
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import platformdirs
+
+from signoff_agent.journal.events import Limits
+from signoff_agent.models.profile import Profile
+from signoff_checks.errors import UsageError
+from signoff_checks.home import home
+from signoff_checks.words import suggestion
+
+
+@dataclass(frozen=True)
+class Config:
+    model: str = ""
+    strong_model: str = ""
+    fallback_model: str = ""
+    screening_model: str = ""
+    review_model: str = ""
+    langsmith: bool = False
+    opentelemetry: bool = False
+    webhook: str = ""
+    limits: dict[str, float] = field(default_factory=dict)
+    profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    people: dict[str, str] = field(default_factory=dict)
+    """Login names with their roles."""
+    permissions: dict[str, dict[str, list[str]]] = field(default_factory=dict)
+    """For each environment and role, the actions."""
+
+
+def config_file() -> Path:
+    if chosen := os.environ.get("SIGNOFF_CONFIG"):
+        return Path(chosen).expanduser().resolve()
+    beside_runs = home() / "config.toml"
+    return beside_runs if beside_runs.exists() else platformdirs.user_config_path("signoff") / "config.toml"
+
+
+def machine_config_file() -> Path:
+    return platformdirs.site_config_path("signoff") / "config.toml"
+
+
+def load_config(file: Path | None = None) -> Config:
+    file = file or config_file()
+    try:
+        data = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        config = msgspec.convert(data, Config)
+    except (OSError, ValueError, msgspec.ValidationError) as error:
+        raise UsageError(f"{file}: {error}. Correct it, and save it as UTF-8 TOML.") from None
+    _refuse_unknown(file, data, _names(Config))
+    _refuse_unknown(file, config.limits, _names(Limits))
+    for profile in config.profiles.values():
+        _refuse_unknown(file, profile, [*_names(Profile), "api_key"])
+    return config
+
+
+def _names(kind: Any) -> list[str]:
+    return [item.name for item in fields(kind)]
+
+
+def _refuse_unknown(file: Path, given: Iterable[str], valid: list[str]) -> None:
+    for key in given:
+        if key not in valid:
+            raise UsageError(f"{file}: unknown key `{key}`. {suggestion(key, valid)}")

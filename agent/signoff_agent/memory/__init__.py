@@ -1,0 +1,1 @@
+"""What accepted, verified runs have taught about a repository."""

@@ -1,0 +1,82 @@
+"""Hands an accepted patch over as a commit or a file, and ends the run however it was handed over."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from signoff_agent.approval.asking import escalation
+from signoff_agent.approval.own_work import waivers_for
+from signoff_agent.journal import events as e
+from signoff_agent.journal.state import RunState
+from signoff_agent.memory.learning import lesson_of
+from signoff_agent.memory.store import remember
+from signoff_agent.workbench import Workbench
+from signoff_checks.home import write_atomically
+from signoff_checks.policy.rule import waived
+from signoff_checks.trees.branch import HookRefused, Rewritten, commit_on_branch, tip_saying
+from signoff_checks.trees.change import Change
+from signoff_checks.trees.git import GitError
+
+_MOST_REWRITES = 3
+
+
+def into_file(bench: Workbench, place: str) -> Iterator[e.Body]:
+    write_atomically(Path(place), bench.store.diff(bench.state.change))
+    yield from delivered(bench, e.PatchDelivered("patch", place), f"Saved as {place}")
+
+
+def onto_branch(bench: Workbench, branch: str) -> Iterator[e.Body]:
+    state, checkout = bench.state, bench.project.checkout
+    parent, trailer = state.started.head or checkout.commit("HEAD") or "", f"Signoff-Run: {state.id}"
+    try:
+        if parent and not checkout.commit(parent):
+            raise HookRefused(f"this clone lacks {parent[:12]}, which the run started from. Fetch it")
+        message = f"{_message(state)}\n\n{trailer}\n"
+        # A worker that was killed may have made the branch already.
+        made = tip_saying(checkout, branch, trailer) or commit_on_branch(
+            checkout, bench.store, state.change, parent, branch, message
+        )
+        if isinstance(made, Rewritten) and state.merges >= _MOST_REWRITES:
+            raise HookRefused("a hook changes the files every time")
+    except (HookRefused, GitError) as error:
+        reason = f"Nothing was committed: {str(error).rstrip('.')}. The patch is kept: edit it, or accept it again."
+        yield from escalation(bench.run, "needs_human_review", reason)
+        return
+    if isinstance(made, Rewritten):
+        approved = [file.path for file in bench.store.files(state.change) if waived(file, state.waivers)]
+        yield from waivers_for(bench.run, bench.contract, made.tree, approved, "a person, before a hook changed it")
+        moved = tuple(bench.store.paths(Change(state.tree, made.tree)))
+        yield e.PatchReplaced(state.base, made.tree, "changed by your commit hook", moved)
+        return
+    push = f"git push -u origin {shlex.quote(branch)}"
+    yield from delivered(bench, e.PatchDelivered("branch", branch, made), f"Committed on {branch} (`{push}`)")
+
+
+def _is_verified_here(state: RunState) -> bool:
+    return state.is_verified and not (state.attempt and state.attempt.is_foreign)
+
+
+def _message(state: RunState) -> str:
+    subject = state.started.task.strip().partition("\n")[0][:72]
+    if state.judgement and _is_verified_here(state):
+        return f"{subject}\n\nVerified: {state.judgement.headline}"
+    return f"{subject}\n\nNot verified{' here' * bool(state.imported)}: {_why_regardless(state)}"
+
+
+def _why_regardless(state: RunState) -> str:
+    return next(decision.why for decision in reversed(state.decisions.values()) if decision.unverified)
+
+
+def delivered(bench: Workbench, event: e.PatchDelivered, what: str) -> Iterator[e.Body]:
+    state = bench.state
+    yield event
+    if not (state.judgement and _is_verified_here(state)):
+        how = ", not verified here" if state.imported else " without being verified"
+        yield e.RunStopped("accepted_unverified", f"{what}{how}: {_why_regardless(state)}")
+        return
+    if state.started.purpose != "bench":
+        try:
+            remember(bench.project.root, lesson_of(bench.run))
+        except OSError as error:  # the patch is in place, so the run has succeeded
+            yield e.Noted(f"this run could not be added to memory ({error.strerror})", warning=True)
+    yield e.RunStopped("verified_success", f"{what}: {state.judgement.headline}")

@@ -1,0 +1,66 @@
+"""Finds the commit that broke the targets, and offers its revert as a candidate."""
+
+from collections.abc import Iterator
+
+from signoff_agent.approval.asking import ask
+from signoff_agent.approval.request import Decision, Request
+from signoff_agent.intake.last_good import search
+from signoff_agent.journal import events as e
+from signoff_agent.prompt.fence import fenced_diff
+from signoff_agent.prompt.redact import without_keys
+from signoff_agent.tools.workspace import output_budget
+from signoff_agent.workbench import Workbench
+from signoff_checks.findings import Waiver
+from signoff_checks.policy.rule import Allow, Ask, holds, rule
+from signoff_checks.trees.change import Change
+from signoff_checks.words import counted
+
+
+def history(bench: Workbench) -> Iterator[e.Body]:
+    started = bench.state.started
+    yield search(bench.gate, bench.goal, started.last_good, started.head)
+
+
+def offer_revert(bench: Workbench) -> Iterator[e.Body]:
+    """Undoing someone's commit is always a person's choice."""
+    state, found = bench.state, bench.state.history
+    if not (found and found.revert):
+        return
+    change = Change(state.base, found.revert)
+    ruling = rule(bench.store.files(change), bench.contract, state.waivers)
+    if not isinstance(ruling, Allow | Ask):
+        yield e.Noted(f"its revert is not offered: {ruling.findings[0]}")
+        return
+    reasons = [f"{found.finding} Approve to have its revert verified; reject to have the model fix it instead."]
+    reasons += [f"Approving waives the {_removed(found)}."] * bool(found.removed_tests)
+    reasons += [
+        f"{finding}."
+        for finding in (ruling.findings if isinstance(ruling, Ask) else ())
+        if not (found.removed_tests and bench.contract.is_test(finding.path))
+    ]
+    yield ask(bench.run, "write", " ".join(reasons), change)
+
+
+def _removed(found: e.HistorySearched) -> str:
+    return f"{counted(len(found.removed_tests), 'test')} that the revert removes: {', '.join(found.removed_tests[:20])}"
+
+
+def try_revert(bench: Workbench, request: Request, decision: Decision) -> Iterator[e.Body]:
+    state, found = bench.state, bench.state.history
+    assert found and found.culprit
+    if decision.answer == "reject":
+        yield e.CallRefused(request.digest, f"revert {found.culprit}", decision.why, by_person=True)
+        yield e.ModelTold(f"The person does not want that commit reverted: {decision.why}", "person")
+        return
+    change = Change(state.base, decision.tree or request.change.after)
+    for file in bench.store.files(change):
+        if held := holds(file, bench.contract):
+            what = _removed(found) if found.removed_tests and bench.contract.is_test(file.path) else held[0].message
+            yield e.PathWaived(
+                Waiver(
+                    file.path, file.new, False, f"revert of {found.culprit.id[:7]}, {what}; approved by {decision.who}"
+                )
+            )
+    diff = fenced_diff(bench.store, change, "the revert", output_budget(state.model))
+    yield e.ModelTold(without_keys(f"The person had that commit reverted:\n{diff}", state.models), "nudge")
+    yield e.PatchReplaced(state.base, change.after, f"reverted {found.culprit}", signed=False, is_revert=True)

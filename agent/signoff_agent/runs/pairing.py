@@ -1,0 +1,108 @@
+"""What a person does beside the model: steer it, rewind it, and change what it has to achieve."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from signoff_agent.approval.decide import answer, decide
+from signoff_agent.approval.roles import permit, person
+from signoff_agent.intake.task import refuse_long
+from signoff_agent.journal import events as e
+from signoff_agent.journal.run import Run
+from signoff_agent.progress.budget import renewed
+from signoff_agent.prompt.redact import without_keys
+from signoff_agent.runs.resuming import Resumption, refuse_finished, resume
+from signoff_agent.runs.waking import wake
+from signoff_checks.errors import UsageError
+from signoff_checks.words import suggestion
+
+
+def steer(run: Run, text: str) -> None:
+    """Queue a note. It never decides a request, but it does carry on a run that was only stopped."""
+    run.refresh()
+    refuse_finished(run)
+    refuse_long(len(text))
+    if not text.strip():
+        return
+    note = e.NoteQueued(without_keys(text.strip(), run.state.models), person())
+    if run.status() in ("cancelled", "error", "interrupted") and not run.state.pending:
+        resume(run, Resumption(), note)
+        return
+    permit(run.state.started, "resume")
+    run.record([note])
+    if not run.state.at_rest:
+        wake(run)
+
+
+def set_mode(run: Run, *, asks_writes: bool | None = None, stepping: bool | None = None) -> None:
+    run.refresh()
+    refuse_finished(run)
+    state = run.state
+    permit(state.started, "resume")
+    asks_writes = state.asks_writes if asks_writes is None else asks_writes
+    run.record([e.ModeChanged(asks_writes, state.stepping if stepping is None else stepping)])
+    if state.pending and state.pending.kind == "step" and not state.stepping:
+        wake(run)
+
+
+def rewind(run: Run, attempt: int, hint: str = "", wish: Resumption | None = None) -> None:
+    """Go on from `state.attempts[attempt]`. The later attempts stay on record."""
+    run.refresh()
+    state = run.state
+    if not 0 <= attempt < len(state.attempts):
+        raise UsageError(f"Run {run.id} has no such attempt.")
+    if (change := state.attempts[attempt].change).before != state.base:
+        raise UsageError("That attempt is from before your own changes were merged in, and going back would drop them.")
+    go_on_from(
+        run, e.NoteQueued(without_keys(hint.strip(), state.models), person(), change.after, is_rewind=True), wish
+    )
+
+
+def go_on_from(run: Run, note: e.NoteQueued, wish: Resumption | None = None) -> None:
+    refuse_finished(run)
+    request = run.state.pending
+    if request and not request.is_final and request.kind != "step":
+        raise UsageError(f"Approve or reject request {request.id} first.")
+    if run.status() == "running" or (request and request.kind == "step"):
+        permit(run.state.started, "resume")
+        run.record([note])
+        wake(run)
+    else:
+        resume(run, wish or Resumption(limits=renewed(run.state)), note)
+
+
+def narrow_targets(run: Run, keep: Collection[str]) -> None:
+    kept = tuple(target for target in _targets(run, keep) if target in keep)
+    if not kept:
+        raise UsageError("Keep at least one target.")
+    told = f"The person narrowed the task. Only these must pass: {', '.join(kept)}"
+    _change_goal(run, e.TargetsChosen(kept, person()), told)
+
+
+def waive_target(run: Run, target: str, why: str) -> None:
+    _targets(run, [target])
+    if not why.strip():
+        raise UsageError("Waiving a target needs a reason. Give it with --reason.")
+    why = without_keys(why.strip(), run.state.models)
+    _change_goal(run, e.TargetWaived(target, person(), why), f"The person waived {target}. It need not pass.", why)
+
+
+def _targets(run: Run, named: Collection[str]) -> tuple[str, ...]:
+    run.refresh()
+    refuse_finished(run)
+    targets = run.state.baseline.targets if run.state.baseline else ()
+    for name in named:
+        if name not in targets:
+            raise UsageError(f"`{name}` is not a target of this run. {suggestion(name, targets)}")
+    return targets
+
+
+def _change_goal(run: Run, change: e.Body, told: str, why: str = "") -> None:
+    """A patch that is waiting is judged again, with no model call."""
+    state = run.state
+    permit(state.started, "accept_unverified")
+    events = [change, *([e.ModelTold(told, "nudge")] if state.transcript.messages else [])]
+    if state.pending and state.pending.is_final and state.tree != state.base:
+        decide(run, replace(answer(state.pending, "revise", why), tree=state.tree), events)
+        wake(run)
+    else:
+        run.record(events)

@@ -1,0 +1,54 @@
+"""Starts a run's worker, answers its request, and stops it."""
+
+import subprocess
+import sys
+import threading
+from typing import IO
+
+from signoff_agent.approval.decide import decide
+from signoff_agent.approval.request import Decision
+from signoff_agent.approval.roles import permit, person
+from signoff_agent.journal.events import StopAsked
+from signoff_agent.journal.run import Run
+from signoff_agent.settings import require_key
+
+
+def wake(run: Run) -> None:
+    """Start a worker, unless one owns the run: that one reads the journal again before it leaves."""
+    if not (lock := run.take_lock()):
+        return
+    with lock, (run.folder / "worker.log").open("ab") as log:
+        _start_worker(run, lock, log)
+
+
+def _start_worker(run: Run, lock: IO[str], log: IO[bytes]) -> None:
+    # The lock is handed over open, so that nobody sees the run unowned while Python starts.
+    worker = subprocess.Popen(
+        [sys.executable, "-P", "-m", "signoff_agent.worker", run.id, str(lock.fileno())],
+        stdin=subprocess.DEVNULL,
+        stdout=log,
+        stderr=log,
+        pass_fds=[lock.fileno()],
+        start_new_session=True,
+    )
+    threading.Thread(target=worker.wait, daemon=True).start()
+
+
+def require_model(run: Run) -> None:
+    """After a write or a command the model is needed, and this terminal may not have its key."""
+    if run.state.pending and not run.state.pending.is_final and run.state.model.model:
+        require_key(run.state.model)
+
+
+def answer_request(run: Run, decision: Decision) -> None:
+    require_model(run)
+    decide(run, decision)
+    wake(run)
+
+
+def stop(run: Run) -> None:
+    run.refresh()
+    if not run.state.at_rest:
+        permit(run.state.started, "resume")
+        run.record([StopAsked(person())])
+        wake(run)
