@@ -1,7 +1,5 @@
 """What the worker's nodes work with: the run, its repository and its gate."""
 
-from typing import IO
-from signoff_checks.trees.apply import turn_to_write
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -9,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from threading import Thread
+from typing import IO
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.run import Run
@@ -21,6 +20,7 @@ from signoff_checks.findings import CheckSummary
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal
 from signoff_checks.project import Project
+from signoff_checks.trees.apply import turn_to_write
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store
 

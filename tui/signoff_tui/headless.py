@@ -1,8 +1,8 @@
 """A run without a screen: its events as lines or JSON, and its status as the exit code."""
 
-import shutil
 import json
 import re
+import shutil
 import signal
 import sys
 import time

@@ -1,15 +1,15 @@
 """Writes an accepted change into the user's working tree: all of it or none of it."""
 
 import fcntl
-from typing import IO
-from signoff_checks.home import repository_home
 import os
 import stat
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from signoff_checks.errors import SignoffError
+from signoff_checks.home import repository_home
 from signoff_checks.trees.change import EXECUTABLE, SYMLINK, Entry, FileChange
 
 

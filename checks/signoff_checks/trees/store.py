@@ -1,6 +1,5 @@
 """The private git store that holds one repository's snapshots, byte for byte."""
 
-from signoff_checks.trees.in_use import mark_in_use
 import os
 import shutil
 import tempfile
@@ -12,6 +11,7 @@ from pathlib import Path
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.change import Change, Entry, FileChange
 from signoff_checks.trees.git import GitError, fields, git, line, records
+from signoff_checks.trees.in_use import mark_in_use
 
 _NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
 _NO_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
