@@ -1,0 +1,1 @@
+"""What the user's own runs achieved, and what they cost."""

@@ -1,0 +1,1 @@
+"""Turns stored results into figures, tables and a chart."""

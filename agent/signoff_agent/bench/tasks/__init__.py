@@ -1,0 +1,1 @@
+"""What the bench runs, and the four places that tasks come from."""

@@ -1,0 +1,51 @@
+"""`signoff stats`: what the user's own runs achieved, and what they cost."""
+
+import json
+import sys
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+
+from signoff_agent.bench.stats.record import Record, record_of
+from signoff_agent.bench.stats.totals import statistics
+from signoff_agent.journal.run import run_ids
+from signoff_checks.errors import SignoffError
+from signoff_checks.trees.checkout import Checkout
+from signoff_tui.figures.stats import tables
+from signoff_tui.figures.tables import show
+from signoff_tui.text import one_line
+
+
+def main(arguments: Namespace) -> int:
+    repository = arguments.repository and _root(arguments.repository)
+    every = list(_records())
+    records = [
+        record
+        for record in every
+        if repository in (None, record.repository)
+        and arguments.model in (None, record.model, record.profile)
+        and (not arguments.since or record.started.date() >= arguments.since)
+    ]
+    totals = statistics(records, arguments.period, arguments.check_rate)
+    if arguments.json:
+        print(json.dumps(totals))
+    elif records:
+        show(list(tables(totals, arguments.period)))
+    else:
+        print("No run matches those flags." if every else "No runs yet. Demos and benches are not counted.")
+    return 0
+
+
+def _root(folder: Path) -> str:
+    """A repository that has since been removed still has its runs."""
+    return str(Checkout.around(folder).root if folder.is_dir() else folder.resolve())
+
+
+def _records() -> Iterator[Record]:
+    now = time.time()
+    for run in run_ids():
+        try:
+            yield from filter(None, [record_of(run, now)])
+        except SignoffError as error:  # one unreadable run must not hide the others
+            print(f"signoff: {one_line(str(error))}", file=sys.stderr)

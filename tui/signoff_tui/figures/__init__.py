@@ -1,0 +1,1 @@
+"""The words and tables of `signoff bench` and `signoff stats`."""
