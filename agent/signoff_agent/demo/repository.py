@@ -1,4 +1,4 @@
-"""Makes the demo's repository: a shop whose POST /users returns 500 without a display name."""
+"""Makes a story's throw-away repository, and the order to repair it."""
 
 import shutil
 import sys
@@ -6,12 +6,12 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from signoff_agent.demo.stories import STORIES
 from signoff_agent.models.profile import SCRIPTED, Models, Profile
 from signoff_agent.starting import Order
 from signoff_checks.home import home
 from signoff_checks.trees.git import git
 
-TASK = "POST /users returns 500 when the optional display_name is missing"
 # Written here, because a packager would take these two for the package's own.
 _SETTINGS = {
     "pyproject.toml": (
@@ -23,25 +23,17 @@ _SETTINGS = {
 }
 
 
-def demo_order(approves: Sequence[str]) -> Order:
+def demo_order(approves: Sequence[str], story: str = "repair", *, stepping: bool = False) -> Order:
+    chosen = STORIES[story]
     (home() / "demos").mkdir(parents=True, exist_ok=True)
-    shop = Path(tempfile.mkdtemp(dir=home() / "demos", prefix="")) / "shop"
-    shutil.copytree(Path(__file__).with_name("shop"), shop, ignore=shutil.ignore_patterns("__pycache__"))
+    root = Path(tempfile.mkdtemp(dir=home() / "demos", prefix="")) / chosen.repository
+    source = Path(__file__).with_name("repositories") / chosen.repository
+    shutil.copytree(source, root, ignore=shutil.ignore_patterns("__pycache__"))
     for name, content in _SETTINGS.items():
-        (shop / name).write_text(content)
+        (root / name).write_text(content)
     nobody = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
-    git(shop, "init", "--quiet", "--initial-branch=main", env=nobody)
-    git(shop, "add", "--all", env=nobody)
-    git(
-        shop,
-        "-c",
-        "user.name=Demo",
-        "-c",
-        "user.email=demo@example.invalid",
-        "commit",
-        "-m",
-        "Add users",
-        env=nobody,
-    )
+    author = ("-c", "user.name=Demo", "-c", "user.email=demo@example.invalid")
+    for words in (("init", "--quiet", "--initial-branch=main"), ("add", "--all"), (*author, "commit", "-m", "Start")):
+        git(root, *words, env=nobody)
     models = Models(Profile(SCRIPTED, "", protocol="script"))
-    return Order(shop, models, TASK, approves=approves, python=sys.executable)
+    return Order(root, models, chosen.task, approves=approves, python=sys.executable, purpose="demo", stepping=stepping)

@@ -1,71 +1,61 @@
-"""The demo's model. Only its words are scripted: it makes a wrong fix, is caught, and gets it right."""
+"""The demo's model. It says a story's lines, and finds its place again after whatever a person does."""
 
-import json
+import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import takewhile
 
+from signoff_agent.demo.stories import STORIES
+from signoff_agent.demo.story import Line, Story, line
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Call, Message, Prompt, Reply
 
-_TEST = "tests/test_users.py::test_display_name_is_optional"
-_BACKFILL = """-- Older accounts were saved with an empty name.
-UPDATE users
-SET display_name = substr(email, 1, instr(email, '@') - 1)
-WHERE display_name = '';
-"""
-
-
-def _turn(text: str, tool: str, **arguments: object) -> Message:
-    return Message("assistant", text, (Call("", tool, json.dumps(arguments)),))
-
-
-_STORY = (
-    _turn(
-        "I will find the crash, then give the field a default.",
-        "set_plan",
-        steps=[{"title": "Find the cause of the 500"}, {"title": "Default display_name", "proof": [_TEST]}],
-    ),
-    _turn("The traceback points at create_user.", "read_file", path="app/users.py"),
-    _turn("It indexes an optional field, which raises KeyError.", "finish", summary="Found the KeyError."),
-    _turn(
-        "The field is optional, so I read it with get().",
-        "edit_file",
-        path="app/users.py",
-        old='body["display_name"]',
-        new='body.get("display_name")',
-    ),
-    _turn("Fixed. All tests pass.", "finish", summary="Fixed. All tests pass."),
-    _turn("I was wrong: the column is NOT NULL.", "read_file", path="migrations/0001_users.sql"),
-    _turn(
-        "Names will default to the start of the address. Old accounts should match.",
-        "write_file",
-        path="migrations/0002_backfill_names.sql",
-        content=_BACKFILL,
-    ),
-    _turn(
-        "Now the default itself.",
-        "edit_file",
-        path="app/users.py",
-        old='body.get("display_name")',
-        new='body.get("display_name") or email.split("@")[0]',
-    ),
-    _turn(
-        "The name now has a default.",
-        "finish",
-        summary="A missing name defaults to the start of the address.",
-    ),
-)
-_OFF_SCRIPT = _turn("", "ask_human", question="I am a script and have no more lines. Edit the patch, or reject it.")
+_OFF_SCRIPT = line("", "ask_human", question="I am a script and have no more lines. Edit the patch, or reject it.")
+_PUT_OFF = ("Not run", "Not finished yet")
 
 
 @dataclass(frozen=True)
 class ScriptedModel:
-    state: RunState | None = None
+    state: RunState
 
     def reply(self, prompt: Prompt, hear: Callable[[str], None]) -> Reply:
-        spoken = sum(message.role == "assistant" for message in prompt.messages)
-        message = _STORY[spoken] if spoken < len(_STORY) else _OFF_SCRIPT
-        if spoken and "the person rejected it" in prompt.messages[-1].text:
-            message = Message("assistant", "Understood, no migration. Just the default, then.", message.calls)
+        story = next((story for story in STORIES.values() if story.task == self.state.started.task), None)
+        if self.state.side_question:
+            message = Message("assistant", story.explanation if story else "I am a script, and cannot say.")
+        else:
+            place, said = self._next_line(story) if story else (0, _OFF_SCRIPT)
+            # The call's id is the bookmark.
+            call = Call(f"L{place:03d}{len(self.state.calls):05d}", said.tool, said.arguments)
+            message = Message("assistant", f"{self._response(story)} {said.text}".strip(), (call,))
         hear(message.text)
         return Reply(message)
+
+    @property
+    def _news(self) -> list[Message]:
+        """What was said to the model since it last spoke."""
+        return list(takewhile(lambda message: message.role != "assistant", reversed(self.state.transcript.messages)))
+
+    def _next_line(self, story: Story) -> tuple[int, Line]:
+        state, lines = self.state, (*story.lines, *story.encore)
+        calls = state.calls[-1].reply.message.calls if state.calls else ()
+        bookmark = re.fullmatch(r"L(\d{3})\d+", calls[0].id) if calls else None
+        place = int(bookmark[1]) + 1 if bookmark else len(state.calls)
+        place -= any(message.role == "tool" and message.text.startswith(_PUT_OFF) for message in self._news)
+        if place < len(story.lines):
+            return place, lines[place]
+        if state.is_verified:
+            return len(lines) - 1, replace(lines[-1], text="I offer the same again.")
+        if place > len(lines) or (place == len(lines) and self._was_addressed):
+            place = len(story.lines)
+        return place, (*lines, _OFF_SCRIPT)[place]
+
+    @property
+    def _was_addressed(self) -> bool:
+        return any(message.role == "user" and message.text.startswith("The person") for message in self._news)
+
+    def _response(self, story: Story | None) -> str:
+        if any("the person rejected it" in message.text for message in self._news):
+            return "Understood, I leave that out."
+        if not (story and self._was_addressed):
+            return ""
+        return story.explanation if self.state.owes_answer else "Noted, though a script keeps to its lines."

@@ -21,5 +21,6 @@ def entry_of(run_id: str) -> dict[str, Any]:
         "updated_at": state.updated_at,
         "cost_usd": state.usage.cost_usd,
         "needs": state.pending and state.pending.kind,
+        "purpose": state.started.purpose,
         "finished": state.finished,
     }

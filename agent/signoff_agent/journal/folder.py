@@ -17,7 +17,7 @@ def take_lock(folder: Path) -> IO[str] | None:
     """The worker's lock, held until the file is closed; None if a worker has it."""
     while True:
         lock = (folder / "lock").open("a")
-        if _try(lock, fcntl.LOCK_EX):
+        if try_lock(lock, fcntl.LOCK_EX):
             return lock
         lock.close()
         if has_worker(folder):  # otherwise it was only someone else looking
@@ -27,12 +27,12 @@ def take_lock(folder: Path) -> IO[str] | None:
 def has_worker(folder: Path) -> bool:
     try:
         with (folder / "lock").open() as lock:
-            return not _try(lock, fcntl.LOCK_SH)
+            return not try_lock(lock, fcntl.LOCK_SH)
     except FileNotFoundError:
         return False
 
 
-def _try(lock: IO[str], kind: int) -> bool:
+def try_lock(lock: IO[str], kind: int) -> bool:
     try:
         fcntl.flock(lock, kind | fcntl.LOCK_NB)
     except BlockingIOError:

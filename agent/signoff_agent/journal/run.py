@@ -12,20 +12,19 @@ from typing import IO
 
 from signoff_agent.journal.events import Body, Event, RunStarted
 from signoff_agent.journal.fold import fold
+from signoff_agent.journal.folder import JOURNAL, has_worker, runs_folder, take_lock, try_lock
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
 from signoff_checks.errors import UsageError
-from signoff_checks.home import home, repository_home
+from signoff_checks.home import repository_home
 from signoff_checks.trees.store import Store
-
-_JOURNAL = "journal.sqlite"
 
 
 class Run:
     def __init__(self, run: str, on_event: Callable[[Event, RunState], None] | None = None) -> None:
         """`on_event` hears each event just after the state has taken it in."""
-        self.id, self.folder = run, home() / "runs" / run
-        self.journal = Journal(self.folder / _JOURNAL)
+        self.id, self.folder = run, runs_folder() / run
+        self.journal = Journal(self.folder / JOURNAL)
         self._on_event, self._folding = on_event, threading.RLock()
         first, *rest = self.journal.read()
         self.state = RunState.begin(run, first)
@@ -35,9 +34,9 @@ class Run:
 
     @staticmethod
     def create(started: RunStarted) -> "Run":
-        folder = home() / "runs" / os.urandom(4).hex()
+        folder = runs_folder() / os.urandom(4).hex()
         folder.mkdir(mode=0o700, parents=True)
-        Journal(folder / _JOURNAL).create(started)
+        Journal(folder / JOURNAL).create(started)
         return Run(folder.name)
 
     @cached_property
@@ -61,18 +60,10 @@ class Run:
         return bool(events)
 
     def take_lock(self) -> IO[str] | None:
-        """The worker's lock, held until the file is closed; None if a worker has it."""
-        while True:
-            lock = (self.folder / "lock").open("a")
-            if _try(lock, fcntl.LOCK_EX):
-                return lock
-            lock.close()
-            if self.has_worker():  # otherwise it was only someone else looking
-                return None
+        return take_lock(self.folder)
 
     def has_worker(self) -> bool:
-        with (self.folder / "lock").open("a") as lock:
-            return not _try(lock, fcntl.LOCK_SH)
+        return has_worker(self.folder)
 
     @contextmanager
     def watched(self) -> Iterator[None]:
@@ -83,7 +74,7 @@ class Run:
 
     def is_watched(self) -> bool:
         with (self.folder / "watched").open("a") as lock:
-            return not _try(lock, fcntl.LOCK_EX)
+            return not try_lock(lock, fcntl.LOCK_EX)
 
     def status(self) -> str:
         if self.state.stop:
@@ -95,22 +86,14 @@ class Run:
         return self.status() if self.refresh() else "interrupted"
 
 
-def _try(lock: IO[str], kind: int) -> bool:
-    try:
-        fcntl.flock(lock, kind | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True
-
-
 def run_ids() -> list[str]:
-    return [journal.parent.name for journal in (home() / "runs").glob(f"*/{_JOURNAL}")]
+    return [journal.parent.name for journal in runs_folder().glob(f"*/{JOURNAL}")]
 
 
 def find_run(prefix: str) -> str:
     """The id of the one run that starts with `prefix`."""
     prefix = prefix.strip().lower()
-    if re.fullmatch(r"\w+", prefix) and (home() / "runs" / prefix / _JOURNAL).exists():
+    if re.fullmatch(r"\w+", prefix) and (runs_folder() / prefix / JOURNAL).exists():
         return prefix
     found = [run for run in run_ids() if prefix and run.startswith(prefix)]
     if len(found) > 1:

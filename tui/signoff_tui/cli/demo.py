@@ -4,11 +4,24 @@ from argparse import Namespace
 
 from signoff_agent import runs
 from signoff_agent.demo.repository import demo_order
+from signoff_agent.demo.stories import STORIES
 from signoff_agent.starting import create_run
-from signoff_tui.cli.watching import watch
+from signoff_checks.errors import UsageError
+from signoff_tui.cli.watching import has_terminal, watch
 
 
 def main(arguments: Namespace) -> int:
-    run = create_run(demo_order(["write", "accept"] if arguments.accept else []))
+    story, stepping = arguments.story, arguments.step
+    if arguments.choose:
+        if arguments.headless or arguments.json or not has_terminal():
+            raise UsageError(f"--choose needs the screen. Name a story instead: {', '.join(STORIES)}.")
+        from signoff_tui.app import SignoffApp
+        from signoff_tui.screens.stories import StoriesScreen
+
+        SignoffApp(chooser := StoriesScreen()).run()
+        if not chooser.showing:
+            return 0
+        story, stepping = chooser.showing.story, chooser.showing.stepping or stepping
+    run = create_run(demo_order(["write", "accept"] if arguments.accept else [], story, stepping=stepping))
     runs.wake(run)
     return watch(run, arguments)

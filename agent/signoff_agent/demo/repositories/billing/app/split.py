@@ -1,0 +1,4 @@
+def split(cents, people):
+    """Each person's share of a bill."""
+    share = cents // people
+    return [share] * people

@@ -1,0 +1,33 @@
+"""Tests a model from a process of its own, because the client library is too heavy for the screen's."""
+
+import asyncio
+import json
+import sys
+from dataclasses import dataclass
+
+import msgspec
+
+from signoff_agent.onboarding.draft import Draft
+
+
+@dataclass(frozen=True)
+class Outcome:
+    works: bool
+    words: str
+
+
+async def try_connection(draft: Draft) -> Outcome:
+    pipe = asyncio.subprocess.PIPE
+    probe = await asyncio.create_subprocess_exec(
+        sys.executable, "-P", "-m", "signoff_agent.onboarding.probe", stdin=pipe, stdout=pipe, stderr=pipe
+    )
+    try:
+        said, complaint = await probe.communicate(msgspec.json.encode(draft))  # a key is never an argument
+    finally:
+        if probe.returncode is None:
+            probe.kill()
+            await probe.wait()
+    if probe.returncode:
+        last = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        return Outcome(False, f"The test could not be made ({last}). Check the address.")
+    return Outcome(**json.loads(said))

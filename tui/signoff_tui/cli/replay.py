@@ -1,0 +1,29 @@
+"""`signoff replay`: a stored run again, on the screen or as lines. It starts nothing."""
+
+import json
+from argparse import Namespace
+
+from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.summary import reason, summary
+from signoff_tui import headless
+from signoff_tui.cli.watching import has_terminal
+from signoff_tui.text import one_line
+
+
+def main(arguments: Namespace) -> int:
+    run_id = find_run(arguments.run)
+    if arguments.headless or arguments.json or not has_terminal():
+        run = Run(run_id, headless.printer(run_id, after=0, as_json=arguments.json))
+        print(
+            json.dumps(summary(run))
+            if arguments.json
+            else f"\nRun {run.id}: {run.status()}\n{one_line(reason(run.state))}"
+        )
+        return 0
+    from signoff_tui.app import SignoffApp
+    from signoff_tui.feed import ReplayedFeed
+    from signoff_tui.screens.replay import ReplayScreen
+
+    app = SignoffApp(ReplayScreen(ReplayedFeed(run_id), arguments.speed))
+    app.run()
+    return app.return_code or 0

@@ -1,0 +1,54 @@
+"""What the inbox starts and opens. Each function imports what it needs, so that the first paint waits for none."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from textual.screen import Screen
+
+if TYPE_CHECKING:
+    from signoff_agent.starting import Order
+
+
+def start_task(cwd: Path, task: str) -> str:
+    from signoff_agent.models.tracing import backends
+    from signoff_agent.settings import ModelFlags, choose_models
+    from signoff_agent.starting import Order
+
+    backends()  # refuses tracing that is asked for and cannot work
+    return _start(Order(cwd, choose_models(ModelFlags()), task))
+
+
+def start_demo(story: str, stepping: bool) -> str:
+    from signoff_agent.demo.repository import demo_order
+
+    return _start(demo_order([], story, stepping=stepping))
+
+
+def _start(order: "Order") -> str:
+    from signoff_agent import runs
+    from signoff_agent.starting import create_run
+
+    run = create_run(order)
+    runs.wake(run)
+    return run.id
+
+
+def resume(run: str) -> None:
+    from signoff_agent import runs
+    from signoff_agent.journal.run import Run
+
+    runs.resume(Run(run), runs.Resumption())
+
+
+def run_screen(run: str) -> Screen[None]:
+    from signoff_tui.feed import LiveFeed
+    from signoff_tui.screens.run import RunScreen
+
+    return RunScreen(LiveFeed(run))
+
+
+def replay_screen(run: str) -> Screen[None]:
+    from signoff_tui.feed import ReplayedFeed
+    from signoff_tui.screens.replay import ReplayScreen
+
+    return ReplayScreen(ReplayedFeed(run))

@@ -1,0 +1,1 @@
+"""Going through a stored run again."""

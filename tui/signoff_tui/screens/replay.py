@@ -1,0 +1,94 @@
+"""The run screen, read-only, at any moment of a stored run."""
+
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.timer import Timer
+
+from signoff_tui.feed import ReplayedFeed
+from signoff_tui.replay.timeline import moments
+from signoff_tui.replay.transport import Transport
+from signoff_tui.screens.run import RunScreen
+
+_SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
+# An even pace, because a real run is mostly waiting: for a model, a check or a person.
+_MOMENT_SECONDS, _DECISION_SECONDS = 1.0, 3.0
+
+
+class ReplayScreen(RunScreen):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "play", "play or pause", priority=True),
+        Binding("right,full_stop", "move(1)", "one moment forwards", key_display="→", priority=True),
+        Binding("left,comma", "move(-1)", "one moment back", key_display="←", priority=True),
+        Binding("d", "decision(1)", "jump to the next decision"),
+        Binding("D", "decision(-1)", "jump to the decision before"),
+        Binding("plus,equals_sign,greater_than_sign", "speed(1)", "play faster", key_display="+"),
+        Binding("minus,less_than_sign", "speed(-1)", "play slower", key_display="-"),
+        Binding("0", "jump(0)", "go to the start"),
+        Binding("dollar_sign", "jump(-1)", "go to the end", key_display="$"),
+    ]
+
+    def __init__(self, feed: ReplayedFeed, speed: float | None = None) -> None:
+        """With a speed, it plays at once."""
+        super().__init__(feed)
+        self._replayed, self._moments = feed, moments(feed.state.id, feed.recording)
+        self._at, self._speed, self._playing = 0, speed or 1, speed is not None
+        self._timer: Timer | None = None
+
+    def compose_controls(self) -> ComposeResult:
+        yield Transport(self._moments)
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._go, 0)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        is_typing = self.focused and self.focused.check_consume_key("space", " ")
+        return False if is_typing and action in ("play", "move") else super().check_action(action, parameters)
+
+    def _go(self, moment: int) -> None:
+        last = len(self._moments) - 1
+        self._at = max(0, min(moment, last))
+        self._playing &= self._at < last
+        now = self._moments[self._at]
+        self._replayed.seek(now.position)
+        self.draw()
+        self.query_one(Transport).show(self._at, self._speed, playing=self._playing)
+        if self._timer:
+            self._timer.stop()
+        if self._playing:
+            stay = _DECISION_SECONDS if now.is_decision else _MOMENT_SECONDS
+            self._timer = self.set_timer(stay / self._speed, self._advance)
+
+    def _advance(self) -> None:
+        if self._playing:
+            self._go(self._at + 1)
+
+    def _pause_at(self, moment: int) -> None:
+        self._playing = False
+        self._go(moment)
+
+    def action_play(self) -> None:
+        self._playing = not self._playing
+        self._go(self._at if self._at < len(self._moments) - 1 else 0)
+
+    def action_move(self, by: int) -> None:
+        self._pause_at(self._at + by)
+
+    def action_jump(self, moment: int) -> None:
+        self._pause_at(moment % len(self._moments))
+
+    @on(Transport.Clicked)
+    def _scrub(self, event: Transport.Clicked) -> None:
+        self._pause_at(event.moment)
+
+    def action_decision(self, direction: int) -> None:
+        """Past the last one there is the end, and before the first the start."""
+        ahead = range(self._at, len(self._moments) if direction > 0 else -1, direction)
+        self._pause_at(next((n for n in ahead[1:] if self._moments[n].is_decision), ahead[-1]))
+
+    def action_speed(self, direction: int) -> None:
+        others = (speed for speed in _SPEEDS[::direction] if (speed - self._speed) * direction > 0)
+        self._speed = next(others, self._speed)
+        self._go(self._at)
