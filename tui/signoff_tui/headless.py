@@ -6,6 +6,7 @@ import shutil
 import signal
 import sys
 import time
+from collections.abc import Callable
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import automatic
@@ -36,8 +37,8 @@ EXIT_CODES = {
 _POLL_SECONDS = 0.03
 
 
-def follow(run_id: str, *, after: int, as_json: bool) -> int:
-    """Print the events after `after` until the run rests."""
+def printer(run_id: str, *, after: int, as_json: bool) -> Callable[[Event, RunState], None]:
+    """Prints each event that comes after `after`."""
 
     def show(event: Event, state: RunState) -> None:
         for remark in narrate(event.body, state) if event.seq > after else ():
@@ -60,7 +61,12 @@ def follow(run_id: str, *, after: int, as_json: bool) -> int:
                 )
             print(line, flush=True)
 
-    run, interrupts = Run(run_id, show), list[int]()
+    return show
+
+
+def follow(run_id: str, *, after: int, as_json: bool) -> int:
+    """Print the events after `after` until the run rests."""
+    run, interrupts = Run(run_id, printer(run_id, after=after, as_json=as_json)), list[int]()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda number, _: interrupts.append(number))
     liveness = Liveness(run, just_woken=True)

@@ -28,7 +28,7 @@ _LONGEST_WAIT_SECONDS = 120
 
 def model_for(state: RunState, profile: Profile) -> Model:
     if profile.protocol == "script":
-        return ScriptedModel()
+        return ScriptedModel(state)
     from signoff_agent.models.openai import OpenAIModel  # slow to load, and applying a patch needs no model
 
     require_key(profile)
