@@ -1,20 +1,21 @@
-"""The Textual application: its themes and its first screen."""
+"""The Textual application: its themes, its first screen, and the way that input reaches a run's screen."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
+from textual import events
 from textual.app import App
 from textual.binding import Binding, BindingType
+from textual.filter import LineFilter, NoColor
 from textual.screen import Screen
 
-from signoff_tui.feed import LiveFeed
-from signoff_tui.screens.run import RunScreen
 from signoff_tui.themes import DARK, LIGHT, preferred_theme, remember_theme
 
 
 class SignoffApp(App[None]):
     TITLE = "Signoff"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False
+    ENABLE_COMMAND_PALETTE = False  # a run's screen opens its own
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", "quit", "close", show=False),
         Binding("ctrl+t", "switch_theme", "light or dark", show=False),
@@ -29,7 +30,23 @@ class SignoffApp(App[None]):
         self.theme = preferred_theme()
 
     def get_default_screen(self) -> Screen[Any]:
-        return RunScreen(LiveFeed(self._first)) if isinstance(self._first, str) else self._first
+        if isinstance(self._first, str):
+            from signoff_tui.feed import LiveFeed  # the inbox paints sooner without these
+            from signoff_tui.screens.run import RunScreen
+
+            self._first = RunScreen(LiveFeed(self._first))
+        return self._first
+
+    async def on_event(self, event: events.Event) -> None:
+        """A screen with a `keyboard` gets input before any widget, in the order that it was typed."""
+        is_input = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
+        keyboard = getattr(self.screen, "keyboard", None) if is_input else None
+        if not (keyboard and await keyboard.takes(event)):
+            await super().on_event(event)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        """For NO_COLOR, Textual would still paint in greys."""
+        return [NoColor()] if self.no_color else super().get_line_filters()
 
     def action_switch_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name

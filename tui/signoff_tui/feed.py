@@ -1,7 +1,7 @@
 """Where a screen gets a run from: its journal as it grows, or a replayed prefix of it."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from signoff_agent.journal.events import Event
@@ -34,23 +34,37 @@ class Feed(Protocol):
     def remarks(self) -> Sequence[Remark]: ...
 
     @property
+    def remarks_on(self) -> Mapping[int, Sequence[Remark]]:
+        """The same remarks, by their event's number."""
+
+    @property
+    def is_taken_over(self) -> bool: ...
+
+    @property
     def now(self) -> float:
         """The time, as the run's events count it."""
 
     def poll(self) -> None: ...
 
 
-class LiveFeed:
-    def __init__(self, run: str) -> None:
+class _Listener:
+    def __init__(self) -> None:
         self.events: list[Event] = []
         self.remarks: list[Remark] = []
-        self.run = Run(run, self._hear)
-        self._liveness = Liveness(self.run, just_woken=False)
-        self.poll()
+        self.remarks_on: dict[int, list[Remark]] = {}
 
     def _hear(self, event: Event, state: RunState) -> None:
         self.events.append(event)
-        self.remarks += narrate(event.body, state)
+        self.remarks_on[event.seq] = list(narrate(event.body, state))
+        self.remarks += self.remarks_on[event.seq]
+
+
+class LiveFeed(_Listener):
+    def __init__(self, run: str) -> None:
+        super().__init__()
+        self.run = Run(run, self._hear)
+        self._liveness = Liveness(self.run, just_woken=False)
+        self.poll()
 
     @property
     def state(self) -> RunState:
@@ -61,6 +75,10 @@ class LiveFeed:
         return self.run.store
 
     @property
+    def is_taken_over(self) -> bool:
+        return (self.run.folder / "workspace").exists()
+
+    @property
     def now(self) -> float:
         return time.time()
 
@@ -68,10 +86,11 @@ class LiveFeed:
         self.status = self._liveness.status()
 
 
-class ReplayedFeed:
+class ReplayedFeed(_Listener):
     """The run as it was after its first `position` events. It needs no model, worker or repository."""
 
     run = None
+    is_taken_over = False
 
     def __init__(self, run: str) -> None:
         self._stored = Run(run)
@@ -79,10 +98,10 @@ class ReplayedFeed:
         self._begin()
 
     def _begin(self) -> None:
+        super().__init__()
         first = self.recording[0]
         self.state = RunState.begin(self._stored.id, first)
-        self.events = [first]
-        self.remarks = list(narrate(first.body, self.state))
+        self._hear(first, self.state)
 
     @property
     def position(self) -> int:
@@ -93,8 +112,7 @@ class ReplayedFeed:
             self._begin()
         for event in self.recording[self.position : max(1, position)]:
             self.state.apply(event)
-            self.events.append(event)
-            self.remarks += narrate(event.body, self.state)
+            self._hear(event, self.state)
 
     @property
     def status(self) -> str:

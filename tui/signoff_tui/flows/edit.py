@@ -1,39 +1,49 @@
-"""Lets the person edit some content: in their own editor, or else in the built-in one."""
+"""Approving the person's own version of a file, a patch or a plan."""
 
-import asyncio
-import os
-import subprocess
-import tempfile
-from pathlib import Path
-
-from textual.app import App
-
-from signoff_checks.errors import UsageError
-from signoff_tui.screens.editor import EditorScreen
-from signoff_tui.text import safe
+from signoff_agent import runs
+from signoff_agent.approval.decide import answer, edited
+from signoff_agent.approval.request import Request
+from signoff_agent.journal.run import Run
+from signoff_agent.progress.plan import plan_text
+from signoff_checks.errors import SignoffError, UsageError
+from signoff_tui.flows.desk import Desk
+from signoff_tui.flows.editors import edit_content
+from signoff_tui.text import one_line
 
 
-async def edit_content(app: App[None], name: str, content: bytes) -> bytes | None:
-    """None if the edit was cancelled."""
-    if editor := os.environ.get("VISUAL") or os.environ.get("EDITOR"):
-        return await _in_own_editor(app, editor, Path(name).name, content)
-    mark = "\ufeff" * content.startswith(b"\xef\xbb\xbf")
-    text = content.decode("utf-8-sig", errors="surrogateescape")
-    plain = text.replace("\r\n", "\n")
-    if safe(plain) != plain or 0 < text.count("\r\n") < text.count("\n"):
-        raise UsageError("The built-in editor would alter this text's special bytes. Set EDITOR to edit it.")
-    result = await app.push_screen_wait(EditorScreen(name, text))
-    return None if result is None else (mark + result).encode()
+async def edit(desk: Desk) -> None:
+    request = desk.request
+    await desk.do(runs.require_model)  # before the person has typed anything that could be lost
+    name, shown = await desk.do(_editable, request)
+    content: bytes | None = shown
+    while content is not None and (content := await edit_content(desk.screen.app, name, content)) not in (None, shown):
+        assert content is not None
+        try:
+            decision = await desk.do(edited, request, content, answer(request, "approve"))
+        except UsageError as error:  # it does not apply or parse: back to the editor, with their work
+            if await desk.ask(f"{one_line(str(error), 200)} Enter edits it again.") is None:
+                return
+            continue
+        if decision.answer != "edit":
+            break
+        try:
+            return await desk.do(runs.answer_request, decision)
+        except SignoffError as error:
+            raise UsageError(f"{error} Your version is in {await desk.do(_keep, request, content)}") from None
+    desk.say("Nothing was edited, so the request is still open.")
 
 
-async def _in_own_editor(app: App[None], editor: str, name: str, content: bytes) -> bytes | None:
-    with tempfile.TemporaryDirectory(prefix="signoff-") as folder:
-        file = Path(folder, name)
-        file.write_bytes(content)
-        # Through a shell, as git does it. Nothing may raise in here: the screen would never come back.
-        with app.suspend(), app.batch_update():
-            code = await asyncio.to_thread(subprocess.call, ["/bin/sh", "-c", f'{editor} "$1"', "sh", file])
-        app.refresh(layout=True)
-        if code:
-            raise UsageError(f"`{editor}` exited with code {code}, so the edit was cancelled.")
-        return file.read_bytes() if file.exists() else None
+def _editable(run: Run, request: Request) -> tuple[str, bytes]:
+    store, change = run.store, request.change
+    if request.kind == "plan":
+        return "plan.txt", plan_text(run.state.plan).encode(errors="replace")
+    if request.is_final:
+        return "signoff.patch", store.diff(change)
+    name = request.paths[0]  # for a deletion, the person starts from the file as it is
+    return name, store.read(change.after if name in store.entries(change.after) else change.before, name) or b""
+
+
+def _keep(run: Run, request: Request, content: bytes) -> str:
+    file = run.folder / f"edit-of-{request.id}"
+    file.write_bytes(content)
+    return str(file)

@@ -1,48 +1,53 @@
-"""The Attempts pane: each claim of the model, and what the gate found."""
-
-from collections.abc import Iterator
+"""The Attempts pane: each claim of the model, and what the gate found. Choosing one shows it in the other panes."""
 
 from textual.content import Content
-from textual.widgets import OptionList
+from textual.message import Message
 
 from signoff_agent.journal.state import RunState
-from signoff_tui.panes.checks import VERDICTS
-from signoff_tui.panes.lines import hanging
-from signoff_tui.panes.view import label
+from signoff_tui.panes.lines import Line, Lines
+from signoff_tui.panes.view import VERDICTS, Since, label
 from signoff_tui.text import one_line
 
 
-class AttemptsPane(OptionList):
+class AttemptsPane(Lines):
     BORDER_TITLE = "4 Attempts"
-    _shown: object = None
+    has_cursor = marks_unfocused = True
+
+    class Chosen(Message):
+        pass
 
     @property
     def chosen(self) -> int | None:
-        return self.highlighted
+        """None is the last line, which follows the run."""
+        return self.target if isinstance(self.target, int) else None
 
-    def update(self, state: RunState) -> None:
-        width = self.content_size.width - 1  # of a scroll bar
-        most = None if self.content_size.height > 5 else 1  # in a small pane, only each verdict
-        shape = (width, most, [attempt.judged is not None for attempt in state.attempts])
-        if shape != self._shown:
-            self._shown, chosen = shape, self.highlighted
-            attempts = (list(_rows(state, index))[:most] for index in range(len(state.attempts)))
-            self.set_options(Content("\n").join(hanging(row[:2], row[2:], width) for row in rows) for rows in attempts)
-            self.highlighted = chosen
-            if chosen is None:
-                self.scroll_end(animate=False)
+    def update(self, state: RunState, since: Since = None) -> None:
+        roomy, chosen = self.size.height > 5, self.chosen
+        lines = [_attempt(state, index, since == index, roomy) for index in range(len(state.attempts))]
+        lines.append(Line("now" if lines else "No attempt yet", "$text-muted", "● " if lines else ""))
+        if lines != self.lines:
+            self.follows = chosen is None
+            self.replace(lines)
+
+    def moved(self) -> None:
+        self.post_message(self.Chosen())
 
 
-def _rows(state: RunState, index: int) -> Iterator[Content]:
+def _attempt(state: RunState, index: int, is_marked: bool, roomy: bool) -> Line:
     attempt = state.attempts[index]
     name, judged = label(state, index).removeprefix("attempt "), attempt.judged
     if judged:
         mark, style = VERDICTS[judged.judgement.verdict]
         size = (f"  +{judged.added} -{judged.removed}", "$text-muted")
-        yield Content.assemble(f"{name} ", (f"{mark} {judged.judgement.verdict}", style), size)
+        rows = [Content.assemble((f"{mark} {judged.judgement.verdict}", style), size)]
+    elif attempt is state.attempts[-1] and not state.at_rest:
+        rows = [Content.styled("◐ being judged", "$primary")]
     else:
-        yield Content.assemble(f"{name} ", ("◐ being judged", "$primary"))
+        rows = [Content.styled("- not judged", "$text-muted")]
+    rows[0] += Content.styled("  ◆ from here" * is_marked, "$primary")
     if words := one_line(attempt.claim, 90):
-        yield Content.styled(f"  “{words}”", "italic $accent") if attempt.by_model else Content(f"  {words}")
+        rows.append(Content.styled(f"“{words}”", "italic $accent") if attempt.by_model else Content(words))
     if judged and judged.judgement.blocking:
-        yield Content(f"  {one_line(judged.judgement.blocking[0].message, 90)}")
+        rows.append(Content(one_line(judged.judgement.blocking[0].message, 90)))
+    number = f"{name} " if attempt.by_model else "↻ "
+    return Line(Content("\n").join(rows if roomy else rows[:1]), "", number, "bold", index)

@@ -1,58 +1,96 @@
-"""The Plan pane: what must turn green, and the model's steps. Only the gate ticks one."""
+"""The Plan pane: the model's steps with their proof, what must turn green, and what the run was told."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
-from textual.app import ComposeResult
-from textual.containers import VerticalScroll
 from textual.content import Content
-from textual.widgets import Static
 
-from signoff_agent.journal.state import RunState
-from signoff_tui.panes.lines import hanging
+from signoff_agent.journal.events import Step
+from signoff_agent.journal.state import Attempt, RunState
+from signoff_tui.panes.lines import Line, Lines
+from signoff_tui.panes.view import Source, label
 from signoff_tui.text import one_line
 
-_TARGETS_SHOWN = 8
+_TARGETS_SHOWN, _COMMITS_SHOWN = 100, 20
+_STEPS = {
+    "todo": ("○", "$text-muted", "$text-muted", ""),
+    "current": ("▶", "$primary", "bold", ""),
+    "claimed": ("●", "$secondary", "", "claimed"),
+    "verified": ("✓", "$success", "", ""),
+    "reopened": ("↺", "$warning", "bold", "reopened"),
+    "failed": ("✗", "$error", "", "not proven"),
+}
 
 
-class PlanPane(VerticalScroll):
-    ALLOW_MAXIMIZE = True
+class PlanPane(Lines):
     BORDER_TITLE = "1 Plan"
+    has_cursor = True
 
-    def compose(self) -> ComposeResult:
-        yield Static()
-
-    def update(self, state: RunState) -> None:
-        rows = [*_steps(state), *_targets(state)]
-        width = self.scrollable_content_region.width
-        self.query_one(Static).update(Content("\n").join(hanging(row[:2], row[2:], width) for row in rows))
-
-
-def _steps(state: RunState) -> Iterator[Content]:
-    if not state.plan:
-        yield Content.styled("○ The model has set no plan" if state.calls else "○ No plan yet", "$text-muted")
-    judged = state.attempts and state.attempts[-1].judged
-    for number, step in enumerate(state.plan):
-        title = one_line(step.title, 200)
-        if state.judgement and number in state.proven_steps:
-            yield Content.assemble(("✓ ", "$success"), title)
-        elif number < state.steps_claimed and judged and step.proof and number not in state.proven_steps:
-            yield Content.assemble(("✗ ", "$error"), title, (" (not proven)", "italic $text-muted"))
-        elif number < state.steps_claimed:
-            yield Content.assemble(("● ", "$secondary"), title, (" (claimed)", "italic $text-muted"))
-        elif number == state.steps_claimed:
-            yield Content.assemble(("▶ ", "$primary"), (title, "bold"))
-        else:
-            yield Content.styled(f"○ {title}", "$text-muted")
+    def update(self, state: RunState, chosen: int | None = None) -> None:
+        attempt = None if chosen is None else state.attempts[chosen]
+        tree = attempt.change.after if attempt else state.tree
+        plan, states = (attempt.plan, attempt.step_states) if attempt else (state.plan, state.progress.states)
+        nothing = Line("The model has set no plan" if state.calls else "No plan yet", "$text-muted")
+        sections = [list(_steps(plan, states, tree)) or [nothing], _targets(state, attempt, tree), _history(state)]
+        lines = [line for section in (*sections, _recalled(state)) for line in _spaced(list(section))][1:]
+        if lines != self.lines:
+            self.replace(lines)
+        if self.border_title != (title := "1 Plan" if chosen is None else f"1 Plan ─ {label(state, chosen)}"):
+            self.border_title = title
 
 
-def _targets(state: RunState) -> Iterator[Content]:
+def short_name(test: str) -> str:
+    return one_line(test.partition("::")[2] or test, 120)
+
+
+def _spaced(section: list[Line]) -> list[Line]:
+    return [Line(""), *section] if section else []
+
+
+def _source(test: str, tree: str) -> Source | None:
+    return Source(tree, test.partition("::")[0], test=test) if "::" in test else None
+
+
+def _steps(plan: Sequence[Step], states: Sequence[str], tree: str) -> Iterator[Line]:
+    for step, state in zip(plan, states, strict=False):
+        mark, mark_style, style, word = _STEPS[state]
+        title = Content.assemble((one_line(step.title, 200), style), (f" ({word})" * bool(word), "italic $text-muted"))
+        yield Line(title, "", f"{mark} ", mark_style)
+        for proof in step.proof:
+            yield Line(short_name(proof), "$text-muted", "  └ ", target=_source(proof, tree))
+
+
+def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Line]:
     if not state.baseline or state.baseline.errors:
         return
-    targets, proof = state.baseline.targets, state.judgement.proof if state.judgement else ()
-    yield Content("")
-    yield Content.styled("Must turn green" if targets else "Nothing fails yet", "$text-muted")
-    for target in targets[:_TARGETS_SHOWN]:
+    judgement = (attempt.judged and attempt.judged.judgement) if attempt else state.judgement
+    targets, proof = state.baseline.targets, judgement.proof if judgement else ()
+    green = sum(target in proof for target in targets)
+    yield Line(f"Must turn green  {green}/{len(targets)}" if targets else "Nothing fails yet", "$text-muted")
+    for target in sorted(targets, key=lambda target: target in proof)[:_TARGETS_SHOWN]:
         mark = ("✓ ", "$success") if target in proof else ("○ ", "$error")
-        yield Content.assemble(mark, one_line(target.partition("::")[2] or target, 120))
+        yield Line(short_name(target), "", *mark, _source(target, tree))
     if len(targets) > _TARGETS_SHOWN:
-        yield Content.styled(f"  and {len(targets) - _TARGETS_SHOWN} more", "$text-muted")
+        yield Line(f"and {len(targets) - _TARGETS_SHOWN} more", "$text-muted", "  ")
+    for waived in state.waived_targets:
+        yield Line(f"{short_name(waived.target)} (waived)", "$warning", "- ", "$warning")
+
+
+def _history(state: RunState) -> Iterator[Line]:
+    if history := state.history:
+        yield Line(f"Since {one_line(state.started.last_good, 12)}, last good", "$text-muted")
+        for number, commit in enumerate(reversed(history.commits)):
+            if commit == history.culprit:
+                yield Line(f"{one_line(str(commit), 100)} (broke it)", "bold", "✗ ", "$error")
+            elif number < _COMMITS_SHOWN:
+                yield Line(one_line(str(commit), 100), "", "· ")
+        if len(history.commits) > _COMMITS_SHOWN:
+            yield Line(f"{len(history.commits)} commits in all", "$text-muted", "  ")
+        if not history.culprit:
+            yield Line(one_line(history.finding, 300), "$text-muted", "  ")
+
+
+def _recalled(state: RunState) -> Iterator[Line]:
+    if state.recalled:
+        yield Line("Recalled from earlier runs", "$text-muted")
+    for lesson in state.recalled:
+        yield Line(Content.assemble((f"{one_line(lesson.id)} ", "$text-muted"), one_line(lesson.fix, 160)), "", "· ")

@@ -1,49 +1,92 @@
-"""What the panes show: the run as it is now, or one of its attempts."""
+"""What the panes show: the run as it is now, one of its attempts, or the difference between two."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
+from signoff_agent.journal.events import CheckStarted
 from signoff_agent.journal.state import Attempt, CheckRun, RunState
-from signoff_checks.findings import Judgement
+from signoff_checks.findings import Finding, Judgement
 from signoff_checks.trees.change import Change
+
+Since = Literal["start", "previous"] | int | None
+"""Where the diff begins. A number is that attempt's result; None is whatever suits the request."""
+_WHOLE = ("gate", "baseline")
+VERDICTS = {
+    "verified": ("✓", "bold $success"),
+    "unproven": ("?", "bold $warning"),
+    "suspect": ("?", "bold $warning"),
+    "failed": ("✗", "bold $error"),
+    "error": ("!", "bold $error"),
+}
+
+
+@dataclass(frozen=True)
+class Source:
+    """A place in a snapshot. Without a line, it is where `test` is defined."""
+
+    tree: str
+    path: str
+    line: int = 0
+    test: str = ""
+
+    @staticmethod
+    def of(finding: Finding, tree: str) -> "Source | None":
+        path = finding.path or finding.test.partition("::")[0]
+        return Source(tree, path, finding.line, finding.test) if path else None
+
+
+@dataclass(frozen=True)
+class Annotation:
+    """Something that the gate or the reviewer says about a line of the diff."""
+
+    path: str
+    line: int
+    source: str
+    text: str
+    style: str
 
 
 @dataclass(frozen=True)
 class View:
-    """What the Checks and Diff panes show."""
-
     checks: list[CheckRun]
+    tree: str
+    """The snapshot that the checks ran on."""
     judgement: Judgement | None
+    findings: tuple[Finding, ...]
     outdated: bool
     change: Change
     caption: str
+    annotations: tuple[Annotation, ...]
+    attempt: Attempt | None
+    """The one that was chosen."""
+    every_check: list[CheckStarted]
+    durations: dict[str, float]
+    """How long each check last took."""
+
+    @property
+    def looks_back(self) -> bool:
+        return self.attempt is not None
 
 
-def view_of(state: RunState, chosen: int | None) -> View:
+def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> View:
     """`chosen` is an index into the attempts; None follows the run."""
-    if chosen is not None:
-        attempt = state.attempts[chosen]
-        return View(
-            attempt.checks,
-            _judgement(attempt),
-            attempt.change != state.change,
-            attempt.change,
-            label(state, chosen),
-        )
-    last = state.attempts[-1] if state.attempts else None
-    # The model's own runs of checks and commands come after the last attempt's.
-    since = state.checks.index(last.checks[-1]) + 1 if last and last.checks else 0
-    own = [run for run in state.checks[since:] if run.started.purpose in ("preview", "command")]
-    if last and (state.due != "act" or not own):
-        checks, judgement, tree = last.checks, _judgement(last), last.change.after
-        if not checks:  # nothing changed, or the baseline is still being measured
-            checks = [run for run in state.checks if run.started.purpose.startswith("baseline")]
-    else:
-        tree = (own or state.checks)[-1].started.tree if state.checks else state.tree
-        checks, judgement = [run for run in own or state.checks if run.started.tree == tree], None
-    request = state.pending
-    if request and request.kind == "write":
-        return View(checks, judgement, tree != state.tree, request.change, "proposed")
-    return View(checks, judgement, tree != state.tree, state.change, "since start")
+    attempt = None if chosen is None else state.attempts[chosen]
+    checks, judgement = (attempt.checks, _judgement(attempt)) if attempt else _present(state)
+    tree = judgement.tree if judgement else checks[0].started.tree if checks else ""
+    change, caption = _change(state, chosen, since)
+    return View(
+        checks,
+        tree,
+        judgement,
+        judgement.findings if judgement else _baseline_findings(state, checks),
+        bool(tree) and tree != state.tree,
+        change,
+        caption,
+        _annotations(state, change),
+        attempt,
+        [run.started for run in state.checks],
+        {r.started.name: r.result.duration for r in state.checks if r.result and r.started.purpose in _WHOLE},
+    )
 
 
 def label(state: RunState, index: int) -> str:
@@ -51,5 +94,56 @@ def label(state: RunState, index: int) -> str:
     return f"attempt {number}" if state.attempts[index].by_model else "recheck"
 
 
+def _present(state: RunState) -> tuple[list[CheckRun], Judgement | None]:
+    last = state.attempt or (state.attempts[-1] if state.attempts else None)
+    # The model's own runs of checks and commands come after the last attempt's.
+    judged = [run for attempt in state.attempts for run in attempt.checks[-1:]]
+    since = state.checks.index(judged[-1]) + 1 if judged else 0
+    own = [run for run in state.checks[since:] if not run.started.purpose.startswith("baseline")]
+    if last and (state.due not in ("act", "prove") or not own):
+        baseline = [run for run in state.checks if run.started.purpose.startswith("baseline")]
+        return last.checks or baseline, _judgement(last)
+    runs = own or state.checks
+    return [run for run in runs if run.started.tree == runs[-1].started.tree], None
+
+
+def _change(state: RunState, chosen: int | None, since: Since) -> tuple[Change, str]:
+    request = state.pending
+    if chosen is None and since is None and request and request.kind == "write":
+        return request.change, "proposed"
+    whole, name = (state.change, "now") if chosen is None else (state.attempts[chosen].change, label(state, chosen))
+    if isinstance(since, int):
+        return replace(whole, before=state.attempts[since].change.after), f"{label(state, since)} → {name}"
+    if since == "previous":
+        index = chosen if chosen is not None else len(state.attempts) - state.is_unchanged
+        before = state.attempts[index - 1].change.after if index > 0 else whole.before
+        return replace(whole, before=before), "this attempt" if chosen is None else f"{name} alone"
+    return whole, "since start" if chosen is None else f"{name}, since start"
+
+
 def _judgement(attempt: Attempt) -> Judgement | None:
     return attempt.judged.judgement if attempt.judged else None
+
+
+def _baseline_findings(state: RunState, checks: list[CheckRun]) -> tuple[Finding, ...]:
+    if not state.baseline or not all(run.started.purpose.startswith("baseline") for run in checks):
+        return ()
+    failed = [run.started for run in checks if run.result and run.result.status == "failed"]
+    tests = next((check for check in failed if check.layer != "static"), None)
+    red = [target for target in state.baseline.targets if "::" in target]
+    targets = (Finding(tests.layer, "target", "fails", check=tests.name, test=test) for test in red if tests)
+    return (*state.baseline.errors, *targets)
+
+
+def _annotations(state: RunState, change: Change) -> tuple[Annotation, ...]:
+    attempt = next((attempt for attempt in reversed(state.attempts) if attempt.change.after == change.after), None)
+    if not attempt or not attempt.judged:
+        return ()
+    styles = {"note": "$text-muted", "suspect": "$warning"}
+    of_gate = (
+        Annotation(f.path, f.line, f.check or f.layer, f.message, styles.get(f.severity, "$error"))
+        for f in attempt.judged.judgement.findings
+        if f.line
+    )
+    reviewed = attempt.review.findings if attempt.review else ()
+    return (*of_gate, *(Annotation(f.path, f.line, "review", f"“{f.message}”", "italic $accent") for f in reviewed))

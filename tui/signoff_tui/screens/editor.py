@@ -12,20 +12,24 @@ from signoff_tui.text import one_line
 
 
 class EditorScreen(ModalScreen[str | None]):
+    DEFAULT_CSS = """
+    EditorScreen TextArea, EditorScreen TextArea:focus { height: 1fr; border: round $primary; }
+    EditorScreen Static { height: 1; padding: 0 1; }
+    """
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+s", "save", priority=True),
         Binding("escape", "cancel", priority=True),
     ]
 
-    def __init__(self, path: str, text: str) -> None:
+    def __init__(self, path: str, text: str, saving: str) -> None:
         super().__init__()
-        self._path, self._text, self._warned = path, text, False
+        self._path, self._text, self._saving, self._warned = path, text, saving, False
 
     def compose(self) -> ComposeResult:
         area = TextArea(self._text, show_line_numbers=True, tab_behavior="indent")
         area.border_title = Content(f"Edit {one_line(self._path)}")
         yield area
-        yield Static("[b $warning]ctrl+s[/] approve this version   [b $warning]esc[/] cancel")
+        yield Static(f"[b $warning]ctrl+s[/] {self._saving}   [b $warning]esc[/] cancel")
 
     def action_save(self) -> None:
         self.dismiss(self.query_one(TextArea).text)

@@ -1,47 +1,42 @@
-"""A full screen of text: the conversation, or the help."""
+"""A full screen of text: the conversation, the evidence, a source file or the help."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.screen import ModalScreen
+from textual.content import Content
 from textual.widgets import Static
 
-from signoff_tui.narration import Remark
-from signoff_tui.panes.lines import Line, Lines
+from signoff_tui.panes.keyline import Key, key_rows
+from signoff_tui.panes.line import Wrappable
+from signoff_tui.panes.lines import Lines
+from signoff_tui.screens.paged import Paged
+from signoff_tui.text import one_line
 
-_VOICES = {"model": "italic magenta", "tool": "dim", "person": "yellow", "note": "dim", "warning": "yellow"}
 
+class ReadingScreen(Paged):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back"), Binding("q,c,question_mark", "dismiss")]
+    hints: tuple[Key, ...] = (Key("/", "search", "screen.search"), Key("y", "copy", "screen.copy"))
 
-class ReadingScreen(ModalScreen[None]):
-    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape,q,c,question_mark", "dismiss")]
-
-    def __init__(self, heading: str, lines: Sequence[Line], *, end: bool = False) -> None:
+    def __init__(self, heading: str, lines: Sequence[Wrappable], *, end: bool = False, at: int | None = None) -> None:
+        """`at` is a line to put the cursor on."""
         super().__init__()
-        self._heading, self._text, self._end = heading, lines, end
+        self.text, self._at = Lines(classes="pane"), at
+        self.text.border_title, self.text.has_cursor = Content(one_line(heading)), at is not None
+        self.text.show(lines, end=end)
 
     def compose(self) -> ComposeResult:
-        yield Lines(classes="pane")
-        yield Static("[b $warning]esc[/] back")
+        yield self.text
+        yield self.prompt
+        yield Static(key_rows([Key("esc", "back", "screen.back"), *self.hints], 200, "bold $primary")[0], id="hints")
 
     def on_mount(self) -> None:
-        lines = self.query_one(Lines)
-        lines.border_title = self._heading
-        lines.show(self._text, end=self._end)
+        if self._at is not None:
+            self.call_after_refresh(self.text.go_to, self._at, above=self.app.size.height // 3)
 
-
-def conversation(remarks: Sequence[Remark]) -> Iterator[Line]:
-    for remark in remarks:
-        text = f"“{remark.text}”" if remark.voice == "model" else remark.text
-        yield Line(text, _VOICES.get(remark.voice, ""), f"{remark.voice:<8}")
-
-
-def key_help(bindings: Sequence[BindingType]) -> Iterator[Line]:
-    for binding in bindings:
-        if isinstance(binding, Binding) and binding.description:
-            yield Line(
-                binding.description,
-                gutter=f"{binding.key_display or binding.key:>5}  ",
-                gutter_style="bold yellow",
-            )
+    def action_back(self) -> None:
+        if self.prompt.is_open:
+            self.prompt.close()
+        elif not self.cancel_search():
+            self.dismiss()

@@ -1,193 +1,192 @@
-"""The run screen: four panes and the request bar, all drawn from the journal."""
+"""The run screen: four panes over the controls, all drawn from the journal."""
 
-import asyncio
+import shlex
+from dataclasses import replace
 from typing import ClassVar
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container, Vertical
-from textual.content import Content
-from textual.screen import Screen
-from textual.widgets import Input, OptionList, Static
+from textual.containers import Container
 
-from signoff_agent import runs
-from signoff_agent.approval.request import Request
+from signoff_agent.progress.plan import plan_text
 from signoff_tui.feed import Feed
-from signoff_tui.flows.choices import choices
-from signoff_tui.flows.decide import Deciding
+from signoff_tui.flows.offers import Situation
 from signoff_tui.panes.attempts import AttemptsPane
-from signoff_tui.panes.checks import ChecksPane
-from signoff_tui.panes.diff import DiffPane
+from signoff_tui.panes.checks.pane import ChecksPane
+from signoff_tui.panes.diff.pane import DiffPane
+from signoff_tui.panes.keyline import Key
+from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.plan import PlanPane
-from signoff_tui.panes.request import RequestBar
-from signoff_tui.panes.status import StatusBar, activity
-from signoff_tui.panes.view import view_of
-from signoff_tui.screens.reading import ReadingScreen, conversation, key_help
-from signoff_tui.text import one_line
+from signoff_tui.panes.view import Since, view_of
+from signoff_tui.screens.supervising import Supervising
 
-_POLL_SECONDS = 0.1
-_WIDE = 100
+_COMMON = [Key("z", "zoom", "screen.zoom"), Key("c", "conversation", "screen.conversation")]
+_SEARCH = Key("/", "search", "screen.search")
 
 
-class RunScreen(Screen[None]):
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (_WIDE, "-wide")]  # noqa: RUF012
-    ALLOW_IN_MAXIMIZED_VIEW = "StatusBar, #bottom, .-textual-system"
+class RunScreen(Supervising):
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (160, "-wide")]  # noqa: RUF012
     AUTO_FOCUS = "#diff"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "decide('a')", "approve the request, or accept a verified patch"),
-        Binding("A", "decide('A')", "approve this file or command for the rest of the run"),
-        Binding("e", "decide('e')", "edit the file or the patch, and approve your version"),
-        Binding("r", "decide('r')", "reject with a reason; rejecting the patch ends the run"),
-        Binding("b", "decide('b')", "send the patch back to the model with a note"),
-        Binding("U", "decide('U')", "accept a patch that is not verified, with a reason"),
-        Binding("t", "decide('t')", "try again, or resume"),
-        Binding("g", "decide('g')", "give checks the grant that they lack, and go on"),
-        Binding("ctrl+x", "stop", "stop the run; it can be resumed", key_display="^x"),
-        Binding("1", "pane('#plan')", "go to a pane (tab goes to the next)", key_display="1-4"),
-        Binding("2", "pane('#check-list')"),
-        Binding("3", "pane('#diff')"),
-        Binding("4", "pane('#attempts')"),
+        Binding("1", "pane('#plan')", "go to the Plan pane; tab goes to the next pane"),
+        Binding("2", "pane('#check-list')", "go to the Checks pane"),
+        Binding("3", "pane('#diff')", "go to the Diff pane"),
+        Binding("4", "pane('#attempts')", "go to the Attempts pane, and choose one to look at"),
         Binding("z", "zoom", "zoom the pane in or out"),
         Binding("l", "next_log", "show the next check's output"),
-        Binding("c", "conversation", "read the conversation"),
-        Binding("escape", "back", "cancel typing, or go back from an attempt to the run", key_display="esc"),
-        Binding("question_mark", "help", "this help", key_display="?"),
-        Binding("q", "close", "close the screen; the run goes on, and `signoff attach` brings it back"),
+        Binding("right_square_bracket", "jump('hunk', 1)", "next hunk"),
+        Binding("left_square_bracket", "jump('hunk', -1)", "previous hunk"),
+        Binding("right_curly_bracket", "jump('file', 1)", "next file of the diff"),
+        Binding("left_curly_bracket", "jump('file', -1)", "previous file of the diff"),
+        Binding("f", "files", "choose a file of the diff"),
+        Binding("s", "side_by_side", "show the diff side by side, or unified"),
+        Binding("v", "span", "show the diff since the start, or of this attempt alone"),
+        Binding("equals_sign", "compare", "compare from the chosen attempt; then choose another"),
     ]
 
     def __init__(self, feed: Feed) -> None:
-        super().__init__()
-        self.feed = feed
-        self.keys: dict[str, str] = {}
-        self.request: Request | None = None
-        """The request that is on the screen, which is the only one a key can answer."""
-        self._drawn: object = None
-        self._deciding = False
-        self._typed: asyncio.Future[str | None] | None = None
+        super().__init__(feed)
+        self.plan, self.attempts = PlanPane(id="plan", classes="pane"), AttemptsPane(id="attempts", classes="pane")
+        self.checks, self.diff = ChecksPane(id="checks", classes="pane"), DiffPane()
+        self._since: Since = None
+        self._chosen: int | None = None
+        self._has_painted = False
 
-    def compose(self) -> ComposeResult:
-        yield StatusBar()
-        with Container(id="panes"):
-            with Vertical():
-                yield PlanPane(id="plan", classes="pane")
-                yield AttemptsPane(id="attempts", classes="pane")
-            yield ChecksPane(id="checks", classes="pane")
-            yield DiffPane()
-        with Vertical(id="bottom"):
-            yield Static(id="warning")
-            yield Static(id="activity")
-            yield RequestBar()
-            yield from self.compose_controls()
-            yield Static(id="hints")
-
-    def compose_controls(self) -> ComposeResult:
-        """What lies under the request bar. A replay puts its own controls here."""
-        yield from ()
+    def compose_body(self) -> ComposeResult:
+        left, right = Container(self.plan, self.attempts, id="side"), Container(self.checks, self.diff, id="main")
+        yield Container(left, right, id="panes")
 
     def on_mount(self) -> None:
-        self.set_interval(_POLL_SECONDS, self._poll)
-        self.call_after_refresh(self.draw)
+        self.call_after_refresh(self._painted)
 
-    def _poll(self) -> None:
-        self.feed.poll()
-        if self.feed.status == "running" or self._drawn != self._appearance:
-            self.draw()
+    def _painted(self) -> None:
+        self._has_painted = True  # the diff waits for that: it needs git and a lexer
+        self.draw()
+
+    def draw_body(self) -> None:
+        feed, state, request = self.feed, self.feed.state, self.request
+        if isinstance(self._since, int) and self._since >= len(state.attempts):  # a replay went backwards
+            self._since = None
+        self.attempts.update(state, self._since)
+        self._chosen = self.attempts.chosen
+        view = view_of(state, self._chosen, self._since)
+        self.plan.update(state, self._chosen)
+        self.checks.update(view, now=feed.now if feed.status == "running" else None)
+        kind = request.kind if request and self._chosen is None and self._since is None else ""
+        if request and kind == "command":
+            self.diff.show_text("Command ─ proposed", shlex.join(request.words))
+        elif request and kind == "grant":
+            self.diff.show_text("Access ─ proposed", "\n".join(request.words))
+        elif kind == "plan":
+            self.diff.show_text("Plan ─ proposed", plan_text(state.plan))
+        elif self._has_painted:
+            self.diff.update(feed.store, view.change, view.caption, view.annotations)
+        self.set_class(view.change.before == view.change.after and kind in ("", "step", "escalation"), "-no-diff")
 
     @property
-    def _appearance(self) -> object:
-        return self.feed.state.seq, self.feed.status, [pane.size for pane in self.query(".pane")]
+    def situation(self) -> Situation:
+        request = self.request
+        is_present = self._chosen is None and self._since is None
+        shows_request = is_present or bool(request and (request.kind == "step" or self.diff.change == request.change))
+        return replace(
+            super().situation,
+            chosen=self._chosen,
+            shows_request=shows_request and (self._chosen is None or not request or request.kind == "step"),
+            spot=self.diff.spot,
+            dropped=len(self.diff.dropped),
+        )
 
-    @on(OptionList.OptionHighlighted)
-    def draw(self) -> None:
-        feed, state, attempts = self.feed, self.feed.state, self.query_one(AttemptsPane)
-        self._drawn, live = self._appearance, feed.status == "running"
-        if state.pending and state.pending != self.request:
-            attempts.highlighted = None  # a request is decided by looking at its own diff
-        self.request, view = state.pending, view_of(state, attempts.chosen)
-        looking_back = bool(self.request) and attempts.chosen is not None
-        self.keys = {"esc": "back to the request"} if looking_back else choices(state, feed.status)
-        self.keys = self.keys if feed.run else {}
-        self.query_one(StatusBar).update(state, live=live, narrow=self.size.width < _WIDE)
-        self.query_one(PlanPane).update(state)
-        attempts.update(state)
-        self.query_one(ChecksPane).update(view, live=live)
-        if self.request and self.request.kind == "command" and not looking_back:
-            self.query_one(DiffPane).show_command(self.request.words)
+    @property
+    def pane(self) -> Lines | None:
+        return self.checks.output if self.focused is self.checks.list else super().pane
+
+    @property
+    def hints(self) -> list[Key]:
+        request, own = self.request, []
+        if self.focused is self.diff and self.diff.files:
+            if request and request.is_final and self.feed.run:
+                own += [Key("x", "drop hunk", "screen.act('x')"), Key("m", "comment", "screen.act('m')")]
+            own += [Key("[ ]", "hunks", "screen.jump('hunk', 1)"), Key("f", "files", "screen.files")]
+            own += [Key("s", "side by side", "screen.side_by_side"), Key("v", "this attempt", "screen.span")]
+        elif self.focused in (self.checks.list, self.checks.output):
+            own = [Key("enter", "source"), Key("l", "next output", "screen.next_log"), _SEARCH]
+        elif self.focused is self.attempts:
+            own = [Key("↑↓", "choose"), Key("=", "compare from here", "screen.compare"), Key("v", "alone", "screen.span")]
+        if self.pane and self.pane.sought:
+            own.insert(0, Key("n N", "matches"))
+        return [*own[:3], *_COMMON, *own[3:], Key("E", "evidence", "screen.details")]
+
+    @on(AttemptsPane.Chosen)
+    def _choose(self) -> None:
+        if self.attempts.chosen != self._chosen:
+            self.draw()
+
+    def look_at_present(self) -> None:
+        self._since = None
+        self.attempts.action_last()
+        if self.maximized not in (None, self.diff):
+            self.minimize()
+
+    def go_back(self) -> bool:
+        if self.maximized:
+            self.minimize()
+        elif self._chosen is not None or self._since is not None:
+            self.look_at_present()
+        elif self.diff.dropped:
+            self.diff.keep_all()
         else:
-            self.query_one(DiffPane).update(feed.store, view.change, view.caption)
-        self.query_one(RequestBar).update(state, feed.status, self.keys)
-        self.query_one("#activity", Static).update(activity(feed, self.size.width - 2))
-        warning = self.query_one("#warning", Static)
-        warning.display = bool(state.warnings)
-        warning.update(Content(f"! {one_line(state.warnings[-1])}" if state.warnings else ""))
-        hints = f"run {state.id}   z zoom   c conversation   {'^x stop   ' * live}q close   ? help"
-        self.query_one("#hints", Static).update(hints)
-
-    def action_decide(self, key: str) -> None:
-        if key in self.keys and not self._deciding:
-            self._deciding = True
-            self._decide(key, self.request)
-
-    @work
-    async def _decide(self, key: str, request: Request | None) -> None:
-        assert self.feed.run
-        try:
-            await Deciding(self.app, self.feed.run, request, self._ask).press(key)
-        finally:
-            self._deciding = False
-        self._poll()
-
-    async def _ask(self, hint: str, value: str) -> str | None:
-        field, came_from = self.query_one(RequestBar).field, self.focused
-        field.placeholder, field.value, field.display = hint, value, True
-        self.set_focus(field)
-        self.draw()
-        self._typed = asyncio.get_running_loop().create_future()
-        typed = await self._typed
-        field.display, self._typed = False, None
-        self.set_focus(came_from)
-        self.draw()
-        return typed
-
-    @on(Input.Submitted)
-    def _submit(self, event: Input.Submitted) -> None:
-        if self._typed and not self._typed.done():
-            self._typed.set_result(event.value.strip())
-
-    def action_back(self) -> None:
-        if self._typed and not self._typed.done():
-            self._typed.set_result(None)
-        self.query_one(AttemptsPane).highlighted = None
-        self.draw()
-
-    def action_stop(self) -> None:
-        if self.feed.run:
-            runs.stop(self.feed.run)
-
-    def action_close(self) -> None:
-        if self.app.screen_stack[0] is self:
-            self.app.exit()
-        else:
-            self.dismiss()
+            return False
+        return True
 
     def action_pane(self, selector: str) -> None:
+        was_zoomed = self.maximized is not None
         self.minimize()
         self.set_focus(self.query_one(selector))
+        if was_zoomed:
+            self.action_zoom()
 
     def action_zoom(self) -> None:
         if self.maximized:
             self.minimize()
         elif self.focused:
             panes = (node for node in self.query(".pane") if node in self.focused.ancestors_with_self)
-            self.maximize(next(panes, self.focused), container=False)
+            self.maximize(next(panes, self.diff), container=False)
 
     def action_next_log(self) -> None:
-        self.query_one(ChecksPane).next_log()
+        self.checks.next_log()
+
+    def action_jump(self, kind: str, step: int) -> None:
+        self._to_diff()
+        self.diff.jump(kind, step)
+
+    @work
+    async def action_files(self) -> None:
+        from signoff_tui.screens.picker import PickerScreen
+
+        files = self.diff.files
+        names = [f"{file.letter} {file.path}  +{file.added} -{file.removed}" for file in files]
+        if not files:
+            self.notify("No file has changed.")
+        elif (picked := await self.app.push_screen_wait(PickerScreen("Files", names))) and files is self.diff.files:
+            self._to_diff()
+            self.diff.go_to_file(picked[0])
+
+    def action_side_by_side(self) -> None:
+        self.diff.switch_layout()
+
+    def action_span(self) -> None:
+        has_proposal = self._chosen is None and bool(self.request and not self.request.is_final)
+        spans: list[Since] = [None, "start", "previous"] if has_proposal else [None, "previous"]
+        self._since = spans[(spans.index(self._since) + 1) % len(spans)] if self._since in spans else None
         self.draw()
 
-    def action_conversation(self) -> None:
-        self.app.push_screen(ReadingScreen("Conversation", list(conversation(self.feed.remarks)), end=True))
+    def action_compare(self) -> None:
+        if self._chosen is None:
+            self.notify("Choose an attempt in pane 4 first.")
+        self._since = None if self._since == self._chosen else self._chosen
+        self.draw()
 
-    def action_help(self) -> None:
-        self.app.push_screen(ReadingScreen("Keys", list(key_help(self.BINDINGS))))
+    def _to_diff(self) -> None:
+        if self.focused is not self.diff:
+            self.action_pane("#diff")

@@ -1,0 +1,66 @@
+"""Copying a pane's content, or saving it. "Copied" is said only when a clipboard program has taken it."""
+
+import asyncio
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from signoff_checks.errors import UsageError
+from signoff_tui.flows.places import file_named
+from signoff_tui.panes.lines import Lines
+from signoff_tui.panes.prompt import Prompt
+
+_MOST_COPIED, _MOST_THROUGH_TERMINAL = 10_000_000, 70_000
+
+
+async def copy(pane: Lines, prompt: Prompt) -> None:
+    _, content = pane.copied()
+    if isinstance(content, Path):
+        if not content.is_file() or content.stat().st_size > _MOST_COPIED:
+            return await save(pane, prompt, "That is too large for a clipboard. " * content.is_file())
+        content = content.read_bytes()
+    if await asyncio.to_thread(_to_clipboard, content):
+        return pane.notify("Copied.", timeout=2)
+    if len(content) > _MOST_THROUGH_TERMINAL:
+        return await save(pane, prompt, "No clipboard is within reach. ")
+    pane.app.copy_to_clipboard(content.decode(errors="replace"))
+    return await save(pane, prompt, "The terminal was asked to copy, but may not have. ")
+
+
+async def save(pane: Lines, prompt: Prompt, why: str = "") -> None:
+    name, content = pane.copied()
+    place = f"~/signoff-{name}"
+    while place := await prompt.ask(f"{why}Save to a file:", place) or "":
+        try:
+            file = file_named(place)
+            if isinstance(content, Path):
+                await asyncio.to_thread(shutil.copyfile, content, file)
+            else:
+                file.write_bytes(content)
+        except (UsageError, OSError) as error:
+            why = f"{error} "
+        else:
+            return pane.notify(f"Saved to {file}", markup=False)
+    return None
+
+
+def _to_clipboard(content: bytes) -> bool:
+    for command in _clipboard_programs():
+        try:  # these stay behind to serve the clipboard, and would hold a pipe open
+            quiet = subprocess.DEVNULL
+            if subprocess.run(command, input=content, stdout=quiet, stderr=quiet, timeout=3).returncode == 0:
+                return True
+        except (OSError, subprocess.TimeoutExpired):
+            continue
+    return False
+
+
+def _clipboard_programs() -> Iterator[list[str]]:
+    if os.environ.get("WAYLAND_DISPLAY"):
+        yield ["wl-copy"]
+    if os.environ.get("DISPLAY"):
+        yield from (["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"])
+    if not os.environ.get("SSH_CONNECTION"):  # there they would fill the other machine's clipboard
+        yield from (["pbcopy"], ["clip.exe"])

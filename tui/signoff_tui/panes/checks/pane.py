@@ -1,0 +1,73 @@
+"""The Checks pane: the list of checks and findings, beside or above one check's output."""
+
+from textual import on
+from textual.app import ComposeResult
+from textual.content import Content
+from textual.widget import Widget
+
+from signoff_agent.journal.events import CheckStarted
+from signoff_agent.journal.state import CheckRun
+from signoff_tui.panes.checks.log import LogView
+from signoff_tui.panes.checks.rows import check_lines, latest
+from signoff_tui.panes.lines import Lines
+from signoff_tui.panes.view import Source, View
+
+
+class CheckList(Lines):
+    has_cursor = True
+
+
+class ChecksPane(Widget):
+    ALLOW_MAXIMIZE = True
+    BORDER_TITLE = "2 Checks"
+
+    def __init__(self, *, id: str | None = None, classes: str | None = None) -> None:
+        super().__init__(id=id, classes=classes)
+        self.list, self.output = CheckList(id="check-list"), LogView(id="check-log")
+        self._runs: dict[str, CheckRun] = {}
+        self._picked = ""
+        self._about: object = None
+
+    def compose(self) -> ComposeResult:
+        yield self.list
+        yield self.output
+
+    def update(self, view: View, *, now: float | None = None) -> None:
+        """`now` is the time, while the run is live."""
+        self._runs = latest(view.checks, now is not None)
+        lines, about = list(check_lines(view, self._runs, now)), (view.tree, view.judgement, view.looks_back)
+        if about != self._about:
+            self._about = about
+            self.list.show(lines)
+            self.list.cursor = next((n for n, line in enumerate(lines) if isinstance(line.target, Source)), 0)
+        elif lines != self.list.lines:
+            self.list.replace(lines)
+        title = Content(" ─ ".join(filter(None, ["2 Checks", view.tree[:7], "outdated" * view.outdated])))
+        if self.border_title != title.markup:
+            self.border_title = title
+        # While the person reads further up, the text under them must not change.
+        is_being_read = not self.output.follows and not view.looks_back and self.output.check in view.every_check
+        shown = self._runs.get(self._picked) or max(self._runs.values(), key=_interest, default=None)
+        self.output.show_output(self.output.check if is_being_read else shown.started if shown else None)
+
+    def next_log(self) -> None:
+        names, shown = list(self._runs), self.output.check
+        if names:
+            self._pick(names[(names.index(shown.name) + 1) % len(names) if shown and shown.name in names else 0])
+
+    @on(Lines.Opened)
+    def _open_output(self, event: Lines.Opened) -> None:
+        if isinstance(event.target, CheckStarted):
+            event.stop()
+            self._pick(event.target.name)
+            self.output.focus()
+
+    def _pick(self, name: str) -> None:
+        if name in self._runs:
+            self._picked = name
+            self.output.show_output(self._runs[name].started)
+
+
+def _interest(run: CheckRun) -> tuple[bool, bool, bool]:
+    is_tests = run.started.layer != "static"
+    return run.result is None, is_tests and run.result is not None and run.result.status != "passed", is_tests

@@ -1,0 +1,96 @@
+"""The list in the Checks pane: the verdict, then each layer's checks and findings, failures first."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from textual.content import Content
+
+from signoff_agent.journal.state import CheckRun
+from signoff_checks.findings import LAYERS, Finding
+from signoff_tui.narration import MARKS
+from signoff_tui.panes.checks.progress import Progress, progress_of
+from signoff_tui.panes.line import Line
+from signoff_tui.panes.view import VERDICTS, Source, View
+from signoff_tui.text import one_line
+
+_STYLES = {"passed": "$success", "failed": "$error", "error": "$error", "skipped": "$text-muted"}
+_MAIN = ("gate", "targets", "baseline", "preview", "command")
+_BAR, _FINDINGS_SHOWN = 10, 200
+
+
+def latest(checks: Sequence[CheckRun], live: bool) -> dict[str, CheckRun]:
+    """For each check, the run that is going on, or else its last main one: reruns only back that up."""
+    runs: dict[str, CheckRun] = {}
+    for run in checks:
+        name, is_main = run.started.name, run.started.purpose.removesuffix(", cached") in _MAIN
+        if is_main or name not in runs or (live and not run.result and run is checks[-1]):
+            runs[name] = run
+    return runs
+
+
+def check_lines(view: View, runs: Mapping[str, CheckRun], now: float | None) -> Iterator[Line]:
+    """`now` is None when nothing is running."""
+    judgement = view.judgement
+    if judgement:
+        mark, style = VERDICTS[judgement.verdict]
+        proof = f"  {len(judgement.proof)} red to green" * bool(judgement.proof)
+        yield Line(Content.assemble((judgement.verdict, style), proof), "", f"{mark} ", style)
+    elif not runs:
+        yield Line("Taking the baseline…" if now else "No check has run.", "$text-muted")
+    elif all(run.started.purpose.startswith("baseline") for run in runs.values()):
+        yield Line("Baseline, before any change", "bold")
+    width = max((len(one_line(name, 16)) for name in runs), default=0)
+    findings = sorted(view.findings, key=lambda finding: finding.severity == "note")
+    failing = {finding.layer for finding in findings if finding.severity != "note"}
+    failing |= {run.started.layer for run in runs.values() if _has_failed(run) or not run.result}
+    quiet = []
+    for layer in sorted(LAYERS, key=lambda layer: layer not in failing):
+        checks = sorted((run for run in runs.values() if run.started.layer == layer), key=lambda r: not _has_failed(r))
+        found, names = [finding for finding in findings if finding.layer == layer], {r.started.name for r in checks}
+        if checks or found:
+            yield Line(layer, "$text-muted")
+        elif judgement and layer in ("policy", "scope"):
+            quiet.append(layer)
+        for run in checks:
+            yield _check(run, width, view, now)
+            yield from _findings([finding for finding in found if finding.check == run.started.name], view.tree, 2)
+        yield from _findings([finding for finding in found if finding.check not in names], view.tree, 0)
+    if quiet:
+        yield Line(f"{' and '.join(quiet)}: nothing to report", "$text-muted", "✓ ", "$success")
+
+
+def _has_failed(run: CheckRun) -> bool:
+    return run.result is not None and run.result.status in ("failed", "error")
+
+
+def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
+    started = run.started
+    name = f"{one_line(started.name, 16):<{width}}  "
+    if result := run.result:
+        took = (f"{' (targets only)' * ('targets' in started.purpose)}  {result.duration:.1f}s", "$text-muted")
+        text = Content.assemble(name, one_line(result.summary, 200), took)
+        return Line(text, "", f"{MARKS[result.status]} ", _STYLES[result.status], started)
+    if now is None:
+        return Line(f"{name}stopped", "$text-muted", "- ", target=started)
+    seconds, usual = max(0, now - run.time), view.durations.get(started.name)
+    estimate = Progress(min(0.95, seconds / usual), f"usually {usual:.0f}s") if usual and usual >= 1 else None
+    progress = progress_of(started.log) or estimate or Progress(0, started.purpose)
+    done = int(progress.share * _BAR)
+    text = Content.assemble(
+        name,
+        ("━" * done, "$error" if progress.failed else "$primary"),
+        ("┄" * (_BAR - done), "$secondary"),
+        f" {progress.count}",
+        (f" {progress.failed} failed" * bool(progress.failed), "$error"),
+        (f"  {seconds:.0f}s", "$text-muted"),
+    )
+    return Line(text, "", "◐ ", "$primary", started)
+
+
+def _findings(findings: Sequence[Finding], tree: str, indent: int) -> Iterator[Line]:
+    for finding in findings[:_FINDINGS_SHOWN]:
+        text = f"{finding.test.partition('::')[2]}: {finding.message}" if "::" in finding.test else str(finding)
+        mark, style = {"note": ("·", "$text-muted"), "suspect": ("?", "$warning")}.get(finding.severity, ("›", "$error"))
+        source = Source.of(finding, tree)
+        yield Line(one_line(text.removesuffix(": "), 300), style, f"{' ' * indent}{mark} ", style, source)
+    if len(findings) > _FINDINGS_SHOWN:
+        yield Line(f"and {len(findings) - _FINDINGS_SHOWN} more, in the output", "$text-muted", " " * (indent + 2))

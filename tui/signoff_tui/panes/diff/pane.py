@@ -1,0 +1,141 @@
+"""The Diff pane: a list of files over their hunks, or the command or plan that a request is about."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from textual.binding import Binding, BindingType
+from textual.content import Content
+
+from signoff_checks.errors import SignoffError
+from signoff_checks.trees.change import Change
+from signoff_checks.trees.store import Store
+from signoff_tui.panes.diff.patch import FileDiff, read_diff
+from signoff_tui.panes.diff.rows import Part, Spot, diff_lines
+from signoff_tui.panes.line import Line, text_lines
+from signoff_tui.panes.lines import Lines
+from signoff_tui.panes.view import Annotation, Source
+from signoff_tui.text import one_line
+
+
+class DiffPane(Lines):
+    BORDER_TITLE = "3 Diff"
+    has_cursor = True
+
+    def __init__(self) -> None:
+        super().__init__(id="diff", classes="pane")
+        self.files: list[FileDiff] = []
+        self.change: Change | None = None
+        self.dropped: set[Part] = set()
+        self.side_by_side = False
+        self._store: Store | None = None
+        self._annotations: Sequence[Annotation] = ()
+        self._unfolded: set[str] = set()
+        self._text: tuple[str, str] | None = None
+        self._trouble = ""
+        self._starts: dict[str, list[int]] = {"file": [], "hunk": []}
+
+    @property
+    def spot(self) -> Spot | None:
+        return self.target if isinstance(self.target, Spot) else None
+
+    def show_text(self, title: str, text: str) -> None:
+        """All of it, however long: the request bar has room only for its start."""
+        if self._text != (title, text):
+            self._text, self.change, self.files = (title, text), None, []
+            self._starts = {"file": [], "hunk": []}
+            self.border_title, self.border_subtitle = f"3 {title}", ""
+            self.show(list(text_lines(text, "bold")))
+
+    def update(self, store: Store, change: Change, caption: str, annotations: Sequence[Annotation] = ()) -> None:
+        if (change, annotations) != (self.change, self._annotations):
+            same_start = self.change is not None and self.change.before == change.before
+            self._store, self._annotations, self._text = store, annotations, None
+            if change != self.change:
+                self.change, self.dropped = change, set()
+                self._read()
+            self._rebuild(keep_place=same_start)
+        added, removed = sum(file.added for file in self.files), sum(file.removed for file in self.files)
+        title = Content(f"3 Diff ─ {caption}" + f" ─ +{added} -{removed}" * bool(self.files))
+        if self.border_title != title.markup:
+            self.border_title = title
+
+    def _read(self) -> None:
+        assert self._store and self.change
+        try:
+            self.files, self._trouble = read_diff(self._store, self.change, self._unfolded), ""
+        except SignoffError as error:
+            self.files, self._trouble = [], f"These snapshots cannot be read: {one_line(str(error))}"
+
+    def _rebuild(self, *, keep_place: bool = True) -> None:
+        was, above = self.spot, self.rows_above_cursor
+        lines = list(diff_lines(self.files, self._annotations, self.dropped, side_by_side=self.side_by_side))
+        self.show(lines or [Line(self._trouble or "No changes.", "$error" if self._trouble else "$text-muted")])
+        spots = [(index, line.target) for index, line in enumerate(lines) if isinstance(line.target, Spot)]
+        files: dict[str, int] = {}
+        hunks: dict[Part, int] = {}
+        for index, spot in spots:
+            if not spot.is_listed:
+                files.setdefault(spot.file.path, index)
+            if spot.row[:1] in ("+", "-"):
+                hunks.setdefault((spot.file.path, spot.hunk), index)
+        self._starts = {"file": list(files.values()), "hunk": list(hunks.values())}
+        if keep_place and was and not was.is_listed:
+            near = [
+                (spot.hunk != was.hunk, abs(spot.number - was.number), spot.row != was.row, index)
+                for index, spot in spots
+                if spot.file.path == was.file.path and not spot.is_listed
+            ]
+            self.go_to(min(near)[-1] if near else 0, above=above)
+        self.moved()
+
+    def moved(self) -> None:
+        passed = {kind: sum(start <= self.cursor for start in starts) for kind, starts in self._starts.items()}
+        where = [f"{kind} {max(1, passed[kind])}/{len(all_)}" for kind, all_ in self._starts.items() if len(all_) > 1]
+        if (subtitle := " · ".join(where)) != (self.border_subtitle or ""):
+            self.border_subtitle = subtitle
+
+    def jump(self, kind: str, step: int) -> None:
+        """To the next or the previous "hunk" or "file"."""
+        ahead = [start for start in self._starts[kind][::step] if (start - self.cursor) * step > 0]
+        if ahead:
+            self.go_to(ahead[0], above=0 if kind == "file" else min(4, self.size.height // 3))
+
+    def go_to_file(self, index: int) -> None:
+        self.go_to(self._starts["file"][index], above=0)
+
+    def switch_layout(self) -> None:
+        self.side_by_side = not self.side_by_side
+        if self.change:
+            self._rebuild()
+
+    def switch_dropped(self, spot: Spot, *, whole_file: bool) -> None:
+        path, hunk = spot.file.path, spot.hunk
+        if whole_file or not spot.file.is_divisible or (path, None) in self.dropped:
+            hunk = None
+            self.dropped -= {(path, index) for index in range(len(spot.file.hunks))}
+        self.dropped ^= {(path, hunk)}
+        self._rebuild()
+
+    def keep_all(self) -> None:
+        if self.dropped:
+            self.dropped = set()
+            self._rebuild()
+
+    def action_open(self) -> None:
+        if not (spot := self.spot) or not self.change:
+            return
+        file = spot.file
+        if spot.is_listed:
+            self.go_to_file(self.files.index(file))
+        elif file.is_folded:
+            self._unfolded.add(file.path)
+            self._read()
+            self._rebuild()
+        elif spot.row.startswith("-") or file.letter == "D":
+            self.post_message(self.Opened(Source(self.change.before, file.old_path, spot.number)))
+        else:
+            self.post_message(self.Opened(Source(self.change.after, file.path, spot.number)))
+
+    def copied(self) -> tuple[str, bytes | Path]:
+        return ("diff.patch", self._store.diff(self.change)) if self._store and self.change else super().copied()

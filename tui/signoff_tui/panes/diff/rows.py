@@ -1,0 +1,161 @@
+"""The lines of a diff, unified or side by side. A line is highlighted only when it comes into view."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby, zip_longest
+from typing import NamedTuple
+
+from textual.content import Content
+
+from signoff_checks.words import counted
+from signoff_tui.panes.diff.patch import FileDiff, Hunk
+from signoff_tui.panes.diff.words import changed_words
+from signoff_tui.panes.line import Line, Wrappable, displayable
+from signoff_tui.panes.syntax import highlighted
+from signoff_tui.panes.view import Annotation
+from signoff_tui.text import one_line, safe
+
+Part = tuple[str, int | None]
+"""A path and one of its hunks, or None for the whole file."""
+_COLOURS = {"+": "$success", "-": "$error"}
+
+
+class Spot(NamedTuple):
+    """Where in the diff a line is."""
+
+    file: FileDiff
+    hunk: int | None = None
+    number: int = 0
+    row: str = ""
+    is_listed: bool = False
+    """It is the file's entry in the list at the top."""
+
+
+@dataclass(slots=True)
+class Code:
+    target: Spot
+    is_dropped: bool
+    partner: str | None = None
+    """The line that this one replaces, or is replaced by."""
+
+    @property
+    def plain(self) -> str:
+        return self.target.row[1:]
+
+    def wrapped(self, width: int) -> list[Content]:
+        sign, text = self.target.row[0], displayable(self.plain)
+        gutter = f"{self.target.number:>4} {sign} "
+        if self.is_dropped:
+            return Line(Content.styled(text, "strike" * (sign != " ")), "$text-muted", gutter).wrapped(width)
+        content = highlighted(text, self.target.file.path)
+        if not (colour := _COLOURS.get(sign)):
+            return Line(content, "", gutter).wrapped(width)
+        for start, end in changed_words(text, displayable(self.partner)) if self.partner is not None else ():
+            content = content.stylize(f"bold $foreground on {colour} 28%", start, end)
+        return Line(content, f"on {colour} 13%", gutter, f"bold {colour}").wrapped(width)
+
+
+@dataclass(slots=True)
+class Pair:
+    old: Code | None
+    new: Code | None
+
+    @property
+    def target(self) -> Spot:
+        return next(side.target for side in (self.new, self.old) if side)
+
+    @property
+    def plain(self) -> str:
+        return "  ".join(side.plain for side in (self.old, self.new) if side)
+
+    def wrapped(self, width: int) -> list[Content]:
+        widths = (width - 1) // 2, width // 2
+        left, right = (side.wrapped(n) if side else [] for side, n in zip((self.old, self.new), widths, strict=True))
+        return [
+            Content.assemble(old or " " * widths[0], ("│", "$secondary"), new or " " * widths[1])
+            for old, new in zip_longest(left, right)
+        ]
+
+
+def diff_lines(
+    files: Sequence[FileDiff], annotations: Sequence[Annotation], dropped: Collection[Part], *, side_by_side: bool
+) -> Iterator[Wrappable]:
+    if len(files) > 1:
+        for file in files:
+            yield Line(_title(file, dropped, ""), "", f"{file.letter} ", "bold $primary", Spot(file, is_listed=True))
+    for file in files:
+        yield from [Line("", target=Spot(file, is_listed=True))] * (len(files) > 1)
+        yield Line(_title(file, dropped, "bold"), "on $panel", target=Spot(file))
+        yield from _file_lines(file, [r for r in annotations if r.path == file.path], dropped, side_by_side)
+
+
+def _title(file: FileDiff, dropped: Collection[Part], style: str) -> Content:
+    return Content.assemble(
+        (safe(file.path).replace("\n", "␊").replace("\t", "␉"), style),
+        (f"  +{file.added}" * bool(file.added), "$success"),
+        (f"  -{file.removed}" * bool(file.removed), "$error"),
+        ("".join(f"  ({one_line(note)})" for note in file.notes), "$text-muted"),
+        ("  dropped" * ((file.path, None) in dropped), "bold $warning"),
+    )
+
+
+def _file_lines(
+    file: FileDiff, annotations: Sequence[Annotation], dropped: Collection[Part], side_by_side: bool
+) -> Iterator[Wrappable]:
+    by_line = defaultdict(list)
+    for annotation in annotations:
+        if any(annotation.line - 1 in hunk.new for hunk in file.hunks):
+            by_line[annotation.line].append(annotation)
+        else:
+            yield _annotation(annotation, Spot(file), f"line {annotation.line}: " * bool(annotation.line))
+    if file.is_folded:
+        size = counted(file.added + file.removed, "changed line")
+        yield Line(f"Too large to show unasked: {size}. Enter shows it.", "$warning", target=Spot(file))
+    # Carriage returns are shown only where they are the news.
+    all_crlf = all(row.endswith("\r") for hunk in file.hunks for row in _ended(hunk.rows))
+    for index, hunk in enumerate(file.hunks):
+        is_dropped = (file.path, index) in dropped or (file.path, None) in dropped
+        if index or hunk.new.start or (file.path, index) in dropped:
+            mark = ("  dropped" * is_dropped, "bold $warning")
+            heading = Content.assemble(one_line(hunk.heading, 60), mark)
+            yield Line(heading, "$text-muted", "   ⋯   ", target=Spot(file, index))
+        for old, new in _blocks(file, index, hunk, all_crlf, is_dropped):
+            lines = [Pair(*sides) for sides in zip_longest(old, new)] if side_by_side else _unified(old, new)
+            for line in lines:
+                yield line
+                if by_line and line.target.row[0] != "-":
+                    yield from (_annotation(annotation, line.target) for annotation in by_line.get(line.target.number, ()))
+        for before, row in zip(hunk.rows, hunk.rows[1:], strict=False):
+            if row[0] == "\\" and (side := {"-": "old", "+": "new"}.get(before[0])):
+                yield Line(f"the {side} file ends with no newline", "italic $text-muted", " " * 7, "", Spot(file, index))
+
+
+def _ended(rows: list[str]) -> Iterator[str]:
+    return (row for row, after in zip(rows, [*rows[1:], " "], strict=True) if "\\" not in (row[0], after[0]))
+
+
+def _unified(old: list[Code], new: list[Code]) -> list[Code]:
+    return new if old and old[0].target.row[0] == " " else old + new
+
+
+def _blocks(
+    file: FileDiff, index: int, hunk: Hunk, all_crlf: bool, is_dropped: bool
+) -> Iterator[tuple[list[Code], list[Code]]]:
+    """Each stretch of unchanged or of changed lines, as its old and its new side."""
+    numbers = iter(hunk.old), iter(hunk.new)
+    rows = (row.removesuffix("\r") if all_crlf else row for row in hunk.rows if row[0] != "\\")
+    for is_context, group in groupby(rows, key=lambda row: row[0] == " "):
+        block = list(group)
+        old, new = (
+            [Code(Spot(file, index, next(side) + 1, row), is_dropped) for row in block if row[0] != other]
+            for side, other in zip(numbers, "+-", strict=True)
+        )
+        for removed, added in () if is_context else zip(old, new, strict=False):
+            removed.partner, added.partner = added.plain, removed.plain
+        yield old, new
+
+
+def _annotation(annotation: Annotation, spot: Spot, place: str = "") -> Line:
+    text = Content.assemble((f"{annotation.source}: ", "bold"), place, one_line(annotation.text, 400))
+    return Line(text, annotation.style, "     ▲ ", annotation.style, spot)

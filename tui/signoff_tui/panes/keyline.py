@@ -1,0 +1,29 @@
+"""Keys with what they do, set out in rows. A click on one presses it."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from textual.content import Content
+from textual.style import Style
+
+from signoff_tui.text import one_line
+
+_GAP = "   "
+
+
+class Key(NamedTuple):
+    key: str
+    label: str
+    action: str = ""
+
+
+def key_rows(keys: Iterable[Key], width: int, style: str = "bold $warning") -> list[Content]:
+    rows: list[Content] = []
+    for key, label, action in keys:
+        shown = Content.assemble((key, style), " ", one_line(label, 60))
+        shown = shown.stylize(Style.from_meta({"@click": action})) if action else shown
+        if rows and rows[-1].cell_length + len(_GAP) + shown.cell_length <= width:
+            rows[-1] = Content.assemble(rows[-1], _GAP, shown)
+        else:
+            rows.append(shown)
+    return rows

@@ -1,0 +1,93 @@
+"""The conversation, as it happens: what the model was told, what it said, its calls and their results."""
+
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import replace
+
+from textual import on
+from textual.content import Content
+
+from signoff_agent.journal import events as e
+from signoff_agent.models.reply import Call
+from signoff_tui.feed import Feed
+from signoff_tui.panes.keyline import Key
+from signoff_tui.panes.line import Line, text_lines
+from signoff_tui.panes.lines import Lines
+from signoff_tui.screens.reading import ReadingScreen
+from signoff_tui.text import one_line
+
+_FOLDED, _VOICE = 6, 9
+_STYLES = {"model": "italic $accent", "person": "$warning", "warning": "$warning", "gate": "", "note": "$text-muted"}
+
+
+class ConversationScreen(ReadingScreen):
+    hints = (Key("enter", "unfold or fold"), *ReadingScreen.hints)
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed, self._seq = feed, feed.state.seq
+        self._unfolded: set[str] = set()
+        super().__init__("Conversation", list(conversation(feed, ())), end=True)
+        self.text.has_cursor = True
+
+    def on_mount(self) -> None:
+        self.set_interval(0.25, self._catch_up)
+
+    def _catch_up(self) -> None:
+        if self._seq != self._feed.state.seq:
+            self._seq = self._feed.state.seq
+            self.text.replace(list(conversation(self._feed, self._unfolded)))
+
+    @on(Lines.Opened)
+    def _switch_fold(self, event: Lines.Opened) -> None:
+        self._unfolded ^= {str(event.target)}
+        lines, self.text.follows = list(conversation(self._feed, self._unfolded)), False
+        self.text.replace(lines)
+        self.text.go_to(next(index for index, line in enumerate(lines) if line.target == event.target))
+
+
+def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
+    def block(name: str, voice: str, text: str, style: str, most: int = _FOLDED) -> Iterator[Line]:
+        rows = text.strip("\n").split("\n")
+        hidden = 0 if name in unfolded or len(rows) <= most + 1 else len(rows) - most
+        for number, line in enumerate(text_lines("\n".join(rows[: len(rows) - hidden]), style)):
+            yield replace(line, gutter=f"{voice * (not number):<{_VOICE}}", target=name)
+        if hidden:
+            yield Line(f"⋯ {hidden} more lines", "$primary", " " * _VOICE, target=name)
+
+    for event in feed.events:
+        name = str(event.seq)
+        match event.body:
+            case e.ModelTold(text, about):
+                voice, style = ("you", "$warning") if about == "person" else (about, "$text-muted")
+                yield from (Line(""), *block(name, voice, text, style, 1 if about == "rules" else _FOLDED))
+            case e.ModelReplied(reply):
+                yield Line("")
+                if words := reply.message.text.strip():
+                    yield from block(name, "model", f"“{words}”", _STYLES["model"], 40)
+                for call in reply.message.calls:
+                    head, rest = _call(call)
+                    yield Line(head, "", f"{'call':<{_VOICE}}")
+                    yield from block(f"{name}/{call.id}", "", rest, "") if rest else ()
+            case e.CallAnswered(text=text, ok=ok):
+                yield from block(name, "result", text, "$text-muted" if ok else "$error")
+            case e.NoteAnswered(text=text):
+                yield from block(name, "answer", f"“{text.strip()}”", _STYLES["model"], 200)
+            case _:
+                for remark in feed.remarks_on[event.seq]:
+                    yield Line(remark.text, _STYLES.get(remark.voice, ""), f"{remark.voice:<{_VOICE}}")
+
+
+def _call(call: Call) -> tuple[Content, str]:
+    """Its name with what it acts on, and its other arguments."""
+    name = Content.styled(one_line(call.name, 60), "bold $primary")
+    try:
+        arguments = dict(json.loads(call.arguments, strict=False))
+    except (ValueError, TypeError):
+        return name, call.arguments
+    subject = one_line(str(arguments.pop("path", "")), 200)
+    return Content.assemble(name, f" {subject}"), "\n".join(_argument(*item) for item in arguments.items())
+
+
+def _argument(key: str, value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    return f"{key}:\n{text}" if "\n" in text else f"{key}: {text}"

@@ -1,0 +1,98 @@
+"""Choosing one thing or several from a list, which typing filters."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from signoff_tui.panes.keyline import Key, key_rows
+from signoff_tui.panes.lines import Line, Lines
+from signoff_tui.text import one_line
+
+
+class _Options(Lines, can_focus=False):
+    has_cursor = marks_unfocused = True
+
+
+class PickerScreen(ModalScreen[list[int] | None]):
+    """Gives the indexes of what was chosen."""
+
+    DEFAULT_CSS = """
+    PickerScreen { align: center middle; background: $background 60%; }
+    PickerScreen > Vertical { width: 90%; max-width: 110; max-height: 90%; }
+    PickerScreen _Options { height: 1fr; }
+    PickerScreen Input, PickerScreen Input:focus { height: 1; padding: 0 1; border: none; background: $panel; }
+    PickerScreen Static { height: 1; padding: 0 1; }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("escape", "dismiss"),
+        Binding("down", "step(1)"),
+        Binding("up", "step(-1)"),
+        Binding("space,tab", "tick", priority=True),
+        Binding("ctrl+a", "tick_all", priority=True),
+    ]
+
+    def __init__(self, heading: str, options: Sequence[str], *, several: bool = False) -> None:
+        super().__init__()
+        self._heading, self._options, self._several = heading, options, several
+        self._ticked: set[int] = set()
+        self._matching = list(range(len(options)))
+        self._list = _Options()
+
+    def compose(self) -> ComposeResult:
+        ticking = [Key("space", "tick"), Key("ctrl+a", "tick all shown")] * self._several
+        with Vertical(classes="pane") as frame:
+            frame.border_title, frame.styles.height = Content(self._heading), max(8, 2 * len(self._options) + 4)
+            yield Input(placeholder="type to filter")
+            yield self._list
+            yield Static(key_rows([*ticking, Key("enter", "choose"), Key("esc", "cancel")], 200)[0])
+
+    def on_mount(self) -> None:
+        self._draw()
+
+    def _draw(self) -> None:
+        boxes = (("[x] " if index in self._ticked else "[ ] ") * self._several for index in self._matching)
+        rows = zip(self._matching, boxes, strict=True)
+        self._list.replace([Line(one_line(self._options[index], 300), "", box, "$primary", index) for index, box in rows])
+
+    @on(Input.Changed)
+    def _filter(self, event: Input.Changed) -> None:
+        words = event.value.lower().split()
+        self._matching = [n for n, option in enumerate(self._options) if all(w in option.lower() for w in words)]
+        self._draw()
+        self._list.go_to(0)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return self._several or not action.startswith("tick")
+
+    def action_step(self, step: int) -> None:
+        self._list.action_step(step)
+
+    def action_tick(self) -> None:
+        if isinstance(index := self._list.target, int):
+            self._ticked ^= {index}
+            self._draw()
+
+    def action_tick_all(self) -> None:
+        shown = set(self._matching)
+        self._ticked = self._ticked - shown if shown <= self._ticked else self._ticked | shown
+        self._draw()
+
+    @on(Lines.Opened)
+    def _double_clicked(self) -> None:
+        self.action_tick() if self._several else self._choose()
+
+    @on(Input.Submitted)
+    def _choose(self) -> None:
+        if self._ticked:
+            self.dismiss(sorted(self._ticked))
+        elif self._several:
+            self.notify("Tick at least one, with space.")
+        elif isinstance(index := self._list.target, int):
+            self.dismiss([index])
