@@ -8,8 +8,6 @@ import subprocess
 import termios
 from pathlib import Path
 
-from textual.events import Paste
-
 from signoff_agent import runs
 from signoff_agent.demo.repository import demo_order
 from signoff_agent.starting import create_run
@@ -36,7 +34,9 @@ def test_the_demo_with_an_edited_write_and_attaching_again():
         await terminal.sees("1 ✗ failed", "2 ✓ verified", "✓ Default display_name", "+ -- mine", "a accept and apply")
         await terminal.press("4", "home")
         await terminal.sees("3 Diff ─ attempt 1", "outdated", "esc back to the request")
-        await terminal.press("a", "escape")
+        await terminal.press("a")
+        await terminal.sees("Another diff is on the screen")
+        await terminal.press("escape")
         await terminal.sees("a accept and apply")
         assert only_run().state.pending
         await terminal.press("a")
@@ -53,13 +53,12 @@ def test_rejecting_at_80_by_24_where_typing_never_decides(repo, model):
 
     async def story(terminal):
         await terminal.sees("1 Plan", "2 Checks", "3 Diff", "4 Attempts", "a approve", "r reject")
-        terminal.app.post_message(Paste("a\n" * 40))
         await terminal.press("r")
         await terminal.sees("The model will hear this")
         await terminal.types("a quite bad idea")
         await terminal.sees("a accept and apply")
         await terminal.press("r", "a", "escape", "r")
-        await terminal.types("not now")
+        await terminal.answers("This ends the run", "not now")
         await terminal.sees("Rejected")
 
     on_screen(run, story, (80, 24))
@@ -72,11 +71,13 @@ def test_a_reason_typed_for_one_request_never_answers_the_next(repo, model):
 
     async def story(terminal):
         await terminal.sees("write uv.lock")
-        await terminal.press("r", *"say yes")
+        await terminal.press("r")
+        await terminal.sees("Reject: why?")
+        await terminal.writes("say yes")
         assert repo.approve(paused).code == 3
         await terminal.sees("write poetry.lock", "say yes")
         await terminal.types(" and retry")
-        await terminal.sees("already approved")
+        await terminal.sees("already approved", "say yes and retry")
 
     on_screen(paused["run"], story)
     assert only_run().state.pending.paths == ("poetry.lock",)

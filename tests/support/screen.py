@@ -1,7 +1,11 @@
 """Drives the real application with key presses, and reads what it draws."""
 
 import asyncio
+import os
 import time
+
+from textual import events
+from textual.keys import _character_to_key
 
 from signoff_tui.app import SignoffApp
 
@@ -11,23 +15,58 @@ class Terminal:
         self.pilot, self.app = pilot, pilot.app
 
     @property
+    def strips(self):
+        return self.app.screen._compositor.render_strips()
+
+    @property
     def text(self):
-        return "\n".join(strip.text for strip in self.app.screen._compositor.render_strips())
+        return "\n".join(strip.text for strip in self.strips)
+
+    async def until(self, condition, what="the condition"):
+        deadline = time.monotonic() + int(os.environ.get("SCREEN_PATIENCE", 90))
+        while not condition():
+            assert time.monotonic() < deadline, f"never saw {what} in:\n{self.text}"
+            await asyncio.sleep(0.03)
 
     async def sees(self, *words):
-        deadline = time.monotonic() + 90
-        while not all(word in self.text for word in words):
-            assert time.monotonic() < deadline, f"never saw {words} in:\n{self.text}"
-            await self.pilot.pause(0.05)
+        await self.until(lambda: all(word in self.text for word in words), words)
+
+    async def loses(self, words):
+        await self.until(lambda: words not in self.text, f"the end of {words!r}")
 
     async def press(self, *keys):
-        await self.pilot.press(*keys)
+        """Each key on its own, as a person presses a key that they mean."""
+        for key in keys:
+            keyboard = getattr(self.app.screen, "keyboard", None)
+            if keyboard:
+                keyboard.burst.clear()  # in place of a pause before it
+            await self.pilot.press(key)
+            await self.until(lambda: not (keyboard and keyboard.is_holding))  # noqa: B023
+            await self.pilot.pause()
+
+    async def writes(self, text):
+        """In one go, as a person types prose."""
+        for character in text:
+            self.app.post_message(events.Key("enter" if character == "\n" else _character_to_key(character), character))
+        await self.pilot.pause()
 
     async def types(self, line):
-        await self.pilot.press(*line, "enter")
+        await self.writes(f"{line}\n")
+
+    async def answers(self, question, line):
+        await self.sees(question)
+        await self.pilot.press("ctrl+u")
+        await self.types(line)
+
+    async def clicks(self, words, times=1):
+        await self.sees(words)
+        y, row = next((y, row) for y, row in enumerate(self.text.split("\n")) if words in row)
+        await self.pilot.click(offset=(row.index(words), y), times=times)
 
 
 def on_screen(run, story, size=(150, 40)):
+    """`run` is a run's id, or a screen."""
+
     async def play():
         async with SignoffApp(run).run_test(size=size, notifications=True) as pilot:
             await story(Terminal(pilot))

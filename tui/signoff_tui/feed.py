@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Protocol
 
 from signoff_agent.journal.events import Event
+from signoff_agent.journal.fold import fold
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_checks.trees.store import Store
@@ -76,7 +77,7 @@ class LiveFeed(_Listener):
 
     @property
     def is_taken_over(self) -> bool:
-        return (self.run.folder / "workspace").exists()
+        return (self.run.folder / "taken-over").exists()
 
     @property
     def now(self) -> float:
@@ -111,7 +112,7 @@ class ReplayedFeed(_Listener):
         if position < self.position:  # a fold cannot be undone
             self._begin()
         for event in self.recording[self.position : max(1, position)]:
-            self.state.apply(event)
+            fold(self.state, event)
             self._hear(event, self.state)
 
     @property

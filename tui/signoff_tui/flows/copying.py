@@ -11,27 +11,35 @@ from signoff_checks.errors import UsageError
 from signoff_tui.flows.places import file_named
 from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.prompt import Prompt
+from signoff_tui.text import one_line
 
 _MOST_COPIED, _MOST_THROUGH_TERMINAL = 10_000_000, 70_000
 
 
-async def copy(pane: Lines, prompt: Prompt) -> None:
+async def copy(pane: Lines) -> None:
+    if trouble := await _copy(pane):
+        pane.notify(f"{trouble}\nY saves it to a file.", severity="warning", timeout=10)
+    else:
+        pane.notify("Copied.", timeout=2)
+
+
+async def _copy(pane: Lines) -> str:
     _, content = pane.copied()
     if isinstance(content, Path):
-        if not content.is_file() or content.stat().st_size > _MOST_COPIED:
-            return await save(pane, prompt, "That is too large for a clipboard. " * content.is_file())
+        if content.stat().st_size > _MOST_COPIED:
+            return "That is too large for a clipboard."
         content = content.read_bytes()
     if await asyncio.to_thread(_to_clipboard, content):
-        return pane.notify("Copied.", timeout=2)
+        return ""
     if len(content) > _MOST_THROUGH_TERMINAL:
-        return await save(pane, prompt, "No clipboard is within reach. ")
+        return "No clipboard is within reach."
     pane.app.copy_to_clipboard(content.decode(errors="replace"))
-    return await save(pane, prompt, "The terminal was asked to copy, but may not have. ")
+    return "The terminal was asked to copy it, but may not have."
 
 
-async def save(pane: Lines, prompt: Prompt, why: str = "") -> None:
+async def save(pane: Lines, prompt: Prompt) -> None:
     name, content = pane.copied()
-    place = f"~/signoff-{name}"
+    place, why = f"~/signoff-{name}", ""
     while place := await prompt.ask(f"{why}Save to a file:", place) or "":
         try:
             file = file_named(place)
@@ -42,8 +50,8 @@ async def save(pane: Lines, prompt: Prompt, why: str = "") -> None:
         except (UsageError, OSError) as error:
             why = f"{error} "
         else:
-            return pane.notify(f"Saved to {file}", markup=False)
-    return None
+            pane.notify(one_line(f"Saved to {file}"), markup=False)
+            return
 
 
 def _to_clipboard(content: bytes) -> bool:

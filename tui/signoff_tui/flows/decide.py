@@ -34,7 +34,9 @@ async def reject(desk: Desk) -> None:
 
 
 async def send_back(desk: Desk) -> None:
-    if note := await desk.ask_for_words("What should the model do differently?"):
+    has_notes = bool(desk.state.unheard)
+    question = "Anything to add to your queued notes?" if has_notes else "What should the model do differently?"
+    if (note := await desk.ask_for_words(question, may_be_empty=has_notes)) is not None:
         await resume(desk, hint=note)
 
 

@@ -16,7 +16,8 @@ from signoff_tui.text import one_line
 if TYPE_CHECKING:
     from signoff_tui.screens.supervising import Supervising
 
-_Arguments, _Result = ParamSpec("_Arguments"), TypeVar("_Result")
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 @dataclass

@@ -27,7 +27,8 @@ async def edit(desk: Desk) -> None:
         if decision.answer != "edit":
             break
         try:
-            return await desk.do(runs.answer_request, decision)
+            await desk.do(runs.answer_request, decision)
+            return
         except SignoffError as error:
             raise UsageError(f"{error} Your version is in {await desk.do(_keep, request, content)}") from None
     desk.say("Nothing was edited, so the request is still open.")

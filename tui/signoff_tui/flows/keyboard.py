@@ -62,7 +62,9 @@ class Keyboard:
             return self._write(character, event.time)
         if not active:
             return False
-        press = screen.pressing(action) if action else partial(screen.app.run_action, active.binding.action, active.node)
+        press = (
+            screen.pressing(action) if action else partial(screen.app.run_action, active.binding.action, active.node)
+        )
         if character.isalnum():
             self.burst.add(character, event.time)
         else:

@@ -76,6 +76,7 @@ def step(now: Situation) -> str:
 def always(now: Situation) -> str:
     kind, request = _asked(now, "write", "command"), now.state.pending
     assert request
+    _need(request.call, "Only the model's own write or command can be approved for the rest of the run")
     if kind == "write":
         return "always for this file" if len(request.paths) == 1 else "always for these files"
     return f"always allow {shlex.join(command_prefix(request.words))} …"
@@ -97,7 +98,7 @@ def reject(now: Situation) -> str:
 
 def send_back(now: Situation) -> str:
     _asked(now, "accept", "escalation")
-    return "send back"
+    return "send back with your notes" if now.state.unheard else "send back"
 
 
 def accept_unverified(now: Situation) -> str:
@@ -170,8 +171,14 @@ def stepping(now: Situation) -> str:
     return "run on without pauses" if now.state.stepping else "pause before each step"
 
 
-def take_over(now: Situation) -> str:
+def _between_calls(now: Situation) -> None:
     _open(now)
+    request = now.state.pending
+    _need(not request or request.is_final or request.kind == "step", "Approve or reject the request first")
+
+
+def take_over(now: Situation) -> str:
+    _between_calls(now)
     return "take over"
 
 
@@ -182,7 +189,7 @@ def hand_back(now: Situation) -> str:
 
 
 def rewind(now: Situation) -> str:
-    _open(now)
+    _between_calls(now)
     _need(now.state.attempts, "There is no attempt to go back to")
     return "rewind to here" if now.chosen is not None else "rewind"
 

@@ -10,6 +10,8 @@ async def rewind(desk: Desk) -> None:
     if index is None:
         names = [f"{label(state, n)}: {attempt.approach}" for n, attempt in enumerate(state.attempts)]
         index = await desk.pick("Rewind to which attempt?", names)
-    if index is not None and (hint := await desk.ask_for_words(f"Rewind to {label(state, index)}, with this hint:")):
+    if index is None:
+        return
+    if hint := await desk.ask_for_words(f"Rewind to {label(state, index)}, with this hint:"):
         await desk.do(runs.rewind, index, hint)
         desk.screen.look_at_present()

@@ -23,7 +23,7 @@ async def follow_up(desk: Desk) -> None:
 
 
 async def _start_follow_up(desk: Desk, task: str) -> None:
-    desk.screen.watch_run((await desk.do(runs.follow_up, task)).id)
+    desk.screen.switch_to((await desk.do(runs.follow_up, task)).id)
 
 
 async def interrupt(desk: Desk) -> None:

@@ -49,5 +49,5 @@ async def hand_back(desk: Desk) -> None:
     note = await desk.ask_for_words("Hand the workspace back. A note for the model, if you like:", may_be_empty=True)
     if note is None:
         desk.say("The workspace is still yours. H hands it back.")
-    else:
-        await desk.do(runs.hand_back, note)
+    elif not await desk.do(runs.hand_back, note):
+        desk.say("You changed nothing in the workspace.")

@@ -12,6 +12,7 @@ from signoff_tui.text import one_line
 class AttemptsPane(Lines):
     BORDER_TITLE = "4 Attempts"
     has_cursor = marks_unfocused = True
+    _shown: tuple[RunState, Since] | None = None
 
     class Chosen(Message):
         pass
@@ -21,8 +22,13 @@ class AttemptsPane(Lines):
         """None is the last line, which follows the run."""
         return self.target if isinstance(self.target, int) else None
 
+    def on_resize(self) -> None:
+        if self._shown:
+            self.update(*self._shown)
+
     def update(self, state: RunState, since: Since = None) -> None:
-        roomy, chosen = self.size.height > 5, self.chosen
+        self._shown = state, since
+        roomy, chosen = self.size.height > 7, self.chosen
         lines = [_attempt(state, index, since == index, roomy) for index in range(len(state.attempts))]
         lines.append(Line("now" if lines else "No attempt yet", "$text-muted", "● " if lines else ""))
         if lines != self.lines:

@@ -13,7 +13,7 @@ from textual.widgets import Static, TextArea
 from signoff_tui.feed import Feed
 from signoff_tui.flows.actions import ACTIONS, Action, in_bar
 from signoff_tui.flows.offers import Situation
-from signoff_tui.panes.keyline import Key, key_rows
+from signoff_tui.panes.keyline import Key, KeyLabel, key_rows
 from signoff_tui.panes.prompt import Prompt
 from signoff_tui.panes.request import RequestBar
 from signoff_tui.panes.status import happenings
@@ -28,7 +28,7 @@ class Controls(Widget):
         self.box, self.extras = SteeringBox(paths), list[Widget]()
         self._prompt, self._steers = prompt, steers
         self._happenings, self._bar = Static(id="happenings"), RequestBar()
-        self._menu, self._hints = Static(id="completions"), Static(id="hints")
+        self._menu, self._hints = Static(id="completions"), KeyLabel(id="hints")
         self._menu.display = False
         self._again: Callable[[], None] = lambda: None
 

@@ -13,6 +13,8 @@ _RULES = {
     "write": "protected and destructive writes wait for a person",
     "command": "a command asks unless its prefix is allowed (--allow-command, allowed_commands)",
     "grant": "checks get only the access that you have confirmed for this repository",
+    "every edit": "ask-writes is on, so every edit waits for a person",
+    "revert": "undoing a commit is only ever offered, and is verified like any patch",
     "plan": "this run asks before it acts on a plan",
 }
 
@@ -35,7 +37,8 @@ def facts(state: RunState, request: Request) -> Iterator[Fact]:
         by_mode = request.kind == "write" and state.asks_writes
         yield Fact("will", (_effect(request),))
         yield Fact("why", (request.reason,))
-        yield Fact("rule", ("ask-writes is on, so every edit asks" if by_mode else _RULES[request.kind],))
+        kind = "revert" if request.kind == "write" and not request.call else "every edit" if by_mode else request.kind
+        yield Fact("rule", (_RULES[kind],))
 
 
 def _effect(request: Request) -> str:
@@ -61,17 +64,23 @@ def evidence(state: RunState) -> Iterator[Fact]:
     if judgement:
         yield _listed("pre-existing", (f.test or str(f) for f in findings if f.code == "pre-existing"), "$warning")
         scope = [str(finding) for finding in findings if finding.layer == "scope"]
-        size = [review.scope] if review else []
-        yield Fact("scope", (*size, *scope) or ("nothing to report",), "", counted(len(scope), "scope note"))
+        yield Fact(
+            "scope",
+            (review.scope,) if review else tuple(scope) or ("nothing to report",),
+            "",
+            counted(len(scope), "scope note"),
+        )
     if review and review.model:
         remarks = tuple(map(str, review.findings))
         brief = counted(len(remarks), "review finding")
         yield Fact("review", remarks or (f"{review.model} found nothing",), "$warning" * bool(remarks), brief)
     elif judgement:
-        yield Fact("review", ("no model reviewed it",), "$text-muted", "no review")
+        yield Fact("review", ("no model reviewed it",), "$text-muted", "unreviewed")
     waived = [f"{waiver.target} ({waiver.why})" for waiver in state.waived_targets]
     waivers = (*dict.fromkeys(waiver.path for waiver in state.waivers), *waived)
-    yield Fact("waivers", waivers or ("none",), "$warning" if waivers else "$text-muted", counted(len(waivers), "waiver"))
+    yield Fact(
+        "waivers", waivers or ("none",), "$warning" if waivers else "$text-muted", counted(len(waivers), "waiver")
+    )
     cost, (minutes, seconds) = money(state.usage.cost_usd), divmod(int(state.seconds), 60)
     spent = (counted(state.model_calls, "model call"), counted(state.attempts_used, "attempt"))
     yield Fact("cost", (f"{cost}, {', '.join(spent)}, {minutes}:{seconds:02}",), "", cost)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from textual.content import Content
 from textual.style import Style
+from textual.widgets import Static
 
 from signoff_tui.text import one_line
 
@@ -15,6 +16,13 @@ class Key(NamedTuple):
     key: str
     label: str
     action: str = ""
+
+
+class KeyLabel(Static):
+    """Textual would underline and recolour whatever can be clicked."""
+
+    def on_mount(self) -> None:
+        self.auto_links = False
 
 
 def key_rows(keys: Iterable[Key], width: int, style: str = "bold $warning") -> list[Content]:

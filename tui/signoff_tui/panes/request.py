@@ -3,23 +3,21 @@
 from collections.abc import Iterator, Sequence
 
 from textual.content import Content
-from textual.widgets import Static
 
 from signoff_agent.approval.request import Request
 from signoff_agent.journal.state import RunState
+from signoff_agent.progress.next import STEPS
 from signoff_checks.words import counted
 from signoff_tui.panes.evidence import Fact, facts
-from signoff_tui.panes.keyline import Key, key_rows
+from signoff_tui.panes.keyline import Key, KeyLabel, key_rows
 from signoff_tui.panes.line import breaks
 from signoff_tui.text import one_line
 
 _ASKS = {"command": "run a command", "grant": "give checks access", "plan": "approve the plan"}
-_LOOP = ("baseline", "plan", "act", "policy", "tool", "verify", "review", "accept", "apply")
-_NEAREST = {"screen": "baseline", "history": "baseline", "prove": "verify", "repair": "act", "replan": "plan"}
 _LABEL = 14
 
 
-class RequestBar(Static):
+class RequestBar(KeyLabel):
     """It never takes the focus, so a request cannot swallow what someone is typing."""
 
     _shown: object = None
@@ -46,7 +44,8 @@ def _title(state: RunState, status: str) -> str:
         return words.capitalize() + ", and undone" * state.undone
     match request.kind:
         case "write":
-            return f"Needs you: write {request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), 'file')}"
+            what = request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), "file")
+            return f"Needs you: write {what}" if request.call else "Needs you: try a revert"
         case "step":
             return f"Paused before: {request.words[0]}"
         case "accept":
@@ -74,8 +73,8 @@ def _evidence(found: Sequence[Fact], width: int, roomy: bool) -> Iterator[Conten
     for fact in found[: len(found) - len(listed)]:
         yield from _labelled(fact, width, _LABEL if roomy else 5, 4 if roomy else 2)
     if not roomy:
-        briefs = Content.styled(" · ", "$text-muted").join(Content.styled(fact.brief, fact.style) for fact in listed)
-        yield from _wrapped(briefs, width, 2)
+        briefs = (Content.styled(fact.brief, fact.style) for fact in listed if fact.brief != "unreviewed")
+        yield from _wrapped(Content.styled(" · ", "$text-muted").join(briefs), width, 2)
         return
     half, left = (len(listed) + 1) // 2, width * 11 // 20
     for row in range(half):
@@ -99,6 +98,9 @@ def _wrapped(text: Content, width: int, most: int) -> list[Content]:
 
 
 def _loop(request: Request) -> Content:
-    node = _NEAREST.get(request.words[0], request.words[0])
-    names = (Content.styled(f"[{n}]", "bold $primary") if n == node else Content.styled(n, "$text-muted") for n in _LOOP)
+    node = request.words[0]
+    names = (
+        Content.styled(f"[{n}]", "bold $primary") if n == node else Content.styled(n, "$text-muted")
+        for n in (*STEPS, "accept")
+    )
     return Content.styled(" › ", "$secondary").join(names)

@@ -31,10 +31,16 @@ def status_line(feed: Feed, width: int) -> Content:
         (4, f"calls {state.model_calls}/{limits.max_model_calls}", ""),
         (3, money(state.usage.cost_usd), ""),
         (5, f"{minutes}:{seconds:02}", ""),
-        (1 - unboxed, "not " * unboxed + "sandboxed" * bool(state.baseline), "bold $warning" if unboxed else "$success"),
+        (
+            1 - unboxed,
+            "not " * unboxed + "sandboxed" * bool(state.baseline),
+            "bold $warning" if unboxed else "$success",
+        ),
     ]
     for last in range(5, -1, -1):
-        right = Content("  ").join(Content.styled(text, style) for rank, text, style in figures if text and rank <= last)
+        right = Content("  ").join(
+            Content.styled(text, style) for rank, text, style in figures if text and rank <= last
+        )
         if width - right.cell_length >= _LEAST_TITLE:
             break
     where = f"  {one_line(f'{Path(started.repository).name}/{started.branch}', 30)}  "

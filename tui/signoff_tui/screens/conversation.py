@@ -70,8 +70,10 @@ def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
                     yield from block(f"{name}/{call.id}", "", rest, "") if rest else ()
             case e.CallAnswered(text=text, ok=ok):
                 yield from block(name, "result", text, "$text-muted" if ok else "$error")
-            case e.NoteAnswered(text=text):
+            case e.ModelConsulted("answer", text=text):
                 yield from block(name, "answer", f"“{text.strip()}”", _STYLES["model"], 200)
+            case e.NoteAnswered():  # it has been shown as a reply
+                pass
             case _:
                 for remark in feed.remarks_on[event.seq]:
                     yield Line(remark.text, _STYLES.get(remark.voice, ""), f"{remark.voice:<{_VOICE}}")

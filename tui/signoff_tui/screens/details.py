@@ -39,4 +39,6 @@ def _decisions(state: RunState) -> Iterator[str]:
         if (kind := state.requests[decision.request].kind) != "step":
             when = f" at {datetime.fromtimestamp(decision.at):%Y-%m-%d %H:%M}" * bool(decision.at)
             who = decision.who + f" ({decision.role})" * bool(decision.role)
-            yield f"{decision.request} ({kind}) {decision.in_words} by {who}{when}" + f": {decision.why}" * bool(decision.why)
+            yield f"{decision.request} ({kind}) {decision.in_words} by {who}{when}" + f": {decision.why}" * bool(
+                decision.why
+            )

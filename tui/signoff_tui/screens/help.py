@@ -51,7 +51,9 @@ def help_lines(screen: type[DOMNode], why_not: Callable[[Binding], str]) -> Iter
         yield from [Line(group, "bold")] * bool(rows)
         for entry, why in rows:
             text = Content.assemble(entry.binding.description, (f"  ({why})" * bool(why), "italic"))
-            yield Line(text, "$text-muted" * bool(why), f"{entry.keys:>16}  ", "$text-muted" if why else "bold $warning")
+            yield Line(
+                text, "$text-muted" * bool(why), f"{entry.keys:>16}  ", "$text-muted" if why else "bold $warning"
+            )
         yield from [Line("")] * bool(rows)
 
 
@@ -72,7 +74,9 @@ class Commands(Provider):
         listed = [(entry, why_not(entry.binding)) for entry in entries(type(self.screen)) if entry.group != "In a pane"]
         for entry, why in sorted(listed, key=lambda item: bool(item[1])):
             words, key = entry.binding.description, (f"{entry.keys:>7}  ", "$text-muted" if why else "bold $warning")
-            shown = Content.assemble(key, (words, "$text-muted" * bool(why)), (f"\n{' ' * 9}{why}" * bool(why), "italic $text-muted"))
+            shown = Content.assemble(
+                key, (words, "$text-muted" * bool(why)), (f"\n{' ' * 9}{why}" * bool(why), "italic $text-muted")
+            )
             yield words, shown, partial(self.app.run_action, entry.binding.action, self.screen)
 
     async def discover(self) -> Hits:

@@ -41,7 +41,7 @@ class Paged(Screen[None]):
         from signoff_tui.flows.copying import copy
 
         if self.pane:
-            self.run_worker(copy(self.pane, self.prompt))
+            self.run_worker(copy(self.pane))
 
     def action_save(self) -> None:
         from signoff_tui.flows.copying import save

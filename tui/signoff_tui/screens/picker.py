@@ -59,7 +59,9 @@ class PickerScreen(ModalScreen[list[int] | None]):
     def _draw(self) -> None:
         boxes = (("[x] " if index in self._ticked else "[ ] ") * self._several for index in self._matching)
         rows = zip(self._matching, boxes, strict=True)
-        self._list.replace([Line(one_line(self._options[index], 300), "", box, "$primary", index) for index, box in rows])
+        self._list.replace(
+            [Line(one_line(self._options[index], 300), "", box, "$primary", index) for index, box in rows]
+        )
 
     @on(Input.Changed)
     def _filter(self, event: Input.Changed) -> None:

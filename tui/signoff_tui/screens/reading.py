@@ -6,9 +6,8 @@ from typing import ClassVar
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
-from textual.widgets import Static
 
-from signoff_tui.panes.keyline import Key, key_rows
+from signoff_tui.panes.keyline import Key, KeyLabel, key_rows
 from signoff_tui.panes.line import Wrappable
 from signoff_tui.panes.lines import Lines
 from signoff_tui.screens.paged import Paged
@@ -29,7 +28,7 @@ class ReadingScreen(Paged):
     def compose(self) -> ComposeResult:
         yield self.text
         yield self.prompt
-        yield Static(key_rows([Key("esc", "back", "screen.back"), *self.hints], 200, "bold $primary")[0], id="hints")
+        yield KeyLabel(key_rows([Key("esc", "back", "screen.back"), *self.hints], 200, "bold $primary")[0], id="hints")
 
     def on_mount(self) -> None:
         if self._at is not None:

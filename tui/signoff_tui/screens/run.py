@@ -9,7 +9,6 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Container
 
-from signoff_agent.progress.plan import plan_text
 from signoff_tui.feed import Feed
 from signoff_tui.flows.offers import Situation
 from signoff_tui.panes.attempts import AttemptsPane
@@ -78,8 +77,8 @@ class RunScreen(Supervising):
             self.diff.show_text("Command ─ proposed", shlex.join(request.words))
         elif request and kind == "grant":
             self.diff.show_text("Access ─ proposed", "\n".join(request.words))
-        elif kind == "plan":
-            self.diff.show_text("Plan ─ proposed", plan_text(state.plan))
+        elif request and kind == "plan":
+            self.diff.show_text("Plan ─ proposed", "\n".join(request.words))
         elif self._has_painted:
             self.diff.update(feed.store, view.change, view.caption, view.annotations)
         self.set_class(view.change.before == view.change.after and kind in ("", "step", "escalation"), "-no-diff")
@@ -112,7 +111,11 @@ class RunScreen(Supervising):
         elif self.focused in (self.checks.list, self.checks.output):
             own = [Key("enter", "source"), Key("l", "next output", "screen.next_log"), _SEARCH]
         elif self.focused is self.attempts:
-            own = [Key("↑↓", "choose"), Key("=", "compare from here", "screen.compare"), Key("v", "alone", "screen.span")]
+            own = [
+                Key("↑↓", "choose"),
+                Key("=", "compare from here", "screen.compare"),
+                Key("v", "alone", "screen.span"),
+            ]
         if self.pane and self.pane.sought:
             own.insert(0, Key("n N", "matches"))
         return [*own[:3], *_COMMON, *own[3:], Key("E", "evidence", "screen.details")]
@@ -174,6 +177,7 @@ class RunScreen(Supervising):
 
     def action_side_by_side(self) -> None:
         self.diff.switch_layout()
+        self.set_class(self.diff.side_by_side, "-split")
 
     def action_span(self) -> None:
         has_proposal = self._chosen is None and bool(self.request and not self.request.is_final)

@@ -2,12 +2,13 @@
 
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import ExitStack, suppress
+from importlib import import_module
+from threading import Thread
 from typing import ClassVar
 
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -92,14 +93,16 @@ class Supervising(Paged):
         yield self.controls
 
     def on_mount(self) -> None:
-        self._attach()
+        self._join_run()
         self.draw()
         self.set_interval(_POLL_SECONDS, self.poll)
+        if self.feed.run:  # so that the first Escape does not wait for pydantic
+            self.set_timer(0.3, Thread(target=import_module, args=["signoff_agent.runs"]).start)
 
     def on_unmount(self) -> None:
         self._attachments.close()
 
-    def _attach(self) -> None:
+    def _join_run(self) -> None:
         self._attention = Attention(self.app)
         if run := self.feed.run:
             with suppress(OSError):  # only speed is lost
@@ -107,11 +110,11 @@ class Supervising(Paged):
             self._attachments.enter_context(self.controls.draft_kept_in(run.folder / "draft"))
             self._attachments.callback(self._attention.end)
 
-    def watch_run(self, run: str) -> None:
+    def switch_to(self, run: str) -> None:
         """Go on to another run."""
         self._attachments.close()
         self.feed = LiveFeed(run)
-        self._attach()
+        self._join_run()
         self.look_at_present()
         self.draw()
 

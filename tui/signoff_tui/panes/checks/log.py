@@ -59,4 +59,4 @@ class LogView(Lines):
                 return
 
     def copied(self) -> tuple[str, bytes | Path]:
-        return "check.log", self._file.path if self._file else b""
+        return "check.log", self._file.path if self._file and self._file.path.is_file() else b""

@@ -1,20 +1,31 @@
 """The Checks pane: the list of checks and findings, beside or above one check's output."""
 
+from collections.abc import Sequence
+
 from textual import on
 from textual.app import ComposeResult
 from textual.content import Content
+from textual.geometry import Size
 from textual.widget import Widget
 
 from signoff_agent.journal.events import CheckStarted
 from signoff_agent.journal.state import CheckRun
 from signoff_tui.panes.checks.log import LogView
-from signoff_tui.panes.checks.rows import check_lines, latest
+from signoff_tui.panes.checks.rows import check_lines, latest, one_row
+from signoff_tui.panes.line import Wrappable
 from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.view import Source, View
 
 
 class CheckList(Lines):
     has_cursor = True
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return 1 + sum(len(line.wrapped(max(10, width - 2))) for line in self.lines[: container.height])
+
+    def replace(self, lines: Sequence[Wrappable]) -> None:
+        self.refresh(layout=len(lines) != len(self.lines))
+        super().replace(lines)
 
 
 class ChecksPane(Widget):
@@ -27,15 +38,22 @@ class ChecksPane(Widget):
         self._runs: dict[str, CheckRun] = {}
         self._picked = ""
         self._about: object = None
+        self._shown: tuple[View, float | None] | None = None
 
     def compose(self) -> ComposeResult:
         yield self.list
         yield self.output
 
+    def on_resize(self) -> None:
+        if self._shown:
+            self.update(self._shown[0], now=self._shown[1])
+
     def update(self, view: View, *, now: float | None = None) -> None:
         """`now` is the time, while the run is live."""
         self._runs = latest(view.checks, now is not None)
-        lines, about = list(check_lines(view, self._runs, now)), (view.tree, view.judgement, view.looks_back)
+        self._shown, is_small = (view, now), 0 < self.size.height < 3
+        lines = [one_row(view, self._runs, now)] if is_small else list(check_lines(view, self._runs, now))
+        about = view.tree, view.judgement, view.looks_back, is_small, len(view.findings)
         if about != self._about:
             self._about = about
             self.list.show(lines)

@@ -1,6 +1,7 @@
 """The list in the Checks pane: the verdict, then each layer's checks and findings, failures first."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from textual.content import Content
 
@@ -58,6 +59,17 @@ def check_lines(view: View, runs: Mapping[str, CheckRun], now: float | None) -> 
         yield Line(f"{' and '.join(quiet)}: nothing to report", "$text-muted", "✓ ", "$success")
 
 
+def one_row(view: View, runs: Mapping[str, CheckRun], now: float | None) -> Line:
+    """For a pane that has been squeezed: the running check, or the verdict and each check's mark."""
+    if now and (running := [run for run in runs.values() if not run.result]):
+        return _check(running[-1], 0, view, now)
+    head = next(check_lines(view, runs, now), Line(""))
+    results = [run.result for run in sorted(runs.values(), key=lambda run: not _has_failed(run)) if run.result]
+    marks = (Content.assemble((f"  {MARKS[r.status]} ", _STYLES[r.status]), one_line(r.name, 16)) for r in results)
+    verdict = Content.styled(view.judgement.verdict, head.gutter_style) if view.judgement else Content(head.plain)
+    return replace(head, text=Content.assemble(verdict, *marks))
+
+
 def _has_failed(run: CheckRun) -> bool:
     return run.result is not None and run.result.status in ("failed", "error")
 
@@ -89,7 +101,9 @@ def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
 def _findings(findings: Sequence[Finding], tree: str, indent: int) -> Iterator[Line]:
     for finding in findings[:_FINDINGS_SHOWN]:
         text = f"{finding.test.partition('::')[2]}: {finding.message}" if "::" in finding.test else str(finding)
-        mark, style = {"note": ("·", "$text-muted"), "suspect": ("?", "$warning")}.get(finding.severity, ("›", "$error"))
+        mark, style = {"note": ("·", "$text-muted"), "suspect": ("?", "$warning")}.get(
+            finding.severity, ("›", "$error")
+        )
         source = Source.of(finding, tree)
         yield Line(one_line(text.removesuffix(": "), 300), style, f"{' ' * indent}{mark} ", style, source)
     if len(findings) > _FINDINGS_SHOWN:

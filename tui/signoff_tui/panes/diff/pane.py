@@ -2,9 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import ClassVar
 
-from textual.binding import Binding, BindingType
 from textual.content import Content
 
 from signoff_checks.errors import SignoffError
@@ -132,10 +130,14 @@ class DiffPane(Lines):
             self._unfolded.add(file.path)
             self._read()
             self._rebuild()
-        elif spot.row.startswith("-") or file.letter == "D":
+        elif spot.row.startswith("-"):
             self.post_message(self.Opened(Source(self.change.before, file.old_path, spot.number)))
-        else:
+        elif spot.row:
             self.post_message(self.Opened(Source(self.change.after, file.path, spot.number)))
 
     def copied(self) -> tuple[str, bytes | Path]:
-        return ("diff.patch", self._store.diff(self.change)) if self._store and self.change else super().copied()
+        return (
+            ("diff.patch", self._store.diff(self.change))
+            if self._store and self.change and self.files
+            else super().copied()
+        )

@@ -125,10 +125,14 @@ def _file_lines(
             for line in lines:
                 yield line
                 if by_line and line.target.row[0] != "-":
-                    yield from (_annotation(annotation, line.target) for annotation in by_line.get(line.target.number, ()))
+                    yield from (
+                        _annotation(annotation, line.target) for annotation in by_line.get(line.target.number, ())
+                    )
         for before, row in zip(hunk.rows, hunk.rows[1:], strict=False):
             if row[0] == "\\" and (side := {"-": "old", "+": "new"}.get(before[0])):
-                yield Line(f"the {side} file ends with no newline", "italic $text-muted", " " * 7, "", Spot(file, index))
+                yield Line(
+                    f"the {side} file ends with no newline", "italic $text-muted", " " * 7, "", Spot(file, index)
+                )
 
 
 def _ended(rows: list[str]) -> Iterator[str]:
