@@ -1,19 +1,24 @@
-"""Picks the source that a failure points at: the traceback's files, and what the failing tests import."""
+"""Picks the source to show first: a traceback's files, what the failing tests import, and what the task names."""
 
 import ast
 import posixpath
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from signoff_checks.goal import Results
 from signoff_checks.policy.paths import is_secret
 from signoff_checks.proof.origin import importable
+from signoff_checks.trees.change import text_of
 from signoff_checks.trees.store import Store
 from signoff_checks.trees.syntax import parse
 
 _PLACE = re.compile(r"""([\w./@-]+\.\w+)(?:", line |[:(])(\d+)""")
 _TESTS_FOLLOWED = 5
 _AROUND = 20
+_FILE_NAME = re.compile(r"[\w/.-]*\w\.[A-Za-z]\w*")
+_AS_CODE = re.compile(r"(?<=`)\w+|\w+(?=[(`])|\b\w+_\w+|\b\w*[a-z][A-Z]\w*", re.ASCII)
+_WORDS_SOUGHT, _FILES_NAMED = 60, 3
 
 
 def relevant_files(
@@ -39,6 +44,35 @@ def relevant_files(
     passed_on = [p for path in direct if path.endswith("__init__.py") for p in _imports(store, tree, path, modules)]
     ordered = [*(path for path in places if path not in tests), *direct, *tests, *passed_on]
     return {path: places.get(path, []) for path in ordered if path in entries and not is_secret(path)}
+
+
+def named_files(store: Store, tree: str, task: str, is_test: Callable[[str], bool]) -> dict[str, list[int]]:
+    """Source that the task names, or whose function or class it names. A name that fits several files picks none."""
+    sources = {path for path in store.entries(tree) if not (is_test(path) or is_secret(path))}
+    fitting = (
+        [path for path in sources if f"/{path}".endswith(f"/{name}")]
+        for name in list(dict.fromkeys(_FILE_NAME.findall(task)))[:_WORDS_SOUGHT]
+    )
+    places = {paths[0]: list[int]() for paths in fitting if len(paths) == 1}
+    # An everyday word is often some function's name by chance, so it counts only when nothing else does.
+    defined = _definitions(store, tree, _AS_CODE.findall(task), sources)
+    if not (places or defined):
+        defined = _definitions(store, tree, re.findall(r"\w{3,}", task, re.ASCII), sources)[:1]
+    for path, line in defined:
+        places.setdefault(path, []).append(line)
+    return dict(list(places.items())[:_FILES_NAMED])
+
+
+def _definitions(store: Store, tree: str, words: list[str], sources: Collection[str]) -> list[tuple[str, int]]:
+    if not (words := list(dict.fromkeys(words))[:_WORDS_SOUGHT]):
+        return []
+    pattern = f"(def|class) ({'|'.join(words)})[(:[]"
+    found = defaultdict[str, dict[str, int]](dict)
+    for row in text_of(store.git("grep", "-nIzoE", "-e", pattern, tree, ok=(0, 1))).split("\n"):
+        path, *hit = row.removeprefix(f"{tree}:").split("\0")
+        if hit and path in sources and path.endswith(".py"):
+            found[hit[1].partition(" ")[2][:-1]].setdefault(path, int(hit[0]))
+    return [place for word in words if len(found[word]) == 1 for place in found[word].items()]
 
 
 def _imports(store: Store, tree: str, path: str, modules: Mapping[str, str]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from signoff_agent.journal.state import RunState
 from signoff_agent.journal.transcript import GUIDES
 from signoff_agent.memory.lesson import Lesson
 from signoff_agent.memory.recall import reminder
-from signoff_agent.prompt.context import excerpt, relevant_files
+from signoff_agent.prompt.context import excerpt, named_files, relevant_files
 from signoff_agent.prompt.feedback import failure_text
 from signoff_agent.prompt.fence import fenced, fenced_diff
 from signoff_agent.tools.read import listing
@@ -70,7 +70,9 @@ class Opening:
 
     @cached_property
     def places(self) -> dict[str, list[int]]:
-        return relevant_files(self.store, self.state.tree, self.goal.project, self.results, self._targets)
+        store, tree = self.store, self.state.tree
+        failing = relevant_files(store, tree, self.goal.project, self.results, self._targets)
+        return failing or named_files(store, tree, self.state.started.task, self.goal.contract.judges)
 
     def request(self, recalled: Sequence[Lesson]) -> tuple[str, tuple[str, ...]]:
         """The text, and the files that it holds whole."""
