@@ -55,6 +55,10 @@ class Order:
 
 
 def create_run(order: Order) -> Run:
+    return Run.create(started_for(order))
+
+
+def started_for(order: Order) -> RunStarted:
     project = Project(Checkout.around(order.cwd))
     refuse_long(len(order.task))
     insist_if_required()
@@ -103,7 +107,7 @@ def create_run(order: Order) -> Run:
         "command": order.allowed_commands,
     }
     permit(started, *(action for action, given in by_flag.items() if given))
-    return Run.create(started)
+    return started
 
 
 def create_follow_up(earlier: Run, task: str) -> Run:

@@ -1,0 +1,1 @@
+"""Handing a run to someone else: its brief, its export, and the call for a person."""

@@ -1,0 +1,216 @@
+"""All that a person who has never seen a run needs for deciding on it. The brief's screen and the reports show this."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from signoff_agent.approval.request import Request
+from signoff_agent.handoff.failing import Failure, failures
+from signoff_agent.handoff.rewrite import TREE_FIELDS, strings
+from signoff_agent.handoff.scrub import Scrubber
+from signoff_agent.journal.attempt import Attempt
+from signoff_agent.journal.events import PersonDecided, RunImported
+from signoff_agent.journal.run import Run
+from signoff_agent.journal.state import RunState
+from signoff_agent.journal.summary import reason
+from signoff_agent.models.reply import Usage
+from signoff_checks.findings import CheckSummary
+from signoff_checks.trees.change import Change, text_of
+
+
+@dataclass(frozen=True)
+class Tried:
+    label: str
+    approach: str
+    """In the model's words, which are a claim."""
+    verdict: str | None
+    reasons: tuple[str, ...]
+    added: int
+    removed: int
+    is_shown: bool
+    """The brief's diff is this attempt's."""
+
+
+@dataclass(frozen=True)
+class Decided:
+    request: str
+    kind: str
+    about: str
+    answer: str
+    who: str
+    role: str
+    at: float
+    why: str
+    digest: str
+    """Of exactly what was shown."""
+    is_imported: bool
+
+
+@dataclass(frozen=True)
+class Way:
+    """One way to go on."""
+
+    purpose: str
+    command: str
+
+
+@dataclass(frozen=True)
+class Brief:
+    run: str
+    status: str
+    reason: str
+    task: str
+    repository: str
+    branch: str
+    commit: str
+    environment: str
+    models: tuple[str, ...]
+    started_at: float
+    sandboxed: bool | None
+    imported_by: str
+    targets: tuple[str, ...]
+    attempts: tuple[Tried, ...]
+    verdict: str | None
+    verdict_is_imported: bool
+    """Then it is only a claim here."""
+    tree: str
+    checks: tuple[CheckSummary, ...]
+    failures: tuple[Failure, ...]
+    review: tuple[str, ...]
+    diff: str
+    """The best patch."""
+    pending: Request | None
+    proposed: str
+    """The diff of a write that is waiting, or the steps of a plan."""
+    refusals: tuple[str, ...]
+    waivers: tuple[str, ...]
+    warnings: tuple[str, ...]
+    decisions: tuple[Decided, ...]
+    model_calls: int
+    usage: Usage
+    ways: tuple[Way, ...]
+
+    @property
+    def standing(self) -> str:
+        """The verdict in words."""
+        if not self.verdict:
+            return "not judged"
+        return f"{self.verdict} elsewhere, not verified here" if self.verdict_is_imported else self.verdict
+
+    @property
+    def reproduction(self) -> tuple[str, ...]:
+        """Shell lines. The first puts the patch into the checkout, if the failure is the patch's."""
+        needs_patch = self.diff and any(failure.tree == self.tree for failure in self.failures)
+        patching = [f"signoff report {self.run} --format patch | git apply"] if needs_patch else []
+        return (*patching, *(failure.reproduce for failure in self.failures))
+
+
+def shareable_brief(run: Run) -> Brief:
+    """Without the run's secrets, for a report that goes elsewhere."""
+    scrubber = scrubber_for(run)
+    return scrubber.words(brief(run, scrubber), ["commit", "digest", "run"])
+
+
+def shareable_patch(run: Run) -> bytes:
+    return b"" if run.state.needs_no_change else run.store.diff(scrubber_for(run).change(run.state.change))
+
+
+def scrubber_for(run: Run) -> Scrubber:
+    return Scrubber(run, strings(run.journal.read(), TREE_FIELDS))
+
+
+def brief(run: Run, scrubber: Scrubber | None = None) -> Brief:
+    def diff(change: Change) -> str:
+        return text_of(run.store.diff(scrubber.change(change) if scrubber else change))
+
+    status, state = run.status(), run.state
+    started, judgement, pending, review = state.started, state.judgement, state.pending, state.review
+    proposed = diff(pending.change) if pending and pending.kind == "write" else ""
+    return Brief(
+        run=run.id,
+        status=status,
+        reason=reason(state),
+        task=started.task,
+        repository=Path(started.repository).name,
+        branch=started.branch,
+        commit=started.head,
+        environment=started.environment,
+        models=tuple(dict.fromkeys(call.model for call in state.calls)),
+        started_at=state.started_at,
+        sandboxed=not state.baseline.not_sandboxed if state.baseline else None,
+        imported_by=state.imported.who if state.imported else "",
+        targets=state.baseline.targets if state.baseline else (),
+        attempts=tuple(_attempts(state)),
+        verdict=judgement.verdict if judgement else None,
+        verdict_is_imported=bool(state.attempt and state.attempt.is_foreign),
+        tree=state.tree,
+        checks=judgement.checks if judgement else (),
+        failures=failures(run),
+        review=(review.behaviour, review.scope, review.evidence, *map(str, review.findings)) if review else (),
+        diff="" if state.needs_no_change else diff(state.change),
+        pending=pending,
+        proposed="\n".join(pending.words) if pending and pending.kind == "plan" else proposed,
+        refusals=tuple(dict.fromkeys(f"{refusal.what}: {refusal.why}" for refusal in state.refusals)),
+        waivers=tuple(_waivers(state)),
+        warnings=tuple(state.warnings),
+        decisions=tuple(_decisions(run)),
+        model_calls=state.model_calls,
+        usage=state.usage,
+        ways=tuple(_ways(state, status)),
+    )
+
+
+def _attempts(state: RunState) -> Iterator[Tried]:
+    number = 0
+    for attempt in state.attempts:
+        number += attempt.by_model
+        yield _tried(attempt, f"Attempt {number}" if attempt.by_model else "Recheck", attempt is state.attempt)
+
+
+def _tried(attempt: Attempt, label: str, is_shown: bool) -> Tried:
+    if not (judged := attempt.judged):
+        return Tried(label, attempt.approach, None, (), 0, 0, is_shown)
+    verdict, reasons = judged.judgement.verdict, tuple(judged.judgement.reasons)
+    return Tried(label, attempt.approach, verdict, reasons, judged.added, judged.removed, is_shown)
+
+
+def _waivers(state: RunState) -> Iterator[str]:
+    yield from dict.fromkeys(f"{waiver.path}: {waiver.reason}" for waiver in state.waivers)
+    yield from (f"{waived.target}: waived by {waived.who}: {waived.why}" for waived in state.waived_targets)
+    yield from (f"{name}: a known failure" for name in state.started.known_failures)
+
+
+def _decisions(run: Run) -> Iterator[Decided]:
+    """From the journal, which also has when an older decision was made, and whether that was before an import."""
+    events = [event for event in run.journal.read() if event.seq <= run.state.seq]
+    arrived = max((event.seq for event in events if isinstance(event.body, RunImported)), default=0)
+    for event in events:
+        if isinstance(event.body, PersonDecided):
+            made = event.body.decision
+            request = run.state.requests[made.request]
+            answer = made.in_words + " unverified" * made.unverified
+            facts = (made.who, made.role, event.time, made.why, made.digest)
+            yield Decided(request.id, request.kind, request.reason, answer, *facts, event.seq < arrived)
+
+
+def _ways(state: RunState, status: str) -> Iterator[Way]:
+    if state.finished:
+        return
+    yield Way("Open it", f"signoff attach {state.id}")
+    if not (request := state.pending):
+        yield from [Way("Carry on", f"signoff resume {state.id}")] * (status != "running")
+        return
+    approve = f"signoff approve {state.id} {request.id}"
+    if request.is_final:
+        yield Way("Retry, also with --attempts N or --model NAME", f"signoff resume {state.id} --hint TEXT")
+    if not request.is_final or state.is_verified:
+        yield Way("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)
+    if request.is_final and state.base != state.tree and not state.needs_no_change:
+        yield Way("Verify and apply your own version", f"{approve} --edited PATCH")
+        yield from [Way("Accept it unverified", f"{approve} --unverified --reason TEXT")] * (not state.is_verified)
+        branch = f"signoff/{state.id}"
+        yield Way(
+            "Let CI judge: a branch from the run's commit, not verified here",
+            f"{approve} --branch {branch} --unverified --reason TEXT && git push -u origin {branch}",
+        )
+    yield Way("Reject", f"signoff reject {state.id} {request.id} --reason TEXT")

@@ -1,0 +1,122 @@
+"""Makes an export a live run of this clone. The file is checked whole before anything is stored, and nothing runs."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Literal
+
+from signoff_agent.handoff import rebinding, snapshots, vetting
+from signoff_agent.handoff.archive import Archive, Unusable, open_archive
+from signoff_agent.handoff.manifest import LOGS, Manifest
+from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten
+from signoff_agent.journal import events as e
+from signoff_agent.journal.folder import JOURNAL, runs_folder, take_lock
+from signoff_agent.journal.run import Run
+from signoff_agent.journal.store import Journal
+from signoff_agent.starting import Order
+from signoff_checks.errors import UsageError
+from signoff_checks.home import write_atomically
+from signoff_checks.project import Project
+from signoff_checks.trees.checkout import Checkout
+from signoff_checks.trees.layout import remove
+
+Outcome = Literal["imported", "updated", "unchanged"]
+
+
+@dataclass(frozen=True)
+class Imported:
+    run: Run
+    outcome: Outcome
+
+
+def import_run(file: Path, order: Order) -> Imported:
+    """`order` holds the importer's own choices of clone, models, checks and grants."""
+    checkout = Checkout.around(order.cwd)
+    try:
+        with open_archive(file) as archive:
+            return _take_in(archive, checkout, order)
+    except Unusable as error:
+        raise UsageError(f"Nothing was imported from {file}: {error}. Export or download it again.") from None
+
+
+def _take_in(archive: Archive, checkout: Checkout, order: Order) -> Imported:
+    manifest = vetting.read_manifest(archive)
+    theirs = vetting.read_journal(archive, manifest)
+    state = vetting.replayed(manifest.run, theirs)
+    folder = runs_folder() / manifest.run
+    ours = Run(manifest.run) if (folder / JOURNAL).exists() else None
+    is_later = ours is None or _continues(ours, theirs)
+    if ours and not is_later and _milestones(ours.journal.read()) != _milestones(theirs):
+        return Imported(ours, "unchanged")
+    logs = {name: archive.read(name) for name in archive.names(LOGS)}
+    with snapshots.rebuilt(archive, manifest, checkout, state.started.head) as staged:
+        here = rebinding.started_here(state, order, checkout)
+        if ours and not is_later and rebinding.is_bound_alike(ours.state, here):
+            return Imported(ours, "unchanged")
+        project = Project(checkout)
+        snapshots.copy_snapshots(staged, project.store, manifest.trees)
+    events = _localised(theirs, manifest, project, here, folder)
+    arrival = rebinding.arrival(vetting.replayed(manifest.run, events), here, project, manifest.notes, archive.digest)
+    events += [e.Event(len(events) + n, time.time(), body) for n, body in enumerate(arrival, 1)]
+    _store(folder, events, logs, ours)
+    return Imported(Run(manifest.run), "updated" if ours else "imported")
+
+
+def _milestones(events: Sequence[e.Event]) -> list[object]:
+    """What tells two copies of a journal apart. Text and ids may differ by what an export leaves out."""
+    return [
+        (event.time, type(body), isinstance(body, e.PersonDecided) and body.decision.answer)
+        for event in events
+        if not isinstance(body := event.body, e.RunImported | e.Noted)
+    ]
+
+
+def _continues(run: Run, events: Sequence[e.Event]) -> bool:
+    """Whether the export goes further than the copy here. If both have gone on, neither may replace the other."""
+    ours, theirs = _milestones(run.journal.read()), _milestones(events)
+    shared = min(len(ours), len(theirs))
+    if ours[:shared] != theirs[:shared]:
+        raise UsageError(
+            f"Nothing was imported: run {run.id} has gone on here, and differently in that export. "
+            "To look at that one too, import it with another SIGNOFF_HOME."
+        )
+    return len(theirs) > len(ours)
+
+
+def _localised(
+    events: Sequence[e.Event], manifest: Manifest, project: Project, here: e.RunStarted, folder: Path
+) -> list[e.Event]:
+    """Files point into the run's folder, and snapshots get this clone's own copies of the withheld files."""
+    store = project.store
+    own = rebinding.own_secrets(manifest.withheld, project, here)
+    trees = {tree: store.edit(tree, own) for tree in manifest.trees}
+
+    def local(field: str, text: str) -> str:
+        return trees[text] if field in TREE_FIELDS else str(folder / text) if field in FILE_FIELDS else text
+
+    events = [replace(event, body=rewritten(event.body, local)) for event in events]
+    if asked := next((event for event in reversed(events) if isinstance(event.body, e.PersonAsked)), None):
+        assert isinstance(asked.body, e.PersonAsked)
+        honest = rebinding.as_asked_here(asked.body.request, store, here)
+        events[asked.seq - 1] = replace(asked, body=e.PersonAsked(honest))
+    return events
+
+
+def _store(folder: Path, events: Sequence[e.Event], logs: dict[str, bytes], ours: Run | None) -> None:
+    """The journal comes last, and a folder without one is no run."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    lock = take_lock(folder)
+    if not lock:
+        raise UsageError(f"Nothing was imported: run {folder.name} is at work here. Let it stop, and import again.")
+    with lock:
+        if ours and ours.refresh():
+            raise UsageError(f"Nothing was imported: run {folder.name} has just gone on here. Import again.")
+        try:
+            for name, content in logs.items():
+                write_atomically(folder / name, content)
+            (folder / "checkpoint.sqlite").unlink(missing_ok=True)
+            Journal(folder / JOURNAL).restore(events)
+        finally:
+            if not (folder / JOURNAL).exists():
+                remove(folder)

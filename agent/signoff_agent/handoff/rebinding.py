@@ -1,0 +1,112 @@
+"""Puts this clone's contract, models and secrets in place of an import's, and says what that changes."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from signoff_agent.approval.request import Request
+from signoff_agent.approval.roles import ENVIRONMENTS, person
+from signoff_agent.handoff.manifest import is_plain_path
+from signoff_agent.handoff.snapshots import committed_files
+from signoff_agent.journal import events as e
+from signoff_agent.journal.state import RunState
+from signoff_agent.starting import Order, started_for
+from signoff_checks.contract.schema import Contract
+from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.policy.paths import is_secret
+from signoff_checks.project import Project
+from signoff_checks.runners.check import argv_of
+from signoff_checks.trees.change import Change, Entry
+from signoff_checks.trees.checkout import Checkout
+from signoff_checks.trees.store import Store
+
+_NAMED = 5
+
+
+def started_here(state: RunState, order: Order, checkout: Checkout) -> e.RunStarted:
+    """As if the same task had been started in this clone. Only what says what the task is comes from the import."""
+    theirs, root = state.started, checkout.root
+    folder = (root / theirs.folder).resolve() if is_plain_path(theirs.folder) else root
+    environment = order.environment or (theirs.environment if theirs.environment in ENVIRONMENTS else "dev")
+    cwd = folder if folder.is_dir() and folder.is_relative_to(root) else root
+    here = started_for(replace(order, cwd=cwd, environment=environment))
+    return replace(
+        here,
+        task=theirs.task,
+        branch=theirs.branch,
+        head=theirs.head,
+        targets=theirs.targets,
+        known_failures=theirs.known_failures,
+        logged=theirs.logged,
+    )
+
+
+def is_bound_alike(state: RunState, here: e.RunStarted) -> bool:
+    """Whether importing the same export again would change nothing."""
+    before = state.started
+    if not state.imported:  # it was started here
+        return before.repository == here.repository
+    return replace(before, base="", left_out=()) == replace(here, base="", left_out=())
+
+
+def own_secrets(withheld: Sequence[str], project: Project, here: e.RunStarted) -> dict[str, Entry | None]:
+    """As the run's commit has them, or else as they are in this checkout."""
+    wanted = [path for path in withheld if is_secret(path)]
+    committed = committed_files(project.checkout, here.head) if wanted else {}
+    found: dict[str, Entry | None] = {}
+    for path in wanted:
+        if entry := committed.get(path):
+            found[path] = Entry(entry.mode, project.store.put(project.checkout.as_checked_out(entry.blob, path)))
+        elif entry := project.store.entries(here.base).get(path):
+            found[path] = entry
+    return found
+
+
+def as_asked_here(request: Request, store: Store, here: e.RunStarted) -> Request:
+    """What a person reads before approving is worked out again, and not taken from the file."""
+    request = replace(request, paths=tuple(store.paths(request.change)))
+    if request.kind == "grant":
+        return replace(request, reason=f"the imported run asks that checks be given: {', '.join(request.words)}")
+    if request.kind == "command" and request.call:
+        where = "with your rights, NOT sandboxed" if why_unavailable() else "in the sandbox"
+        return replace(request, reason=f"run {where}: {shlex.join(request.words)}")
+    if request.kind == "command":
+        setup = tuple(argv_of(here.contract.get("setup") or "true"))
+        return replace(request, words=setup, reason=f"run `{shlex.join(setup)}` with the network, as `setup`")
+    return request
+
+
+def arrival(state: RunState, here: e.RunStarted, project: Project, notes: Sequence[str], digest: str) -> list[e.Body]:
+    """The events that end an imported journal."""
+    warnings = (*notes, *_about_the_base(state, project, here), *_about_the_rules(state, here))
+    if state.finished:
+        warnings = (*notes, f"the run ended elsewhere as {state.stop and state.stop.status}; nothing was applied here")
+    return [e.RunImported(here, person(), digest), *(e.Noted(text, warning=True) for text in warnings)]
+
+
+def _about_the_base(state: RunState, project: Project, here: e.RunStarted) -> Iterator[str]:
+    """No diff shows the base, and yet a retry would run its code."""
+    committed, entries = committed_files(project.checkout, here.head), project.store.entries(state.base)
+    if here.head and not project.checkout.commit(here.head):
+        yield f"this clone lacks the run's commit. To make a branch from it, first: git fetch origin {here.head}"
+    differing = project.store.paths(Change(here.base, state.base))
+    if strange := [path for path in differing if path in entries and entries[path] != committed.get(path)]:
+        yield f"the run started from files that this clone does not have, and a retry runs them: {_some(strange)}"
+
+
+def _about_the_rules(state: RunState, here: e.RunStarted) -> Iterator[str]:
+    ours = Contract.model_validate(here.contract).checks
+    ran = {run.started.name: run.started.command for run in state.checks}
+    declared = state.started.contract.get("checks")
+    for name in declared if isinstance(declared, dict) else ():
+        if name in ran and not (name in ours and ours[name].run == ran[name]):
+            flag = shlex.quote(f"{name}={ran[name]}")
+            yield f"this clone's contract lacks one of the run's checks. To trust it, import again with --check {flag}"
+    if dropped := [grant for grant in state.grants if grant not in here.grants]:
+        yield f"checks there had access that they lack here: {_some(dropped)}. Import again with --grant to give it"
+    if why := why_unavailable():
+        yield f"checks will not be sandboxed here: {why}"
+
+
+def _some(items: Sequence[str]) -> str:
+    return ", ".join(items[:_NAMED]) + f" and {len(items) - _NAMED} more" * (len(items) > _NAMED)

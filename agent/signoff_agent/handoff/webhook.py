@@ -1,0 +1,86 @@
+"""Tells the user's chat channel that a run needs a person. The message is in Slack's form."""
+
+import html
+import json
+import os
+import threading
+import urllib.request
+from concurrent.futures import Future
+from contextlib import suppress
+from pathlib import Path
+from urllib.error import HTTPError
+from urllib.parse import urlsplit
+
+from signoff_agent.config import load_config
+from signoff_agent.handoff.scrub import Scrubber
+from signoff_agent.journal.events import Noted
+from signoff_agent.journal.run import Run
+from signoff_checks.errors import SignoffError
+
+_SECONDS = 5
+_LONGEST_TEXT = 300
+
+
+def announce(run: Run) -> None:
+    """At most once for each request. It never raises, and a failure is a warning that does not name the URL."""
+    with suppress(SignoffError, OSError):
+        url = os.environ.get("SIGNOFF_WEBHOOK", "").strip() or load_config().webhook.strip()
+        if not (url and (request := run.state.pending)):
+            return
+        message = _message(run)
+        (run.folder / f"announced-{request.id}").touch(exist_ok=False)
+        if failure := _deliver(url, message):
+            run.record([Noted(f"the webhook was not told of {request.id}: {failure}", warning=True)])
+
+
+def _message(run: Run) -> bytes:
+    state, request = run.state, run.state.pending
+    assert request
+    started = state.started
+    facts = (f"{Path(started.repository).name}/{started.branch}", started.task, request.reason)
+    place, task, reason = map(_plain, Scrubber(run, [state.base, state.tree]).words(facts))
+    lines = [
+        f"Signoff run {run.id} in {place} needs a person ({run.status()}, {request.kind} {request.id})",
+        f"Task: {task}",
+        f"Why: {reason}",
+        _where(run),
+    ]
+    return json.dumps({"text": "\n".join(lines), "mrkdwn": False, "unfurl_links": False}).encode()
+
+
+def _where(run: Run) -> str:
+    """A CI machine is gone before anyone reads this, so its job's page is the place to start."""
+    env = os.environ
+    if job := env.get("GITHUB_RUN_ID"):
+        return _plain(f"{env.get('GITHUB_SERVER_URL')}/{env.get('GITHUB_REPOSITORY')}/actions/runs/{job}")
+    return _plain(env.get("CI_JOB_URL", f"signoff attach {run.id}"))
+
+
+def _plain(text: str) -> str:
+    """Slack reads <...> as links and mentions. Servers that imitate it also read a bare @channel as one."""
+    line = "".join(filter(str.isprintable, " ".join(text.split())))
+    line = f"{line[:_LONGEST_TEXT]}…" if len(line) > _LONGEST_TEXT else line
+    return html.escape(line, quote=False).replace("@", "＠")
+
+
+def _deliver(url: str, message: bytes) -> str:
+    """Why it failed, or nothing. A socket's time-out would not bound a server that answers drop by drop."""
+    outcome = Future[str]()
+    threading.Thread(target=lambda: outcome.set_result(_post(url, message)), daemon=True).start()
+    try:
+        return outcome.result(_SECONDS)
+    except TimeoutError:
+        return f"no answer in {_SECONDS} s"
+
+
+def _post(url: str, message: bytes) -> str:
+    try:
+        if urlsplit(url).scheme not in ("http", "https"):
+            return "its address must start with https://"
+        request = urllib.request.Request(url, message, {"Content-Type": "application/json", "User-Agent": "signoff"})
+        with urllib.request.urlopen(request) as response:
+            return "" if response.url == url else "it redirects, which drops the message"
+    except HTTPError as error:
+        return f"it answered {error.code}"
+    except Exception as error:  # its own words could hold the address
+        return f"it could not be reached ({type(getattr(error, 'reason', error)).__name__})"

@@ -1,0 +1,52 @@
+"""The phrases that the brief's screen and both documents share."""
+
+from datetime import UTC, datetime
+
+from signoff_agent.handoff.brief import Brief, Decided
+from signoff_agent.handoff.failing import Failure
+from signoff_checks.words import counted
+from signoff_tui.text import money
+
+IMPORTED_COMMANDS = "These come from the imported run. Read them before you run them."
+_TITLES = {
+    "verified_success": "Verified and accepted",
+    "no_change_required": "No change is needed",
+    "accepted_unverified": "Accepted without being verified",
+    "awaiting_approval": "Waiting for a decision",
+    "needs_human_review": "Needs a person",
+    "budget_exhausted": "Out of budget",
+}
+
+
+def title(brief: Brief) -> str:
+    return _TITLES.get(brief.status, brief.status.capitalize())
+
+
+def moment(time: float) -> str:
+    return f"{datetime.fromtimestamp(time, UTC):%Y-%m-%d %H:%M:%S} UTC"
+
+
+def facts(brief: Brief) -> dict[str, str]:
+    rows = {
+        "Run": f"{brief.run}, {brief.status}",
+        "Where": f"{brief.repository}/{brief.branch} {brief.commit[:12]}".strip() + f", {brief.environment}",
+        "Started": moment(brief.started_at),
+        "Model": ", ".join([*brief.models, counted(brief.model_calls, "call"), money(brief.usage.cost_usd)]),
+        "Checks": {True: "sandboxed", False: "not sandboxed", None: ""}[brief.sandboxed],
+        "Imported": brief.imported_by and f"by {brief.imported_by}",
+    }
+    return {label: text for label, text in rows.items() if text}
+
+
+def ending(failure: Failure) -> str:
+    code = "timed out" if failure.exit_code is None else f"exit code {failure.exit_code}"
+    return f"{failure.summary.removesuffix(code).removesuffix(', ')}, {code}".removeprefix(", ")
+
+
+def decider(decision: Decided) -> str:
+    return decision.who + f" as {decision.role}" * bool(decision.role) + " (says the import)" * decision.is_imported
+
+
+def record_lists(brief: Brief) -> dict[str, tuple[str, ...]]:
+    lists = {"Refused": brief.refusals, "Warnings": brief.warnings, "Waived": brief.waivers}
+    return {heading: items for heading, items in lists.items() if items}
