@@ -32,9 +32,20 @@ def work(run: Run, lock: IO[str] | None) -> None:
                 reason = without_keys(str(error) if isinstance(error, SignoffError) else cause, run.state.models)
                 run.record([RunStopped("error", reason)])
                 return
+            _call_for_a_person(run)
         # A decision made while the lock was held started no worker of its own.
         run.refresh()
         lock = None if run.state.at_rest and not automatic(run.state) else run.take_lock()
+
+
+def _call_for_a_person(run: Run) -> None:
+    """Under the lock, so that a CI job does not end before the message has left."""
+    from signoff_agent.handoff.webhook import announce
+
+    try:
+        announce(run)
+    except Exception:  # no fault of the webhook's may fail a run
+        traceback.print_exc()
 
 
 def _drive(bench: Workbench) -> None:

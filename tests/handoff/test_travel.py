@@ -94,10 +94,8 @@ def test_without_cis_services_a_branch_from_its_commit_lets_ci_judge(repo, model
     tried = laptop.approve(paused)
     assert (tried["verdict"] != "verified", laptop.read("calc.py")) == (True, BUGGY)
 
-    (offer,) = [
-        way for way in laptop.signoff("report", paused["run"], "--json")["ways"] if "--branch" in way["command"]
-    ]
-    approve, push = (command.split() for command in offer["command"].split(" && "))
+    offers = [way["command"].split() for way in laptop.signoff("report", paused["run"], "--json")["ways"]]
+    approve, push = (words for words in offers if f"signoff/{paused['run']}" in words)
     result = laptop.signoff(*approve[1:], "--json")
     assert (result.code, "not verified here" in result["reason"], " ".join(push) in result["reason"]) == (9, True, True)
     laptop.git(*push[1:])

@@ -10,21 +10,14 @@ import pytest
 
 from signoff_agent.handoff import archive
 from signoff_agent.handoff.brief import brief
-from signoff_agent.handoff.importing import import_run
-from signoff_agent.models.profile import Models, Profile
-from signoff_agent.starting import Order
 from signoff_checks.errors import UsageError
-from support.handoff import SAMPLE, Forgery
+from support.handoff import SAMPLE, Forgery, take
 from support.repo import BUGGY
 
 
 @pytest.fixture
 def file(tmp_path):
     return tmp_path / "run.signoff"
-
-
-def take(repo, file):
-    return import_run(file, Order(repo.root, Models(Profile("own", "http://127.0.0.1:1/v1")))).run
 
 
 def refusal(repo, file):

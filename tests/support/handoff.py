@@ -6,7 +6,11 @@ import zipfile
 from pathlib import Path
 
 from signoff_agent.handoff.archive import JOURNAL, MANIFEST, write_archive
+from signoff_agent.handoff.importing import import_run
+from signoff_agent.models.profile import Models, Profile
+from signoff_agent.starting import Order
 from support.repo import Repo
+from support.server import done, edit
 
 SAMPLE = Path(__file__).parent.parent / "handoff/format_1.signoff"
 """Two failed attempts at `calc.add` and a refused write, escalated, as the first format stores them."""
@@ -24,6 +28,20 @@ class Laptop(Repo):
 
     def takes(self, file, *args, **options):
         return self.signoff("import", file, "--json", *args, **options)
+
+
+def take(repo, file):
+    return import_run(file, Order(repo.root, Models(Profile("own", "http://127.0.0.1:1/v1")))).run
+
+
+def sample(repo):
+    return take(repo, SAMPLE)
+
+
+def escalated(repo, model, *args, **options):
+    """After one wrong attempt."""
+    model.says([edit("a - b", "a * b"), done("Multiply.")])
+    return repo.run("--attempts", "1", *args, **options)
 
 
 def exported(repo, run, file, *args, **options):

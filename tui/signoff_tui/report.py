@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from signoff_agent.handoff.brief import Brief, brief
+from signoff_agent.handoff.ways import Way, ways
 from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.summary import reason
@@ -9,13 +11,14 @@ from signoff_checks.findings import LAYERS, Judgement
 from signoff_checks.trees.change import text_of
 from signoff_checks.words import counted
 from signoff_tui.narration import MARKS
+from signoff_tui.record import wording
 from signoff_tui.text import money, one_line, safe
 
 _FINDINGS_SHOWN = 15
 
 
 def describe(run: Run, *, whole: bool) -> str:
-    """`whole` adds the task, every attempt and the patch, for someone who did not watch."""
+    """`whole` adds the task, every attempt, the patch and what fails, for someone who did not watch."""
     state, status = run.state, run.status()
     lines = [f"Run {run.id}: {status}", *filter(None, [one_line(reason(state))])]
     if whole:
@@ -42,11 +45,32 @@ def describe(run: Run, *, whole: bool) -> str:
         lines += ["", *map(safe, state.pending.words), ""]
     change = state.pending.change if state.pending else state.change if whole else None
     if change and change.before != change.after:
-        lines += ["", safe(text_of(run.store.diff(change)).replace("\r\n", "\n")).rstrip("\n"), ""]
+        lines += ["", _verbatim(text_of(run.store.diff(change))), ""]
+    if whole:
+        lines += _brief_lines(brief(run))
     usage = state.usage
     tokens = f"{usage.input_tokens} tokens in ({usage.cached_tokens} cached), {usage.output_tokens} out"
     lines.append(f"{counted(state.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
-    return "\n".join([*lines, *(f"  signoff {command}" for command in _next_commands(run, status))])
+    return "\n".join([*lines, *(_way(way) for way in ways(state, status))])
+
+
+def _way(way: Way) -> str:
+    return f"  {way.command}" + f"  # {way.purpose}" * ("--branch" in way.command)
+
+
+def _brief_lines(shown: Brief) -> Iterator[str]:
+    for failure in shown.failures:
+        yield from (one_line(f"Failing: {failure.check}: {wording.ending(failure)}"), _verbatim(failure.output), "")
+    if shown.failures:
+        yield "To reproduce:" + f" ({wording.IMPORTED_COMMANDS})" * bool(shown.imported_by)
+        yield from (*(f"  {safe(command)}" for command in shown.reproduction), "")
+    yield from (one_line(f"Decision: {wording.decision(made)}") for made in shown.decisions)
+    if shown.verdict_is_imported:
+        yield f"Verdict: {shown.standing}"
+
+
+def _verbatim(text: str) -> str:
+    return safe(text.replace("\r\n", "\n")).rstrip("\n")
 
 
 def _review_lines(review: PatchReviewed) -> Iterator[str]:
@@ -76,20 +100,3 @@ def judgement_lines(judgement: Judgement) -> Iterator[str]:
             rows = [row.strip() for row in rows] or ["✓ nothing to report"]
         for number, row in enumerate(rows):
             yield f"{layer * (not number):<11}{row[: len(row) - len(row.lstrip())]}{one_line(row, 500)}"
-
-
-def _next_commands(run: Run, status: str) -> Iterator[str]:
-    state = run.state
-    if request := state.pending:
-        both = f"{run.id} {request.id}"
-        if not request.is_final or state.is_verified:
-            yield f"approve {both}"
-        elif state.base != state.tree:
-            yield f"approve {both} --unverified --reason TEXT"
-        yield f"reject {both} --reason TEXT"
-        if request.is_final:
-            yield f"resume {run.id} --hint TEXT"
-    elif status in ("error", "cancelled", "interrupted"):
-        yield f"resume {run.id}"
-    if not state.finished:
-        yield f"attach {run.id}"

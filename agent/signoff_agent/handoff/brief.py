@@ -1,13 +1,12 @@
 """All that a person who has never seen a run needs for deciding on it. The brief's screen and the reports show this."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from signoff_agent.approval.request import Request
 from signoff_agent.handoff.failing import Failure, failures
-from signoff_agent.handoff.rewrite import TREE_FIELDS, strings
-from signoff_agent.handoff.scrub import Scrubber
+from signoff_agent.handoff.ways import Way, ways
 from signoff_agent.journal.attempt import Attempt
 from signoff_agent.journal.events import PersonDecided, RunImported
 from signoff_agent.journal.run import Run
@@ -44,14 +43,6 @@ class Decided:
     digest: str
     """Of exactly what was shown."""
     is_imported: bool
-
-
-@dataclass(frozen=True)
-class Way:
-    """One way to go on."""
-
-    purpose: str
-    command: str
 
 
 @dataclass(frozen=True)
@@ -105,23 +96,9 @@ class Brief:
         return (*patching, *(failure.reproduce for failure in self.failures))
 
 
-def shareable_brief(run: Run) -> Brief:
-    """Without the run's secrets, for a report that goes elsewhere."""
-    scrubber = scrubber_for(run)
-    return scrubber.words(brief(run, scrubber), ["commit", "digest", "run"])
-
-
-def shareable_patch(run: Run) -> bytes:
-    return b"" if run.state.needs_no_change else run.store.diff(scrubber_for(run).change(run.state.change))
-
-
-def scrubber_for(run: Run) -> Scrubber:
-    return Scrubber(run, strings(run.journal.read(), TREE_FIELDS))
-
-
-def brief(run: Run, scrubber: Scrubber | None = None) -> Brief:
+def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change) -> Brief:
     def diff(change: Change) -> str:
-        return text_of(run.store.diff(scrubber.change(change) if scrubber else change))
+        return text_of(run.store.diff(scrubbed(change)))
 
     status, state = run.status(), run.state
     started, judgement, pending, review = state.started, state.judgement, state.pending, state.review
@@ -156,7 +133,7 @@ def brief(run: Run, scrubber: Scrubber | None = None) -> Brief:
         decisions=tuple(_decisions(run)),
         model_calls=state.model_calls,
         usage=state.usage,
-        ways=tuple(_ways(state, status)),
+        ways=tuple(ways(state, status)),
     )
 
 
@@ -188,29 +165,8 @@ def _decisions(run: Run) -> Iterator[Decided]:
         if isinstance(event.body, PersonDecided):
             made = event.body.decision
             request = run.state.requests[made.request]
+            if request.kind == "step" and made.answer != "reject":
+                continue
             answer = made.in_words + " unverified" * made.unverified
             facts = (made.who, made.role, event.time, made.why, made.digest)
             yield Decided(request.id, request.kind, request.reason, answer, *facts, event.seq < arrived)
-
-
-def _ways(state: RunState, status: str) -> Iterator[Way]:
-    if state.finished:
-        return
-    yield Way("Open it", f"signoff attach {state.id}")
-    if not (request := state.pending):
-        yield from [Way("Carry on", f"signoff resume {state.id}")] * (status != "running")
-        return
-    approve = f"signoff approve {state.id} {request.id}"
-    if request.is_final:
-        yield Way("Retry, also with --attempts N or --model NAME", f"signoff resume {state.id} --hint TEXT")
-    if not request.is_final or state.is_verified:
-        yield Way("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)
-    if request.is_final and state.base != state.tree and not state.needs_no_change:
-        yield Way("Verify and apply your own version", f"{approve} --edited PATCH")
-        yield from [Way("Accept it unverified", f"{approve} --unverified --reason TEXT")] * (not state.is_verified)
-        branch = f"signoff/{state.id}"
-        yield Way(
-            "Let CI judge: a branch from the run's commit, not verified here",
-            f"{approve} --branch {branch} --unverified --reason TEXT && git push -u origin {branch}",
-        )
-    yield Way("Reject", f"signoff reject {state.id} {request.id} --reason TEXT")

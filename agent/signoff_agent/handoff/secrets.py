@@ -20,6 +20,7 @@ from signoff_checks.trees.checkout import Checkout
 
 _SHORTEST = 6  # masking "1" or "true" would garble every log
 _LARGEST_FILE = 2**20
+_DEEPEST_QUOTING = 3
 _SETTING = re.compile(r"""(?P<name>[\w.-]+)["']?(?:\s*[:=]\s*|(?<=password)\s+)["']?(?P<value>[^\s"',]+)""")
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:([^\s/@]+)@")
 _SECRET_NAME = re.compile(r"(?i)secret|token|pass|pwd|key|credential|auth|private|salt")
@@ -47,8 +48,16 @@ def confidences(run: Run, trees: Iterable[str]) -> set[str]:
 
 
 def spellings(value: str) -> set[str]:
-    """As it is, and as it stands inside a JSON or Python string."""
-    return {value, json.dumps(value)[1:-1], json.dumps(value, ensure_ascii=False)[1:-1], repr(value)[1:-1]}
+    """As it is, and as it stands inside JSON and Python strings, which a failing test may have nested."""
+    found = {value}
+    for _ in range(_DEEPEST_QUOTING):
+        found |= {quoted for text in found for quoted in _quoted(text)}
+    return found
+
+
+def _quoted(text: str) -> tuple[str, ...]:
+    """Python escapes an apostrophe only in a string that also holds a double quote."""
+    return json.dumps(text)[1:-1], json.dumps(text, ensure_ascii=False)[1:-1], repr(text)[1:-1], repr(f'"{text}')[2:-1]
 
 
 def _ignored_secrets(root: Path) -> Iterator[tuple[str, bytes]]:

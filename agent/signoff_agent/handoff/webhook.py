@@ -6,34 +6,34 @@ import os
 import threading
 import urllib.request
 from concurrent.futures import Future
-from contextlib import suppress
 from pathlib import Path
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from signoff_agent.config import load_config
-from signoff_agent.handoff.scrub import Scrubber
 from signoff_agent.journal.events import Noted
 from signoff_agent.journal.run import Run
-from signoff_checks.errors import SignoffError
 
 _SECONDS = 5
 _LONGEST_TEXT = 300
 
 
 def announce(run: Run) -> None:
-    """At most once for each request. It never raises, and a failure is a warning that does not name the URL."""
-    with suppress(SignoffError, OSError):
-        url = os.environ.get("SIGNOFF_WEBHOOK", "").strip() or load_config().webhook.strip()
-        if not (url and (request := run.state.pending)):
-            return
-        message = _message(run)
-        (run.folder / f"announced-{request.id}").touch(exist_ok=False)
-        if failure := _deliver(url, message):
+    """At most once for each request. A failure is a warning that does not name the URL."""
+    request = run.state.pending
+    if not request or request.kind == "step" or run.state.started.purpose != "work":
+        return
+    url = os.environ.get("SIGNOFF_WEBHOOK", "").strip() or load_config().webhook.strip()
+    told = run.folder / f"announced-{request.id}"
+    if url and not told.exists():
+        told.touch()
+        if failure := _deliver(url, _message(run)):
             run.record([Noted(f"the webhook was not told of {request.id}: {failure}", warning=True)])
 
 
 def _message(run: Run) -> bytes:
+    from signoff_agent.handoff.scrub import Scrubber  # most runs have no webhook
+
     state, request = run.state, run.state.pending
     assert request
     started = state.started

@@ -236,6 +236,7 @@ def _adopt(state: RunState, imported: e.RunImported) -> None:
     state.grants, state.allowed_commands, state.may_set_up = here.grants, here.allowed_commands, False
     state.waivers = [replace(waiver, any_content=False) for waiver in state.waivers]
     state.cleared_command, state.stream, state.signed, state.applying, state.stop_asked = "", "", False, False, False
+    state.imported_base = state.base
     state.warnings += imported.notes
     for note in state.notes:
         note.heard = True

@@ -38,6 +38,8 @@ class RunState:
     stop: e.RunStopped | None = None
     stop_asked: bool = False
     imported: e.RunImported | None = None
+    imported_base: str = ""
+    """The base as it arrived, before any merge with this checkout."""
 
     screened: bool = False
     baseline: e.BaselineMeasured | None = None
@@ -182,6 +184,10 @@ class RunState:
     @property
     def is_verified(self) -> bool:
         return self.judgement is not None and self.judgement.verdict == "verified"
+
+    @property
+    def is_verified_here(self) -> bool:
+        return self.is_verified and not (self.attempt and self.attempt.is_foreign)
 
     @property
     def needs_no_change(self) -> bool:

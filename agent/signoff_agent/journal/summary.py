@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from signoff_agent.handoff.failing import failures
 from signoff_agent.journal.events import HistorySearched
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import Attempt, RunState
@@ -62,6 +63,7 @@ def summary(run: Run) -> dict[str, Any]:
         "undone": state.undone,
         "attempts": [_attempt(attempt) for attempt in state.attempts if attempt.by_model],
         "rechecks": [_attempt(attempt) for attempt in state.attempts if not attempt.by_model],
+        "failures": msgspec.to_builtins(failures(run)),
         "waivers": _waivers(state),
         "refusals": [{"what": r.what, "why": r.why, "by_person": r.by_person} for r in state.refusals],
         "decisions": msgspec.to_builtins(

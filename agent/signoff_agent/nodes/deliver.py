@@ -16,6 +16,7 @@ from signoff_checks.policy.rule import waived
 from signoff_checks.trees.branch import HookRefused, Rewritten, commit_on_branch, tip_saying
 from signoff_checks.trees.change import Change
 from signoff_checks.trees.git import GitError
+from signoff_checks.trees.merge import Conflict, merge
 
 _MOST_REWRITES = 3
 
@@ -28,13 +29,14 @@ def into_file(bench: Workbench, place: str) -> Iterator[e.Body]:
 def onto_branch(bench: Workbench, branch: str) -> Iterator[e.Body]:
     state, checkout = bench.state, bench.project.checkout
     parent, trailer = state.started.head or checkout.commit("HEAD") or "", f"Signoff-Run: {state.id}"
+    change = _as_imported(bench) if state.imported and not state.is_verified_here else state.change
     try:
         if parent and not checkout.commit(parent):
             raise HookRefused(f"this clone lacks {parent[:12]}, which the run started from. Fetch it")
         message = f"{_message(state)}\n\n{trailer}\n"
         # A worker that was killed may have made the branch already.
         made = tip_saying(checkout, branch, trailer) or commit_on_branch(
-            checkout, bench.store, state.change, parent, branch, message
+            checkout, bench.store, change, parent, branch, message
         )
         if isinstance(made, Rewritten) and state.merges >= _MOST_REWRITES:
             raise HookRefused("a hook changes the files every time")
@@ -45,20 +47,23 @@ def onto_branch(bench: Workbench, branch: str) -> Iterator[e.Body]:
     if isinstance(made, Rewritten):
         approved = [file.path for file in bench.store.files(state.change) if waived(file, state.waivers)]
         yield from waivers_for(bench.run, bench.contract, made.tree, approved, "a person, before a hook changed it")
-        moved = tuple(bench.store.paths(Change(state.tree, made.tree)))
-        yield e.PatchReplaced(state.base, made.tree, "changed by your commit hook", moved)
+        moved = tuple(bench.store.paths(Change(change.after, made.tree)))
+        yield e.PatchReplaced(change.before, made.tree, "changed by your commit hook", moved)
         return
     push = f"git push -u origin {shlex.quote(branch)}"
     yield from delivered(bench, e.PatchDelivered("branch", branch, made), f"Committed on {branch} (`{push}`)")
 
 
-def _is_verified_here(state: RunState) -> bool:
-    return state.is_verified and not (state.attempt and state.attempt.is_foreign)
+def _as_imported(bench: Workbench) -> Change:
+    """Trying the patch here merged it with this checkout's own work, which must not be pushed along with it."""
+    state = bench.state
+    tree = merge(bench.store, state.change, state.imported_base)
+    return state.change if isinstance(tree, Conflict) else Change(state.imported_base, tree)
 
 
 def _message(state: RunState) -> str:
     subject = state.started.task.strip().partition("\n")[0][:72]
-    if state.judgement and _is_verified_here(state):
+    if state.judgement and state.is_verified_here:
         return f"{subject}\n\nVerified: {state.judgement.headline}"
     return f"{subject}\n\nNot verified{' here' * bool(state.imported)}: {_why_regardless(state)}"
 
@@ -70,7 +75,7 @@ def _why_regardless(state: RunState) -> str:
 def delivered(bench: Workbench, event: e.PatchDelivered, what: str) -> Iterator[e.Body]:
     state = bench.state
     yield event
-    if not (state.judgement and _is_verified_here(state)):
+    if not (state.judgement and state.is_verified_here):
         how = ", not verified here" if state.imported else " without being verified"
         yield e.RunStopped("accepted_unverified", f"{what}{how}: {_why_regardless(state)}")
         return

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 import msgspec
 
-from signoff_agent.handoff.brief import shareable_brief, shareable_patch
+from signoff_agent.handoff.sharing import shareable_brief, shareable_patch
 from signoff_agent.journal.run import Run, find_run
 from signoff_tui.cli.export import writable
 

@@ -30,7 +30,8 @@ def watch(run: Run, arguments: Namespace, after: int = 0) -> int:
 
 def on_screen(run: Run) -> int:
     from signoff_tui.app import SignoffApp
+    from signoff_tui.inbox.launching import run_screen
 
-    SignoffApp(run.id).run()
+    SignoffApp(run_screen(run.id)).run()
     run.refresh()
     return headless.conclude(run, as_json=False)

@@ -28,9 +28,12 @@ DECIDING = (
     Action("a", "decide.approve", offers.approve, FIRM, "approve the request, or accept a verified patch"),
     Action("space", "decide.approve", offers.step, 0, "take the next step"),
     Action("t", "decide.retry", offers.retry, FIRM, "try again, or resume"),
+    Action("L", "on_call.more_attempts", offers.more_attempts, LIGHT, "try again with more attempts"),
+    Action("M", "on_call.other_model", offers.other_model, LIGHT, "try again with another model"),
     Action("g", "decide.grant", offers.grant, FIRM, "give checks the grant that they lack, and go on"),
     Action("U", "deliver.unverified", offers.accept_unverified, LIGHT, "accept an unverified patch, with a reason"),
     Action("C", "deliver.to_branch", offers.to_branch, LIGHT, "accept as a commit on a new branch"),
+    Action("J", "on_call.leave_to_ci", offers.leave_to_ci, LIGHT, "let CI judge an imported patch, on a branch"),
     Action("P", "deliver.to_file", offers.to_file, LIGHT, "accept as a patch file"),
     Action("e", "edit.edit", offers.edit, LIGHT, "edit the file, the patch or the plan, and approve your version"),
     Action("b", "decide.send_back", offers.send_back, LIGHT, "send the patch back to the model with a note"),
@@ -59,7 +62,7 @@ ACTIONS = {action.key: action for action in (*DECIDING, *PAIRING)}
 def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     """What the request bar offers. The panes' own keys, and the rarer ones, are in the help."""
     request = now.state.pending
-    keys = ["H", *"atgUCPebrAWFu"]
+    keys = ["H", *"atLMgUJCPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
     elif now.chosen is not None:

@@ -7,6 +7,7 @@ from signoff_agent import runs
 from signoff_agent.approval.decide import answer, pending_request
 from signoff_agent.journal.run import Run
 from signoff_agent.progress.budget import renewed
+from signoff_agent.settings import ModelFlags
 from signoff_checks.errors import UsageError
 from signoff_tui.flows.desk import Desk
 from signoff_tui.flows.offers import command_prefix, missing_grants
@@ -48,13 +49,15 @@ async def grant(desk: Desk) -> None:
     await resume(desk, grants=missing_grants(desk.state))
 
 
-async def resume(desk: Desk, hint: str = "", grants: tuple[str, ...] = ()) -> None:
+async def resume(
+    desk: Desk, hint: str = "", grants: tuple[str, ...] = (), attempts: int | None = None, model: str | None = None
+) -> None:
     def if_still_pending(run: Run) -> None:
         if desk.shown:
             pending_request(run, desk.shown.id)
         elif run.state.pending:
             raise UsageError(f"Request {run.state.pending.id} has just come up. Look at it first.")
-        runs.resume(run, runs.Resumption(hint, limits=renewed(run.state), grants=grants))
+        runs.resume(run, runs.Resumption(hint, attempts, ModelFlags(model), renewed(run.state), grants))
 
     await desk.do(if_still_pending)
 

@@ -18,16 +18,21 @@ async def unverified(desk: Desk) -> None:
 
 
 async def to_branch(desk: Desk) -> None:
-    await _deliver(desk, "branch", "Commit it on a new branch called:", f"signoff/{desk.state.id}")
+    if decision := await _acceptance(desk):
+        await commit(desk, decision)
+
+
+async def commit(desk: Desk, decision: Decision) -> None:
+    await _deliver(desk, decision, "branch", "Commit it on a new branch called:", f"signoff/{desk.state.id}")
 
 
 async def to_file(desk: Desk) -> None:
-    await _deliver(desk, "patch", "Write the patch to:", str(Path.cwd() / f"signoff-{desk.state.id}.patch"))
+    if decision := await _acceptance(desk):
+        file = Path.cwd() / f"signoff-{desk.state.id}.patch"
+        await _deliver(desk, decision, "patch", "Write the patch to:", str(file))
 
 
-async def _deliver(desk: Desk, into: Delivery, question: str, place: str) -> None:
-    if not (decision := await _acceptance(desk)):
-        return
+async def _deliver(desk: Desk, decision: Decision, into: Delivery, question: str, place: str) -> None:
     trouble = ""
     while place := await desk.ask(trouble + question, place) or "":
         try:

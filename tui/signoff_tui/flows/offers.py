@@ -65,7 +65,7 @@ def approve(now: Situation) -> str:
         return "accept that no change is needed"
     _patch(now)
     _need(now.state.is_verified, "This patch is not verified; U accepts it anyway, with a reason")
-    return "accept and apply"
+    return "accept and apply" if now.state.is_verified_here else "verify here and apply"
 
 
 def step(now: Situation) -> str:
@@ -88,7 +88,7 @@ def edit(now: Situation) -> str:
         _need(request and len(request.paths) == 1, "Only a write to one file can be edited")
     elif kind != "plan":
         _whole_patch(now)
-    return "edit"
+    return "edit and verify" if kind == "escalation" else "edit"
 
 
 def reject(now: Situation) -> str:
@@ -97,8 +97,9 @@ def reject(now: Situation) -> str:
 
 
 def send_back(now: Situation) -> str:
-    _asked(now, "accept", "escalation")
-    return "send back with your notes" if now.state.unheard else "send back"
+    kind = _asked(now, "accept", "escalation")
+    plain = "retry with a hint" if kind == "escalation" else "send back"
+    return "send back with your notes" if now.state.unheard else plain
 
 
 def accept_unverified(now: Situation) -> str:
@@ -124,6 +125,23 @@ def retry(now: Situation) -> str:
         return "try again"
     _need(now.status != "running", "The run is at work")
     return "resume"
+
+
+def more_attempts(now: Situation) -> str:
+    _asked(now, "escalation")
+    return "more attempts"
+
+
+def other_model(now: Situation) -> str:
+    retry(now)
+    return "another model"
+
+
+def leave_to_ci(now: Situation) -> str:
+    _whole_patch(now)
+    _need(now.state.imported, "This run was not imported; C makes a branch")
+    _need(not now.state.is_verified_here, "This patch is verified here; C makes a branch")
+    return "let CI judge"
 
 
 def grant(now: Situation) -> str:

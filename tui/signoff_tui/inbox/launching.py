@@ -44,7 +44,7 @@ def run_screen(run: str) -> Screen[None]:
     from signoff_tui.feed import LiveFeed
     from signoff_tui.screens.run import RunScreen
 
-    return RunScreen(LiveFeed(run))
+    return RunScreen(LiveFeed(run), briefs=True)
 
 
 def replay_screen(run: str) -> Screen[None]:

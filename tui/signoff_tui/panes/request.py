@@ -20,6 +20,8 @@ _LABEL = 14
 class RequestBar(KeyLabel):
     """It never takes the focus, so a request cannot swallow what someone is typing."""
 
+    keys_only = False
+    """For a screen that says all the rest itself."""
     _shown: object = None
 
     def show(self, state: RunState, status: str, keys: Sequence[Key], aside: Content | None = None) -> None:
@@ -31,10 +33,12 @@ class RequestBar(KeyLabel):
         self._shown = shown
         self.border_title = Content(one_line(_title(state, status), 200))
         is_final = bool(request and request.kind == "accept")
-        self.set_class(status in ("verified_success", "no_change_required") or (is_final and state.is_verified), "good")
+        self.set_class(
+            status in ("verified_success", "no_change_required") or (is_final and state.is_verified_here), "good"
+        )
         self.set_class(status in ("error", "interrupted", "rejected", "declined"), "bad")
         self.set_class(status == "cancelled" or bool(request and request.kind == "step"), "calm")
-        rows = list(_body(state, status, width, roomy=height >= 32))
+        rows = [] if self.keys_only else list(_body(state, status, width, roomy=height >= 32))
         self.update(Content("\n").join([*rows, *([aside] if aside else key_rows(keys, width))]))
 
 
@@ -50,6 +54,8 @@ def _title(state: RunState, status: str) -> str:
             return f"Paused before: {request.words[0]}"
         case "accept":
             verdict = state.judgement.verdict if state.judgement else "not judged"
+            if state.is_verified and not state.is_verified_here:
+                return "Needs you: accept the result ─ verified elsewhere, not verified here"
             return f"Needs you: accept the result ─ {verdict if state.is_verified else f'NOT verified ({verdict})'}"
     return f"Needs you: {_ASKS.get(request.kind, words.removeprefix('needs human '))}"
 

@@ -47,6 +47,11 @@ def decider(decision: Decided) -> str:
     return decision.who + f" as {decision.role}" * bool(decision.role) + " (says the import)" * decision.is_imported
 
 
+def decision(made: Decided) -> str:
+    said = f"{made.request} ({made.kind}) {made.answer} by {decider(made)}, {moment(made.at)}, hash {made.digest}"
+    return said + f": {made.why}" * bool(made.why)
+
+
 def record_lists(brief: Brief) -> dict[str, tuple[str, ...]]:
     lists = {"Refused": brief.refusals, "Warnings": brief.warnings, "Waived": brief.waivers}
     return {heading: items for heading, items in lists.items() if items}

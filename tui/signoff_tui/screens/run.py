@@ -33,6 +33,7 @@ class RunScreen(Supervising):
         Binding("3", "pane('#diff')", "go to the Diff pane"),
         Binding("4", "pane('#attempts')", "go to the Attempts pane, and choose one to look at"),
         Binding("z", "zoom", "zoom the pane in or out"),
+        Binding("B", "brief", "read the brief: the task, the attempts, what fails and how to reproduce it"),
         Binding("l", "next_log", "show the next check's output"),
         Binding("right_square_bracket", "jump('hunk', 1)", "next hunk"),
         Binding("left_square_bracket", "jump('hunk', -1)", "previous hunk"),
@@ -44,8 +45,10 @@ class RunScreen(Supervising):
         Binding("equals_sign", "compare", "compare from the chosen attempt; then choose another"),
     ]
 
-    def __init__(self, feed: Feed) -> None:
+    def __init__(self, feed: Feed, *, briefs: bool = False) -> None:
+        """`briefs` is for someone who comes to the run from outside: an escalation or an import opens on its brief."""
         super().__init__(feed)
+        self._briefs = briefs
         self.plan, self.attempts = PlanPane(id="plan", classes="pane"), AttemptsPane(id="attempts", classes="pane")
         self.checks, self.diff = ChecksPane(id="checks", classes="pane"), DiffPane()
         self._since: Since = None
@@ -58,6 +61,9 @@ class RunScreen(Supervising):
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._painted)
+        state, request = self.feed.state, self.request
+        if self._briefs and request and (request.kind == "escalation" or (state.imported and request.is_final)):
+            self.action_brief()
 
     def _painted(self) -> None:
         self._has_painted = True  # the diff waits for that: it needs git and a lexer
@@ -118,6 +124,8 @@ class RunScreen(Supervising):
             ]
         if self.pane and self.pane.sought:
             own.insert(0, Key("n N", "matches"))
+        if request and request.kind == "escalation" and self.feed.run:
+            own.insert(0, Key("B", "brief", "screen.brief"))
         return [*own[:3], *_COMMON, *own[3:], Key("E", "evidence", "screen.details")]
 
     @on(AttemptsPane.Chosen)
@@ -155,6 +163,16 @@ class RunScreen(Supervising):
         elif self.focused:
             panes = (node for node in self.query(".pane") if node in self.focused.ancestors_with_self)
             self.maximize(next(panes, self.diff), container=False)
+
+    def action_brief(self) -> None:
+        from signoff_tui.screens.brief import BriefScreen
+
+        if not self.feed.run or self.feed.status == "running":
+            self.notify("The brief is for a run that has stopped. `signoff report` writes it for any run.")
+        elif self.request and not self.request.is_final:
+            self.notify("Decide the request first, on this screen, which shows it.")
+        else:
+            self.app.push_screen(BriefScreen(self, self.feed.run))
 
     def action_next_log(self) -> None:
         self.checks.next_log()

@@ -1,0 +1,62 @@
+"""The brief's two panes of text: the run's story, and the failing output."""
+
+from collections.abc import Iterable, Iterator
+
+from textual.content import Content
+
+from signoff_agent.handoff.brief import Brief, Tried
+from signoff_tui.panes.line import Line, text_lines
+from signoff_tui.record import wording
+from signoff_tui.text import one_line
+
+_LABEL = 11
+_STYLES = {"verified": "$success", "failed": "$error", "error": "$error"}
+_TASK_SHOWN, _REASONS_SHOWN = 240, 2
+
+
+def story_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
+    """What decides comes first. On a low screen the task and each attempt are squeezed into one row of that width."""
+    room = squeezed_to and squeezed_to - _LABEL
+    task = one_line(brief.task, room or _TASK_SHOWN)
+    yield from _labelled("Task", [task], "bold")
+    yield from _labelled("Stopped", [one_line(brief.reason, room * 7 // 4 if room else 0)], "$warning")
+    yield from (_attempt(tried, room) for tried in brief.attempts)
+    yield from _labelled("Reproduce", brief.reproduction, "$primary")
+    if brief.imported_by and brief.failures:
+        yield from _labelled("", [wording.IMPORTED_COMMANDS], "$text-muted")
+    for heading, items in wording.record_lists(brief).items():
+        yield from _labelled(heading, items, "$warning" * (heading == "Warnings"))
+    yield from _labelled("Decisions", map(wording.decision, brief.decisions))
+    if task != one_line(brief.task):
+        yield from _labelled("Whole task", [brief.task])
+    for label, text in wording.facts(brief).items():
+        yield from _labelled(label, [text], "$text-muted")
+
+
+def _attempt(tried: Tried, room: int | None) -> Line:
+    verdict, reasons = tried.verdict or "not judged", tried.reasons[:_REASONS_SHOWN]
+    if room:
+        outcome = one_line(reasons[0].partition("::")[2] or reasons[0] if reasons else verdict, room // 2)
+        approach = one_line(tried.approach, max(10, room - len(outcome) - len("“” → ")))
+    else:
+        more = f" and {len(tried.reasons) - len(reasons)} more" * (len(tried.reasons) > len(reasons))
+        outcome = verdict + f": {'; '.join(one_line(reason, 200) for reason in reasons)}{more}" * bool(reasons)
+        approach = one_line(tried.approach)
+    text = Content.assemble((f"“{approach}”", "italic"), " → ", (outcome, _STYLES.get(verdict, "$warning")))
+    return Line(text, gutter=f"{tried.label:<{_LABEL}}")
+
+
+def _labelled(label: str, items: Iterable[str], style: str = "") -> Iterator[Line]:
+    for number, line in enumerate(line for item in items for line in text_lines(item)):
+        yield Line(line.text, style, f"{label * (not number):<{_LABEL}}")
+
+
+def output_lines(brief: Brief) -> Iterator[Line]:
+    for failure in brief.failures:
+        yield Line(one_line(f"✗ {failure.check}: {wording.ending(failure)}"), "bold $error")
+        if failure.is_cut:
+            yield Line(one_line(f"Only the end. All of it is in {failure.log}"), "$text-muted")
+        for line in text_lines(failure.output):
+            yield Line(line.text, "$error" * line.plain.startswith("E  "))
+    if not brief.failures:
+        yield Line("No check is failing.", "$text-muted")

@@ -1,0 +1,108 @@
+"""The brief: all that someone who has never seen a stopped run needs, over the keys that decide it."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+
+from signoff_agent.handoff.brief import brief
+from signoff_agent.journal.run import Run
+from signoff_tui.panes.brief import output_lines, story_lines
+from signoff_tui.panes.diff.pane import DiffPane
+from signoff_tui.panes.keyline import Key
+from signoff_tui.panes.lines import Lines
+from signoff_tui.panes.request import RequestBar
+from signoff_tui.screens.supervising import Supervising
+
+_FRAME_COLUMNS, _FRAME_ROWS = 4, 2
+_ROOMY = 32
+
+
+class BriefScreen(Supervising):
+    """It lies over the run's screen, and gives way to that once the run goes on."""
+
+    AUTO_FOCUS = "#story"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("1", "pane('#story')", "go to the brief; tab goes to the next pane"),
+        Binding("2", "pane('#output')", "go to the failing output"),
+        Binding("3", "pane('#diff')", "go to the best diff"),
+        Binding("z", "zoom", "zoom the pane in or out"),
+        Binding("B", "leave", "go to the run's own screen"),
+    ]
+
+    def __init__(self, beneath: Supervising, run: Run) -> None:
+        super().__init__(beneath.feed)
+        self._beneath, self._run, self._about = beneath, run, run.state.pending
+        self.story, self.output = Lines(id="story", classes="pane"), Lines(id="output", classes="pane")
+        self.story.border_title, self.output.border_title = "1 Brief", "2 Failing output"
+        self.diff = DiffPane()
+        self._brief, self._read_at = brief(run), run.state.seq
+        self.output.show(list(output_lines(self._brief)))
+
+    def compose_body(self) -> ComposeResult:
+        yield Container(self.story, Container(self.output, self.diff, id="pair"), id="sheet")
+
+    @property
+    def hints(self) -> list[Key]:
+        own = [Key("B", "the run", "screen.leave"), Key("tab", "next pane"), Key("z", "zoom", "screen.zoom")]
+        return [*own, *super().hints, Key("/", "search", "screen.search"), Key("y", "copy", "screen.copy")]
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self._go_to_error)
+
+    def draw_body(self) -> None:
+        self.query_one(RequestBar).keys_only = True
+        state, (width, height) = self.feed.state, self.app.size
+        if self._read_at != state.seq:
+            self._brief, self._read_at = brief(self._run), state.seq
+        shown = self._brief
+        width, is_zoomed = width - _FRAME_COLUMNS, self.maximized is self.story
+        lines = list(story_lines(shown, None if is_zoomed or height >= _ROOMY else width))
+        self.story.replace(lines)
+        rows = sum(len(line.wrapped(width)) for line in lines[:height])
+        self.story.styles.height = "1fr" if is_zoomed else rows + _FRAME_ROWS
+        best = next((f"{tried.label.lower()}, " for tried in shown.attempts if tried.is_shown), "")
+        self.diff.update(self.feed.store, state.change, best + shown.standing)
+
+    def _go_to_error(self) -> None:
+        lines = self.output.lines
+        if first := next((index for index, line in enumerate(lines) if line.plain.startswith("E  ")), None):
+            self.output.go_to(first, above=self.output.size.height // 3)
+        else:
+            self.output.action_last()
+
+    def poll(self) -> None:
+        super().poll()
+        has_gone_on = self.feed.state.pending != self._about or self.feed.status == "running"
+        if has_gone_on and self.is_current and not self._busy:
+            self.action_leave()
+
+    def go_back(self) -> bool:
+        if self.maximized:
+            self.minimize()
+        else:
+            self.action_leave()
+        return True
+
+    def action_leave(self) -> None:
+        if self.app.screen is self:
+            self._beneath.keep_as_draft(self.controls.box.text)
+            self.controls.box.clear()
+            self.dismiss()
+
+    def action_close(self) -> None:
+        self.action_leave()
+        self._beneath.call_later(self._beneath.action_close)
+
+    def action_pane(self, selector: str) -> None:
+        self.minimize()
+        self.set_focus(self.query_one(selector))
+        self.draw()
+
+    def action_zoom(self) -> None:
+        if self.maximized:
+            self.minimize()
+        elif self.pane:
+            self.maximize(self.pane, container=False)
+        self.draw()
