@@ -22,6 +22,7 @@ REPLAN = (
 )
 _DETAILED, _LISTED = 3, 12
 _TEXT_ARTIFACTS = (".txt", ".log", ".md")
+_ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")  # it would make the same failure a different request each time
 
 
 def feedback(report: Report, *, changed: bool, size: int) -> str:
@@ -66,7 +67,7 @@ def failure_text(result: CheckResult, tests: list[str], size: int, findings: Ite
     details += [
         f"--- {path.name}\n{tail(path, size // 8)}" for path in sorted(texts, key=lambda p: p.suffix == ".md")[:3]
     ]
-    whole = "\n".join([_listed(lines), *details]).strip()
+    whole = _ADDRESS.sub("", "\n".join([_listed(lines), *details])).strip()
     output = shortened(whole, size)
     more = len(lines) > _LISTED or len(kinds) > _DETAILED or "characters cut" in output or WHOLE in tests
     return f"{_heading(result)}\n{fenced(f'the output of {result.name}', output)}{whole_output(result.log) * more}"

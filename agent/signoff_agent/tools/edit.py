@@ -129,4 +129,6 @@ def _missed(lines: list[str], wanted: list[str], *, applied: bool) -> Refused:
         return Refused(f"`old` is not in the file, and nothing like it is.{note} {advice}")
     best = max(votes, key=lambda first: (votes[first], -first))
     nearest = _excerpt(lines, best - 1, best + len(wanted) + 1)
-    return Refused(f"`old` is not in the file.{note} Copy it from the nearest real lines:\n{nearest}")
+    return Refused(
+        f"`old` is not in the file.{note} Copy only the line to change, from the nearest real lines:\n{nearest}"
+    )
