@@ -16,7 +16,7 @@ from signoff_checks.policy.scope import scope_findings
 from signoff_checks.proof.evidence import missing_evidence
 from signoff_checks.proof.fitted import fitted_findings
 from signoff_checks.proof.flaky import selection
-from signoff_checks.proof.no_change import confirm_no_change
+from signoff_checks.proof.no_change import confirm_no_change, without_style
 from signoff_checks.proof.origin import wrong_code
 from signoff_checks.proof.reproduction import Reproductions, try_on_base, with_tests_only
 from signoff_checks.runners.check import argv_of
@@ -131,7 +131,10 @@ class Gate:
         return Report(judge(goal, baseline.results, trial), trial)
 
     def check_no_change(self, goal: Goal, tree: str, reproduction: Sequence[str]) -> Report:
-        report = self.check(goal, tree)
+        report, baseline = self.check(goal, tree), self.baseline(goal, tree)
+        if not (baseline.errors or report.trial.partial):
+            trial = without_style(report.trial, baseline.results)
+            report = Report(judge(goal, baseline.results, trial), trial)
         judgement = confirm_no_change(self.sampler, goal, report.judgement, report.trial.results, reproduction)
         return replace(report, judgement=judgement)
 

@@ -24,3 +24,9 @@ def only_run():
 def kill_worker(run):
     os.kill(int((run.folder / "worker.pid").read_text()), signal.SIGKILL)
     until(lambda: not run.has_worker())
+
+
+def rested(run):
+    """The run's state, once its worker has done all that it can."""
+    until(lambda: not run.has_worker() and (run.refresh() or True) and run.state.at_rest)
+    return run.state

@@ -88,9 +88,8 @@ def _tidied(state: RunState, reply: Reply) -> Reply:
 def _without_a_call(state: RunState, reply: Reply) -> Iterator[e.Body]:
     """That equals `finish`, unless the reply was plainly meant as something else."""
     text = reply.message.text
-    slip = (
-        "cut" if reply.cut_short else "code" if ("```" in text or "<untrusted" in text) and state.is_unchanged else None
-    )
+    shows_code = ("```" in text or "<untrusted" in text) and state.is_unchanged and not state.owes_answer
+    slip = "cut" if reply.cut_short else "code" if shows_code else None
     recent = state.transcript.messages[-4:]
     if slip and sum(message.text == _NO_CALL[slip] for message in recent) < 2:
         yield e.ModelTold(_NO_CALL[slip], "nudge")

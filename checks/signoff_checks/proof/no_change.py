@@ -9,6 +9,17 @@ from signoff_checks.proof.flaky import selection
 from signoff_checks.proof.reproduction import watching_calls
 from signoff_checks.sampler import Sampler
 from signoff_checks.trees.change import Change
+from signoff_checks.verdict import Trial
+
+
+def without_style(trial: Trial, baseline: Results) -> Trial:
+    """The reproduction is never applied, so the static checks that count are the base's."""
+    static = {name: result for name, result in baseline.items() if result.layer == "static"}
+    variants = {
+        words: {name: result for name, result in results.items() if name not in static}
+        for words, results in trial.variants.items()
+    }
+    return replace(trial, results={**trial.results, **static}, variants=variants)
 
 
 def confirm_no_change(

@@ -1,0 +1,94 @@
+"""Where an accepted patch goes: a branch, a file, or the working tree and back out of it."""
+
+import pytest
+
+from support.repo import BUGGY, FIXED
+from support.server import done, fix, write
+
+pytestmark = pytest.mark.thorough
+GAP = "\n\n" + "# a line\n" * 8
+
+
+@pytest.fixture
+def paused(repo, model):
+    model.says([fix(), write("docs/notes.md", "plus\n"), done()])
+    return lambda: repo.run("add subtracts")
+
+
+def hook(repo, script, folder=".git/hooks"):
+    repo.write({f"{folder}/pre-commit": f"#!/bin/sh\n{script}\n"})
+    (repo.root / folder / "pre-commit").chmod(0o755)
+
+
+def test_a_branch_is_made_at_once_however_far_the_checkout_has_moved(repo, paused):
+    waiting, start = paused(), repo.git("rev-parse", "HEAD")
+    repo.commit({"calc.py": "rewritten\n"}).write({"calc.py": "and again\n"})
+    assert "is taken" in repo.approve(waiting, "--branch", "main").err
+    assert "cannot be a branch" in repo.approve(waiting, "--branch", "a..b").err
+    status = repo.git("status", "--short", "--branch")
+    result = repo.approve(waiting, "--branch")
+    branch = f"signoff/{result['run']}"
+    assert (result.code, result["rechecks"], result["delivered"]["place"]) == (0, [], branch)
+    assert repo.git("rev-parse", f"{branch}^", f"{branch}^{{tree}}") == f"{start}{result['tree']}\n"
+    assert (repo.git("status", "--short", "--branch"), repo.git("worktree", "list").count("\n")) == (status, 1)
+    assert "git branch -D" in repo.signoff("undo", result["run"]).err
+
+
+def test_uncommitted_work_is_a_commit_of_its_own_and_secrets_stay_out(repo, paused):
+    repo.write({"calc.py": BUGGY + GAP, ".env": "KEY=1\n"})
+    assert repo.approve(paused(), "--branch", "fix").code == 0
+    log = repo.git("log", "--format=%s:", "--name-only", "main..fix").replace("\n", " ")
+    assert log == "add subtracts:  calc.py docs/notes.md Uncommitted work that the repair started from:  calc.py "
+
+
+def test_a_repository_with_no_commit_gets_its_first(empty, model):
+    empty.write(
+        {"calc.py": BUGGY, "test_calc.py": "from calc import add\n\n\ndef test_a():\n    assert add(1, 1) == 2\n"}
+    )
+    model.says([fix(), done()])
+    assert empty.approve(empty.run(), "--branch", "fix").code == 0
+    assert (empty.git("show", "fix:calc.py"), empty.git("branch", "--format=%(refname:short)")) == (FIXED, "fix\n")
+
+
+def test_a_hooks_refusal_is_shown_and_the_patch_kept(repo, paused):
+    hook(repo, "echo no ticket number; exit 1", "../hooks")
+    repo.git("config", "core.hooksPath", "../hooks")
+    refused = repo.approve(paused(), "--branch", "fix")
+    assert (refused.code, "no ticket number" in refused["reason"], repo.git("branch", "--list", "fix")) == (4, True, "")
+    assert (repo.approve(refused).code, repo.read("calc.py")) == (0, FIXED)
+
+
+@pytest.mark.parametrize(("new", "code"), [("b + a", 0), ("a * b", 3)])
+def test_what_a_hook_rewrites_is_verified_again(repo, paused, new, code):
+    hook(
+        repo,
+        f"grep -q 'a + b' calc.py || exit 0\nsed 's/a + b/{new}/' calc.py > new && mv new calc.py; git add calc.py",
+    )
+    result = repo.approve(paused(), "--branch", "fix")
+    assert (result.code, len(result["rechecks"]), repo.read("calc.py")) == (code, 1, BUGGY)
+    assert repo.git("branch", "--list", "fix") == "" if code else new in repo.git("show", "fix:calc.py")
+
+
+def test_a_patch_file_applies_and_overwrites_nothing(repo, paused, tmp_path):
+    waiting = paused()
+    assert "exists already" in repo.approve(waiting, "--patch", "calc.py").err
+    assert (repo.approve(waiting, "--patch", "../fix.patch").code, repo.read("calc.py")) == (0, BUGGY)
+    repo.git("apply", "../fix.patch")
+    assert repo.read("calc.py") == FIXED
+
+
+def test_undo_keeps_later_work_and_refuses_what_overlaps(repo, paused):
+    repo.commit({"calc.py": BUGGY + GAP})
+    waiting = paused()
+    assert "applied no patch" in repo.signoff("undo", waiting["run"]).err
+    repo.approve(waiting)
+    before = repo.write({"calc.py": FIXED.replace("a + b", "b + a") + GAP}).everything()
+    refused = repo.signoff("undo", waiting["run"])
+    assert (refused.code, "overlaps the patch at calc.py:2" in refused.err, repo.everything()) == (2, True, before)
+    repo.write({"calc.py": FIXED + GAP + "MINE = 1\n"})
+    assert repo.signoff("undo", waiting["run"]).code == 0
+    assert (repo.read("calc.py"), (repo.root / "docs").exists()) == (BUGGY + GAP + "MINE = 1\n", False)
+    assert ("undone already" in repo.signoff("undo", waiting["run"]).err, repo.signoff("memory", "--json").out) == (
+        True,
+        "",
+    )
