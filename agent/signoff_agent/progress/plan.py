@@ -33,7 +33,7 @@ class Progress:
 
     @property
     def has_later_steps(self) -> bool:
-        return self.claimed + 1 < len(self.steps)
+        return max(self.claimed, self.current + 1) < len(self.steps)
 
     @property
     def states(self) -> tuple[StepState, ...]:

@@ -75,9 +75,8 @@ def commit_on_branch(
         if refusal:
             raise HookRefused(refusal)
         commit = line(work.git("rev-parse", "HEAD"))
-        if extra := set(
-            fields(work.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit))
-        ) - set(paths):
+        committed = fields(work.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit))
+        if extra := set(committed) - set(paths):
             return Rewritten(capture_folder(store, work.folder, {*store.entries(change.after), *extra}))
     git(checkout.root, "update-ref", "-m", "signoff", f"refs/heads/{branch}", commit, "")
     return commit
