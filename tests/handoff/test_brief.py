@@ -75,12 +75,14 @@ def test_it_is_retried_with_a_hint_then_more_attempts_then_another_model(repo, m
 
 
 @thorough
-def test_it_is_edited_and_verified(repo, monkeypatch):
-    monkeypatch.setenv("EDITOR", "sed -i 's/abs(a - b)/a + b/'")
-
+def test_it_is_edited_and_verified(repo):
     async def story(terminal):
         await terminal.sees("1 Brief")
         await terminal.press("e")
+        await terminal.sees("signoff.patch")
+        editor = terminal.app.screen.query_one("TextArea")
+        editor.text = editor.text.replace("abs(a - b)", "a + b")
+        await terminal.press("ctrl+s")
         await terminal.sees("Verified success")
 
     on_screen(run_screen(sample(repo).id), story)

@@ -45,7 +45,7 @@ def files(repo):
     return {str(path.relative_to(repo.root)): text.decode() for path, text in found if ".git" not in path.parts}
 
 
-def play(folder, points, model, monkeypatch):
+def play(folder, points, model, monkeypatch, *, to_branch=False):
     """One whole run. Returns its fuse, and how often a kill found the patch partly written."""
     monkeypatch.setenv("SIGNOFF_HOME", str(folder / "home"))
     repo, fuse = Repo(folder / "repo").commit(BEFORE), Fuse(folder, points)
@@ -65,13 +65,17 @@ def play(folder, points, model, monkeypatch):
         caught_partway += files(repo) not in (BEFORE, AFTER)
         request = run.state.pending
         words = [ANSWERS[request.id], run.id, request.id, "--reason", "decided"] if request else ["resume", run.id]
+        words += ["--branch", "fix"] * bool(to_branch and request and request.is_final)
         result = finish(Doomed(fuse, [*words, "--json"], repo.root))
         run.refresh()
         assert not request or request.id in run.state.decisions or result.code == -signal.SIGKILL, result.err
 
     state = run.state
     assert run.status() == "verified_success"
-    assert files(repo) == AFTER
+    assert files(repo) == (BEFORE if to_branch else AFTER)
+    if to_branch:
+        assert repo.git("rev-list", "--count", "main..fix") == "1\n"
+        assert {path: repo.git("show", f"fix:{path}") for path in AFTER} == AFTER
     assert gits_own.items() <= repo.everything().items()
     assert {request: decision.answer for request, decision in state.decisions.items()} == ANSWERS
     assert [attempt.judged.judgement.verdict for attempt in state.attempts] == ["failed", "verified"]
@@ -92,20 +96,22 @@ def survivors(folder):
 
 def test_nothing_is_lost_or_repeated_wherever_the_kill_comes(tmp_path, model, monkeypatch):
     operations = play(tmp_path / "undisturbed", {}, model, monkeypatch)[0].counted()
+    committing = play(tmp_path / "committed", {}, model, monkeypatch, to_branch=True)[0].counted()
     assert set(operations) == set(PHASES)
     chance, kills, partway = random.Random(SEED), Counter(), 0
     for story in range(KILLS):
         if not (behind := [phase for phase in PHASES if kills[phase] < KILLS / len(PHASES)]):
             break
+        counts = committing if (to_branch := story % 3 == 1) else operations
         points = {
-            (phase, 1 + int(chance.random() * operations[phase])): chance.choice([0, chance.uniform(0, 0.02)])
+            (phase, 1 + int(chance.random() * counts[phase])): chance.choice([0, chance.uniform(0, 0.02)])
             for phase in behind * 2
         }
         with monkeypatch.context() as patch:
             if story % 2:
                 patch.setenv("SIGNOFF_SANDBOX", "off")
             print(f"run {story}: {points}")
-            fuse, caught = play(tmp_path / str(story), points, model, patch)
+            fuse, caught = play(tmp_path / str(story), points, model, patch, to_branch=to_branch)
         kills, partway = kills + fuse.kills, partway + caught
     print(f"{kills.total()} kills in {story} runs: {dict(kills)}; {partway} with the patch partly written")
     assert kills.total() >= KILLS

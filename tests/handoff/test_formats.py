@@ -1,0 +1,35 @@
+"""Stored formats keep opening. test_journal.py and test_untrusted.py open the samples of runs and exports."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from signoff_agent.handoff import archive
+from signoff_agent.journal import events
+from signoff_agent.memory import store
+from signoff_checks.home import repository_home, write_atomically
+
+TESTS = Path(__file__).parents[1]
+LESSON = json.loads((TESTS / "handoff/memory_1.json").read_text())
+
+
+@pytest.mark.parametrize(
+    ("latest", "sample"),
+    [
+        (events.FORMAT, "agent/format_{}.sql"),
+        (archive.FORMAT, "handoff/format_{}.signoff"),
+        (store.FORMAT, "handoff/memory_{}.json"),
+    ],
+)
+def test_every_version_of_every_format_has_a_sample(latest, sample):
+    assert [version for version in range(1, latest + 1) if not (TESTS / sample.format(version)).exists()] == []
+
+
+def test_memory_of_format_1_opens_and_a_newer_entry_is_refused_clearly(repo):
+    for entry in (LESSON, LESSON | {"id": "0000ffff", "version": store.FORMAT + 1}):
+        write_atomically(repository_home(repo.root) / f"memory/{entry['id']}.json", json.dumps(entry).encode())
+    listed = repo.signoff("memory", "--json")
+    assert len(listed.out.splitlines()) == 1
+    assert {key: listed[key] for key in LESSON.keys() - {"version"}} | {"version": 1} == LESSON
+    assert "0000ffff was stored by a newer Signoff" in listed.err
