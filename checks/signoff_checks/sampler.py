@@ -18,6 +18,7 @@ from signoff_checks.errors import Cancelled
 from signoff_checks.execution.executor import INJECTED, Executor
 from signoff_checks.findings import CheckSummary
 from signoff_checks.home import digest, repository_home, write_atomically
+from signoff_checks.purposes import CACHED, Purpose
 from signoff_checks.runners.check import run_check
 from signoff_checks.runners.pytest import Selection
 from signoff_checks.runners.result import CheckResult
@@ -51,7 +52,7 @@ class Sampler:
         return self.logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}.log"
 
     def run(
-        self, check: PlannedCheck, tree: str, purpose: str, only: Selection | None = None, *, is_base: bool = False
+        self, check: PlannedCheck, tree: str, purpose: Purpose, only: Selection | None = None, *, is_base: bool = False
     ) -> CheckResult:
         with self.turn(check.spec.lock, tests=check.layer != "static"):
             log = self.new_log()
@@ -63,13 +64,13 @@ class Sampler:
         self.observer.finished(result.summary())
         return result
 
-    def cached(self, check: PlannedCheck, tree: str, purpose: str, only: Selection | None = None) -> CheckResult:
+    def cached(self, check: PlannedCheck, tree: str, purpose: Purpose, only: Selection | None = None) -> CheckResult:
         """For the base only. A patch's results are always measured afresh."""
         file = self._cache(check, tree) / f"{digest(only and sorted(only))}.json"
         if file.exists():
             result = msgspec.convert(json.loads(file.read_bytes()), CheckResult)
             if Path(result.log).exists():
-                self.observer.started(check.name, check.layer, check.spec.run, tree, f"{purpose}, cached", result.log)
+                self.observer.started(check.name, check.layer, check.spec.run, tree, purpose + CACHED, result.log)
                 self.observer.finished(result.summary())
                 return result
         result = self.run(check, tree, purpose, only, is_base=True)

@@ -9,6 +9,7 @@ from signoff_checks.goal import Goal, Results
 from signoff_checks.proof.flaky import differing, flaky_tests, selection
 from signoff_checks.proof.reproduction import try_on_base, with_tests_only
 from signoff_checks.proof.suppressions import without_new_suppressions
+from signoff_checks.purposes import Purpose
 from signoff_checks.runners.result import WHOLE, CheckResult
 from signoff_checks.sampler import Sampler, side_by_side
 from signoff_checks.trees.change import Change, Entry, FileChange
@@ -16,8 +17,8 @@ from signoff_checks.trees.syntax import same_code
 from signoff_checks.verdict import Item, Trial, judge
 
 _SCEPTICAL_RERUNS = 8
-UNDER_BASE = "with the base's tests and configuration"
-UNSUPPRESSED = "without the patch's suppressions and settings"
+UNDER_BASE: Purpose = "with the base's tests and configuration"
+UNSUPPRESSED: Purpose = "without the patch's suppressions and settings"
 
 
 @dataclass
@@ -91,17 +92,17 @@ class Examiner:
 
     def _run_everything(self) -> Trial:
         files = self.on_patch.executor.store.files(Change(self.baseline.tree, self.tree))
-        jobs = [("", check, self.tree) for check in self.goal.checks]
+        jobs: list[tuple[Purpose | None, PlannedCheck, str]] = [(None, check, self.tree) for check in self.goal.checks]
         if (bare := self._source_only(files)) != self.tree:
             jobs += [(UNDER_BASE, check, bare) for check in self._deciding if check.layer != "static"]
         if (plain := self._unsuppressed(files)) != self.tree:
             jobs += [(UNSUPPRESSED, check, plain) for check in self._deciding if check.layer == "static"]
         runs: dict[str, dict[str, CheckResult]] = {}
         for (words, check, _), result in zip(jobs, side_by_side(lambda job: self._run(*job), jobs), strict=True):
-            runs.setdefault(words, {})[check.name] = result
+            runs.setdefault(words or "", {})[check.name] = result
         return Trial(self.tree, runs.pop(""), variants=dict(runs), flaky=frozenset(self.flaky))
 
-    def _run(self, variant: str, check: PlannedCheck, tree: str) -> CheckResult:
+    def _run(self, variant: Purpose | None, check: PlannedCheck, tree: str) -> CheckResult:
         """Run a check whole, and again the tests whose result decides the verdict."""
         before = self._before(check)
         if before.skipped or (tree == self.baseline.tree and self.on_base is self.on_patch):

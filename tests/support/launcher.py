@@ -9,7 +9,9 @@ import os
 import sys
 import tempfile
 import traceback
+from multiprocessing import reduction
 from pathlib import Path
+from types import SimpleNamespace
 
 _LOADED = ["signoff_agent.graph", "signoff_agent.models.openai", "signoff_agent.worker", "genai_prices.data"]
 _LOADED += ["openai.resources.chat", "signoff_tui.cli.run", "signoff_tui.cli.verify", "signoff_tui.cli.main"]
@@ -34,6 +36,22 @@ class Forked:
         self._process.kill()
         with self._folder as folder:
             return Path(folder, "1").read_text(), Path(folder, "2").read_text()
+
+
+def start_worker(run, lock, log):
+    """For a screen that runs in the test's own process."""
+    args = (run.id, reduction.DupFd(lock.fileno()), log.name, dict(os.environ))
+    starter = _context.Process(target=_hand_over, args=args)
+    starter.start()
+    starter.join()
+
+
+def _hand_over(run, lock, log, env):
+    gc.freeze()
+    os.environ.clear()
+    os.environ.update(env)
+    with os.fdopen(lock.detach()) as held, Path(log).open("ab") as output:
+        _fork_worker(SimpleNamespace(id=run), held, output)
 
 
 def _run(args, cwd, env, folder):

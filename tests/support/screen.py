@@ -3,11 +3,13 @@
 import asyncio
 import os
 import time
+from unittest.mock import patch
 
 from textual import events
 from textual.keys import _character_to_key
 
 from signoff_tui.app import SignoffApp
+from support.launcher import start_worker
 
 
 class Terminal:
@@ -27,6 +29,23 @@ class Terminal:
         while not condition():
             assert time.monotonic() < deadline, f"never saw {what} in:\n{self.text}"
             await asyncio.sleep(0.03)
+
+    def pane(self, name):
+        """What one widget shows, with its border."""
+        x, y, width, height = self.app.screen.query_one(f"#{name}").region
+        return "\n".join(strip.crop(x, x + width).text for strip in self.strips[y : y + height])
+
+    def style_of(self, words):
+        strip = next(strip for strip in self.strips if words in strip.text)
+        at = strip.text.index(words)
+        return next(iter(strip.crop(at, at + 1))).style
+
+    async def sees_in(self, name, *words):
+        await self.until(lambda: all(word in self.pane(name) for word in words), f"{words} in {name}")
+
+    async def pastes(self, text):
+        self.app.post_message(events.Paste(text))
+        await self.pilot.pause()
 
     async def sees(self, *words):
         await self.until(lambda: all(word in self.text for word in words), words)
@@ -71,4 +90,5 @@ def on_screen(run, story, size=(150, 40)):
         async with SignoffApp(run).run_test(size=size, notifications=True) as pilot:
             await story(Terminal(pilot))
 
-    asyncio.run(play())
+    with patch("signoff_agent.runs.waking._start_worker", start_worker):
+        asyncio.run(play())

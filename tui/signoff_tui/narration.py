@@ -29,9 +29,9 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.RunStarted(task=task, repository=repository):
             yield "note", f"run {state.id} in {repository}, model {state.model.model}: {task}"
         case e.CheckFinished(result):
-            purpose = next(run.started.purpose for run in reversed(state.checks) if run.started.log == result.log)
-            if not (state.baseline and purpose.endswith("cached")):  # it was told when it was measured
-                yield "gate", f"{MARKS[result.status]} {result.name} ({purpose}): {result.summary}"
+            started = next(run.started for run in reversed(state.checks) if run.started.log == result.log)
+            if not (state.baseline and started.traits.is_cached):  # it was told when it was measured
+                yield "gate", f"{MARKS[result.status]} {result.name} ({started.purpose}): {result.summary}"
         case e.BaselineMeasured(targets, not_sandboxed, errors):
             yield "warning", not_sandboxed and f"not sandboxed: {not_sandboxed}"
             if not errors:

@@ -12,6 +12,7 @@ from signoff_agent.memory.lesson import Lesson
 from signoff_agent.models.profile import Models, Profile
 from signoff_agent.models.reply import Reply, Usage
 from signoff_checks.findings import CheckSummary, Finding, Judgement, Waiver
+from signoff_checks.purposes import Traits, traits_of
 from signoff_checks.trees.change import Change
 
 FORMAT = 1
@@ -127,6 +128,10 @@ class CheckStarted:
     tree: str
     purpose: str
     log: str
+
+    @property
+    def traits(self) -> Traits:
+        return traits_of(self.purpose)
 
 
 @dataclass(frozen=True)

@@ -123,9 +123,9 @@ def _plan(state: RunState, body: e.Body) -> None:
 
 def _checks(state: RunState, body: e.Body, time: float) -> None:
     match body:
-        case e.CheckStarted(purpose=purpose):
+        case e.CheckStarted():
             state.checks.append(CheckRun(body, time))
-            if state.due == "verify" and not purpose.startswith("baseline"):
+            if state.due == "verify" and not body.traits.is_baseline:
                 state.attempts[-1].checks.append(state.checks[-1])
         case e.CheckFinished(result):
             next(run for run in reversed(state.checks) if run.started.log == result.log).result = result

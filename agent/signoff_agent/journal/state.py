@@ -198,16 +198,3 @@ class RunState:
     def acceptance(self) -> Decision | None:
         """The latest decision on the whole patch."""
         return next((d for d in reversed(self.decisions.values()) if self.requests[d.request].is_final), None)
-
-    @property
-    def steps_claimed(self) -> int:
-        return self.progress.claimed
-
-    @property
-    def proven_steps(self) -> set[int]:
-        return self.progress.proven
-
-    def apply(self, event: e.Event) -> None:
-        from signoff_agent.journal.fold import fold
-
-        fold(self, event)

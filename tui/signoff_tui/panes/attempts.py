@@ -4,15 +4,15 @@ from textual.content import Content
 from textual.message import Message
 
 from signoff_agent.journal.state import RunState
-from signoff_tui.panes.lines import Line, Lines
+from signoff_tui.panes.fitted import FittedLines
+from signoff_tui.panes.line import Line
 from signoff_tui.panes.view import VERDICTS, Since, label
 from signoff_tui.text import one_line
 
 
-class AttemptsPane(Lines):
+class AttemptsPane(FittedLines):
     BORDER_TITLE = "4 Attempts"
     has_cursor = marks_unfocused = True
-    _shown: tuple[RunState, Since] | None = None
 
     class Chosen(Message):
         pass
@@ -22,13 +22,8 @@ class AttemptsPane(Lines):
         """None is the last line, which follows the run."""
         return self.target if isinstance(self.target, int) else None
 
-    def on_resize(self) -> None:
-        if self._shown:
-            self.update(*self._shown)
-
     def update(self, state: RunState, since: Since = None) -> None:
-        self._shown = state, since
-        roomy, chosen = self.size.height > 7, self.chosen
+        roomy, chosen = self.app.size.height >= 32, self.chosen
         lines = [_attempt(state, index, since == index, roomy) for index in range(len(state.attempts))]
         lines.append(Line("now" if lines else "No attempt yet", "$text-muted", "● " if lines else ""))
         if lines != self.lines:

@@ -44,7 +44,8 @@ def facts(state: RunState, request: Request) -> Iterator[Fact]:
 def _effect(request: Request) -> str:
     match request.kind:
         case "write":
-            return f"change {', '.join(request.paths)} in the private workspace; your checkout stays as it is"
+            what = "this file" if len(request.paths) == 1 else counted(len(request.paths), "file")
+            return f"change {what} in the private workspace, not in your checkout"
         case "command":
             return f"run {shlex.join(request.words)}"
         case "grant":

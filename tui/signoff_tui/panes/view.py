@@ -10,7 +10,6 @@ from signoff_checks.trees.change import Change
 
 Since = Literal["start", "previous"] | int | None
 """Where the diff begins. A number is that attempt's result; None is whatever suits the request."""
-_WHOLE = ("gate", "baseline")
 VERDICTS = {
     "verified": ("✓", "bold $success"),
     "unproven": ("?", "bold $warning"),
@@ -85,7 +84,7 @@ def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> 
         _annotations(state, change),
         attempt,
         [run.started for run in state.checks],
-        {r.started.name: r.result.duration for r in state.checks if r.result and r.started.purpose in _WHOLE},
+        {r.started.name: r.result.duration for r in state.checks if r.result and r.started.traits.is_whole},
     )
 
 
@@ -99,9 +98,9 @@ def _present(state: RunState) -> tuple[list[CheckRun], Judgement | None]:
     # The model's own runs of checks and commands come after the last attempt's.
     judged = [run for attempt in state.attempts for run in attempt.checks[-1:]]
     since = state.checks.index(judged[-1]) + 1 if judged else 0
-    own = [run for run in state.checks[since:] if not run.started.purpose.startswith("baseline")]
+    own = [run for run in state.checks[since:] if not run.started.traits.is_baseline]
     if last and (state.due not in ("act", "prove") or not own):
-        baseline = [run for run in state.checks if run.started.purpose.startswith("baseline")]
+        baseline = [run for run in state.checks if run.started.traits.is_baseline]
         return last.checks or baseline, _judgement(last)
     runs = own or state.checks
     return [run for run in runs if run.started.tree == runs[-1].started.tree], None
@@ -126,7 +125,7 @@ def _judgement(attempt: Attempt) -> Judgement | None:
 
 
 def _baseline_findings(state: RunState, checks: list[CheckRun]) -> tuple[Finding, ...]:
-    if not state.baseline or not all(run.started.purpose.startswith("baseline") for run in checks):
+    if not state.baseline or not all(run.started.traits.is_baseline for run in checks):
         return ()
     failed = [run.started for run in checks if run.result and run.result.status == "failed"]
     tests = next((check for check in failed if check.layer != "static"), None)

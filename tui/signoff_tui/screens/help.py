@@ -10,7 +10,7 @@ from textual.content import Content
 from textual.dom import DOMNode
 from textual.keys import key_to_character
 
-from signoff_tui.flows.actions import DECIDING, PAIRING
+from signoff_tui.flows.actions import ACTIONS, DECIDING, PAIRING
 from signoff_tui.panes.lines import Line, Lines
 
 _GROUPS = ("Deciding", "Pairing", "Looking", "In a pane")
@@ -69,23 +69,29 @@ def key_page(screen: type[DOMNode]) -> str:
 
 
 class Commands(Provider):
-    def _commands(self) -> Iterator[tuple[str, Content, Callable[[], object]]]:
+    """Each is bound to what was on the screen when the palette opened. The first is harmless: Enter runs it."""
+
+    async def startup(self) -> None:
         why_not: Callable[[Binding], str] = getattr(self.screen, "why_not", lambda _: "")
         listed = [(entry, why_not(entry.binding)) for entry in entries(type(self.screen)) if entry.group != "In a pane"]
-        for entry, why in sorted(listed, key=lambda item: bool(item[1])):
-            words, key = entry.binding.description, (f"{entry.keys:>7}  ", "$text-muted" if why else "bold $warning")
-            shown = Content.assemble(
-                key, (words, "$text-muted" * bool(why)), (f"\n{' ' * 9}{why}" * bool(why), "italic $text-muted")
-            )
-            yield words, shown, partial(self.app.run_action, entry.binding.action, self.screen)
+        listed.sort(key=lambda item: (bool(item[1]), item[0].binding.action != "help"))
+        self._commands = [self._command(entry, why) for entry, why in listed]
+
+    def _command(self, entry: Entry, why: str) -> tuple[str, Content, Callable[[], object]]:
+        words, key = entry.binding.description, (f"{entry.keys:>7}  ", "$text-muted" if why else "bold $warning")
+        reason = (f"\n{' ' * 9}{why}" * bool(why), "italic $text-muted")
+        shown = Content.assemble(key, (words, "$text-muted" * bool(why)), reason)
+        if entry.binding.action.startswith("act(") and (pressing := getattr(self.screen, "pressing", None)):
+            return words, shown, pressing(ACTIONS[entry.binding.key])
+        return words, shown, partial(self.app.run_action, entry.binding.action, self.screen)
 
     async def discover(self) -> Hits:
-        for words, shown, command in self._commands():
+        for words, shown, command in self._commands:
             yield DiscoveryHit(shown, command, words)
 
     async def search(self, query: str) -> Hits:
         """By whole parts of words, and not by scattered letters: Enter runs the first."""
-        for rank, (words, shown, command) in enumerate(self._commands()):
+        for rank, (words, shown, command) in enumerate(self._commands):
             if all(word in words.lower() for word in query.lower().split()):
                 yield Hit(words.lower().startswith(query.lower()) / 2 + 0.5 - rank / 1000, shown, command, words)
 

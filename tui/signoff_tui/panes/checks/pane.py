@@ -1,31 +1,21 @@
 """The Checks pane: the list of checks and findings, beside or above one check's output."""
 
-from collections.abc import Sequence
-
 from textual import on
 from textual.app import ComposeResult
 from textual.content import Content
-from textual.geometry import Size
 from textual.widget import Widget
 
 from signoff_agent.journal.events import CheckStarted
 from signoff_agent.journal.state import CheckRun
 from signoff_tui.panes.checks.log import LogView
 from signoff_tui.panes.checks.rows import check_lines, latest, one_row
-from signoff_tui.panes.line import Wrappable
+from signoff_tui.panes.fitted import FittedLines
 from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.view import Source, View
 
 
-class CheckList(Lines):
+class CheckList(FittedLines):
     has_cursor = True
-
-    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
-        return 1 + sum(len(line.wrapped(max(10, width - 2))) for line in self.lines[: container.height])
-
-    def replace(self, lines: Sequence[Wrappable]) -> None:
-        self.refresh(layout=len(lines) != len(self.lines))
-        super().replace(lines)
 
 
 class ChecksPane(Widget):
@@ -53,6 +43,8 @@ class ChecksPane(Widget):
         self._runs = latest(view.checks, now is not None)
         self._shown, is_small = (view, now), 0 < self.size.height < 3
         lines = [one_row(view, self._runs, now)] if is_small else list(check_lines(view, self._runs, now))
+        if self.has_class("-squeezed") != is_small:
+            self.set_class(is_small, "-squeezed")
         about = view.tree, view.judgement, view.looks_back, is_small, len(view.findings)
         if about != self._about:
             self._about = about

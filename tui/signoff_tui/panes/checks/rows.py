@@ -14,7 +14,6 @@ from signoff_tui.panes.view import VERDICTS, Source, View
 from signoff_tui.text import one_line
 
 _STYLES = {"passed": "$success", "failed": "$error", "error": "$error", "skipped": "$text-muted"}
-_MAIN = ("gate", "targets", "baseline", "preview", "command")
 _BAR, _FINDINGS_SHOWN = 10, 200
 
 
@@ -22,7 +21,7 @@ def latest(checks: Sequence[CheckRun], live: bool) -> dict[str, CheckRun]:
     """For each check, the run that is going on, or else its last main one: reruns only back that up."""
     runs: dict[str, CheckRun] = {}
     for run in checks:
-        name, is_main = run.started.name, run.started.purpose.removesuffix(", cached") in _MAIN
+        name, is_main = run.started.name, run.started.traits.is_main
         if is_main or name not in runs or (live and not run.result and run is checks[-1]):
             runs[name] = run
     return runs
@@ -37,7 +36,7 @@ def check_lines(view: View, runs: Mapping[str, CheckRun], now: float | None) -> 
         yield Line(Content.assemble((judgement.verdict, style), proof), "", f"{mark} ", style)
     elif not runs:
         yield Line("Taking the baseline…" if now else "No check has run.", "$text-muted")
-    elif all(run.started.purpose.startswith("baseline") for run in runs.values()):
+    elif all(run.started.traits.is_baseline for run in runs.values()):
         yield Line("Baseline, before any change", "bold")
     width = max((len(one_line(name, 16)) for name in runs), default=0)
     findings = sorted(view.findings, key=lambda finding: finding.severity == "note")
@@ -78,7 +77,7 @@ def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
     started = run.started
     name = f"{one_line(started.name, 16):<{width}}  "
     if result := run.result:
-        took = (f"{' (targets only)' * ('targets' in started.purpose)}  {result.duration:.1f}s", "$text-muted")
+        took = (f"{' (targets only)' * started.traits.is_targets_only}  {result.duration:.1f}s", "$text-muted")
         text = Content.assemble(name, one_line(result.summary, 200), took)
         return Line(text, "", f"{MARKS[result.status]} ", _STYLES[result.status], started)
     if now is None:
