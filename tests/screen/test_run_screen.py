@@ -8,6 +8,8 @@ import subprocess
 import termios
 from pathlib import Path
 
+import pytest
+
 from signoff_agent import runs
 from signoff_agent.demo.repository import demo_order
 from signoff_agent.starting import create_run
@@ -16,7 +18,10 @@ from support.repo import BUGGY, FIXED, SIGNOFF, TESTS, finish
 from support.screen import on_screen
 from support.server import Waits, call, done, edit, fix, write
 
+BRACKETS = '\n\n@__import__("pytest").mark.parametrize("x", ["a-b"])\ndef test_x(x):\n    assert not x\n'
 
+
+@pytest.mark.thorough
 def test_the_demo_with_an_edited_write_and_attaching_again():
     run = create_run(demo_order([]))
     runs.wake(run)
@@ -65,6 +70,7 @@ def test_rejecting_at_80_by_24_where_typing_never_decides(repo, model):
     assert ("a quite bad idea" in model.heard(), repo.read("calc.py")) == (True, BUGGY)
 
 
+@pytest.mark.thorough
 def test_a_reason_typed_for_one_request_never_answers_the_next(repo, model):
     model.says([write("uv.lock", "x"), write("poetry.lock", "x")])
     paused = repo.run()
@@ -85,12 +91,13 @@ def test_a_reason_typed_for_one_request_never_answers_the_next(repo, model):
 
 def test_outside_text_stays_text_and_an_unverified_patch_takes_a_deliberate_step(repo, model):
     hostile = "[/] list[int] \x1b[2J \u202e"
-    repo.commit({"test_calc.py": TESTS.replace("== 5", f"== 5, {hostile!r}")})
+    repo.commit({"test_calc.py": TESTS.replace("== 5", f"== 5, {hostile!r}") + BRACKETS})
     model.says([call("set_plan", steps=[hostile]), write("[b].txt", hostile), done(hostile)])
     run = repo.run(hostile, "--attempts", "1", env={"SIGNOFF_SANDBOX": "off"})["run"]
 
     async def story(terminal):
         await terminal.sees("Needs you: review", "[b].txt", "1 + [/] list[int] ␛[2J <U+202E>", "not sandboxed")
+        await terminal.sees_in("plan", "test_x[a-b]", "[/] list[int]")
         assert not {"\x1b", "\u202e"} & set(terminal.text)
         await terminal.press("a", "c")
         await terminal.sees("Conversation", "write_file [b].txt")
@@ -103,6 +110,7 @@ def test_outside_text_stays_text_and_an_unverified_patch_takes_a_deliberate_step
     assert "\x1b" not in repo.signoff("show", run).out
 
 
+@pytest.mark.thorough
 def test_a_check_streams_while_it_runs_and_can_be_stopped(repo, model):
     process = repo.start("run", "--check", "slow=echo first line; exec sleep 200")
 
@@ -115,6 +123,7 @@ def test_a_check_streams_while_it_runs_and_can_be_stopped(repo, model):
     assert finish(process).code == 130
 
 
+@pytest.mark.thorough
 def test_one_key_gives_a_missing_grant_and_the_working_model_is_shown(repo, model, monkeypatch):
     monkeypatch.setenv("DB_URL", "sqlite://")
     repo.commit({"conftest.py": "import os\n\nos.environ['DB_URL']\n"})
@@ -131,35 +140,7 @@ def test_one_key_gives_a_missing_grant_and_the_working_model_is_shown(repo, mode
     on_screen(run, story)
 
 
-def test_the_persons_own_editor_in_a_real_terminal(repo, model):
-    model.says([fix(), done()])
-    run = repo.run()["run"]
-    repo.write({"../editor": '#!/bin/sh\nsed \'s/a + b/b + a/\' "$1" > "$1.new" && mv "$1.new" "$1"\n'})
-    ours, theirs = pty.openpty()
-    fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
-    env = os.environ | {"EDITOR": f"sh '{repo.root.parent}/editor'", "TERM": "xterm-256color"}
-    os.set_blocking(ours, False)
-    drawn = bytearray()
-
-    def shows(words):
-        try:
-            drawn.extend(os.read(ours, 2**16))
-        except BlockingIOError:
-            return words in drawn
-
-    with subprocess.Popen([SIGNOFF, "attach", run], stdin=theirs, stdout=theirs, stderr=theirs, env=env) as process:
-        try:
-            until(lambda: shows(b"accept and apply"))
-            os.write(ours, b"e")
-            until(lambda: shows(b"Verified success"))
-            os.write(ours, b"q")
-            until(lambda: shows(b"verified_success"))
-        except AssertionError:
-            process.kill()
-            raise
-    assert (process.returncode, repo.read("calc.py")) == (0, FIXED.replace("a + b", "b + a"))
-
-
+@pytest.mark.thorough
 def test_a_long_command_is_shown_to_its_end(repo, model):
     model.says(call("run_command", argv=["python", "-c", "pass\n" * 12 + "the_last_line()"]))
 

@@ -21,8 +21,12 @@ class Terminal:
         return self.app.screen._compositor.render_strips()
 
     @property
+    def rows(self):
+        return [strip.text for strip in self.strips]
+
+    @property
     def text(self):
-        return "\n".join(strip.text for strip in self.strips)
+        return "\n".join(self.rows)
 
     async def until(self, condition, what="the condition"):
         deadline = time.monotonic() + int(os.environ.get("SCREEN_PATIENCE", 90))
@@ -77,9 +81,16 @@ class Terminal:
         await self.pilot.press("ctrl+u")
         await self.types(line)
 
+    async def commands(self, words):
+        """In the open palette."""
+        await self.sees("show the keys")
+        await self.writes(words)
+        await self.until(lambda: "show the keys" not in self.text and self.text.count(words) > 1, words)
+        await self.pilot.press("enter")
+
     async def clicks(self, words, times=1):
         await self.sees(words)
-        y, row = next((y, row) for y, row in enumerate(self.text.split("\n")) if words in row)
+        y, row = next((y, row) for y, row in enumerate(self.rows) if words in row)
         await self.pilot.click(offset=(row.index(words), y), times=times)
 
 
