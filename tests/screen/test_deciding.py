@@ -59,7 +59,7 @@ def test_dropping_a_hunk_and_a_file_verifies_the_rest(repo, model):
     model.says([edit("A = 1", "A = 2"), fix(), write("extra.py", "B = 1\n"), done()])
 
     async def story(terminal):
-        await terminal.sees("extra.py")
+        await terminal.sees_in("diff", "extra.py")
         await terminal.press("]", "x", "}", "X")
         await terminal.sees("a drop 2 parts and verify the rest")
         await terminal.press("a")
@@ -76,7 +76,7 @@ def test_dropping_the_fix_itself_is_not_verified(repo, model):
     model.says([fix(), write("extra.py", "B = 1\n"), done()])
 
     async def story(terminal):
-        await terminal.sees("extra.py")
+        await terminal.sees_in("diff", "extra.py")
         await terminal.press("]", "x", "a")
         await terminal.sees("↻ ✗ failed", "U accept unverified")
         await terminal.press("a")
@@ -127,7 +127,7 @@ def test_accepting_to_a_branch_asks_again_for_a_name_that_is_taken(repo, model):
     async def story(terminal):
         await terminal.press("C")
         await terminal.answers("Commit it on a new branch", "main")
-        await terminal.answers("already", "mended")
+        await terminal.answers("is taken", "mended")
         await terminal.sees("Verified success", "mended")
 
     on_screen(run, story)

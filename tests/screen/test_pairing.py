@@ -135,7 +135,7 @@ def test_each_step_has_a_caption_and_its_place_in_the_loop(repo, model):
         await terminal.sees("the model chooses its move", "baseline › [act]")
         assert not model.requests
         await terminal.press("space")
-        await terminal.sees("[tool]", "edit_file calc.py")
+        await terminal.sees("[tool]", "workspace: edit_file")
         await terminal.press("S")
         await terminal.sees("accept and apply")
 

@@ -1,6 +1,5 @@
 """Looking at a run: the four panes, the conversation, the mouse and the help."""
 
-import os
 from pathlib import Path
 
 import pytest
@@ -9,9 +8,9 @@ from textual import events
 from signoff_tui.screens.help import key_page
 from signoff_tui.screens.run import RunScreen
 from support.journal import only_run
-from support.repo import BUGGY, TESTS, finish
+from support.repo import finish
 from support.screen import on_screen
-from support.server import call, done, edit, fix, write
+from support.server import call, done, edit, write
 
 NUMBERS = "".join(f"N{n} = {n}\n" for n in range(60))
 
@@ -22,7 +21,12 @@ def test_the_key_page_is_what_the_bindings_say():
 
 def test_attempts_and_the_diffs_between_them(repo, model):
     model.says(
-        [call("set_plan", steps=["Try a product"]), edit("a - b", "a * b"), write("first.py", "ONE = 1\n"), done("Times.")],
+        [
+            call("set_plan", steps=["Try a product"]),
+            edit("a - b", "a * b"),
+            write("first.py", "ONE = 1\n"),
+            done("Times."),
+        ],
         [call("set_plan", steps=["Try a power"]), edit("a * b", "a**b"), done("Power.")],
         [edit("a**b", "a + b"), done("Plus.")],
     )

@@ -1,11 +1,5 @@
 """The screen, with real key presses over a real worker."""
 
-import fcntl
-import os
-import pty
-import struct
-import subprocess
-import termios
 from pathlib import Path
 
 import pytest
@@ -13,8 +7,8 @@ import pytest
 from signoff_agent import runs
 from signoff_agent.demo.repository import demo_order
 from signoff_agent.starting import create_run
-from support.journal import only_run, until
-from support.repo import BUGGY, FIXED, SIGNOFF, TESTS, finish
+from support.journal import only_run
+from support.repo import BUGGY, TESTS, finish
 from support.screen import on_screen
 from support.server import Waits, call, done, edit, fix, write
 

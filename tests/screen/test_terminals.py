@@ -1,6 +1,5 @@
 """The screen in terminals as they really are: small, resized, colourless, flooded, or with no clipboard."""
 
-import os
 import re
 import tracemalloc
 from pathlib import Path

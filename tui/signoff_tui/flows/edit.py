@@ -37,7 +37,7 @@ async def edit(desk: Desk) -> None:
 def _editable(run: Run, request: Request) -> tuple[str, bytes]:
     store, change = run.store, request.change
     if request.kind == "plan":
-        return "plan.txt", plan_text(run.state.plan).encode(errors="replace")
+        return "plan.txt", "".join(f"{line}\n" for line in request.words).encode(errors="replace")
     if request.is_final:
         return "signoff.patch", store.diff(change)
     name = request.paths[0]  # for a deletion, the person starts from the file as it is

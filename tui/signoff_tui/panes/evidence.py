@@ -27,6 +27,10 @@ class Fact:
     brief: str = ""
     """All of it in two or three words, for a small screen."""
 
+    @property
+    def is_nil(self) -> bool:
+        return self.brief.startswith("0 ") or self.style == "$text-muted"
+
 
 def facts(state: RunState, request: Request) -> Iterator[Fact]:
     if request.is_final:
@@ -61,7 +65,7 @@ def evidence(state: RunState) -> Iterator[Fact]:
     elif judgement:
         yield _listed("red to green", judgement.proof, "$success")
     if judgement and judgement.blocking:
-        yield _listed("against it", map(str, judgement.blocking), "$error")
+        yield _listed("blocking", map(str, judgement.blocking), "$error")
     if judgement:
         yield _listed("pre-existing", (f.test or str(f) for f in findings if f.code == "pre-existing"), "$warning")
         scope = [str(finding) for finding in findings if finding.layer == "scope"]

@@ -59,6 +59,7 @@ class Lines(Widget, can_focus=True):
         self._top: Position = (0, 0)
         self._frame: list[Position] | None = None
         self._drawn_for: object = None
+        self._shows_cursor = False
         self._rows = lru_cache(maxsize=400)(self._wrap)
         self._strip = lru_cache(maxsize=400)(self._paint)
 
@@ -92,7 +93,7 @@ class Lines(Widget, can_focus=True):
             self.cursor, view = max(0, min(index, len(self.lines) - 1)), self._viewport
             place = (self.cursor, 0)
             self._scroll(view.revealing(self._top, self.cursor) if above is None else view.moved(place, -above))
-            self.follows = self.follows and self.cursor == len(self.lines) - 1
+            self.follows, self._shows_cursor = self.follows and self.cursor == len(self.lines) - 1, self.has_cursor
             self.moved()
 
     def moved(self) -> None:
@@ -185,6 +186,8 @@ class Lines(Widget, can_focus=True):
         self._frame = None
 
     def on_resize(self) -> None:
+        if self._shows_cursor and self.lines:
+            self._top = self._viewport.revealing(self._viewport.clamped(self._top), self.cursor)
         self._redraw()
 
     def _scroll_by(self, rows: int) -> None:
@@ -193,7 +196,7 @@ class Lines(Widget, can_focus=True):
 
     def _scroll(self, top: Position) -> None:
         view = self._viewport
-        self._top = view.clamped(top)
+        self._top, self._shows_cursor = view.clamped(top), False
         self.follows = self._tails and self._top[0] + view.height >= view.count and self._top == view.last_top
         self._redraw()
 

@@ -79,14 +79,19 @@ def _evidence(found: Sequence[Fact], width: int, roomy: bool) -> Iterator[Conten
     for fact in found[: len(found) - len(listed)]:
         yield from _labelled(fact, width, _LABEL if roomy else 5, 4 if roomy else 2)
     if not roomy:
-        briefs = (Content.styled(fact.brief, fact.style) for fact in listed if fact.brief != "unreviewed")
-        yield from _wrapped(Content.styled(" · ", "$text-muted").join(briefs), width, 2)
+        if _briefly(listed).cell_length > width:
+            listed = [listed[0], *(fact for fact in listed[1:] if not fact.is_nil)]
+        yield from _wrapped(_briefly(listed), width, 2)
         return
     half, left = (len(listed) + 1) // 2, width * 11 // 20
     for row in range(half):
         (first,) = _labelled(listed[row], left - 2, _LABEL, 1)
         rest = [cell for fact in listed[half + row :][:1] for cell in _labelled(fact, width - left, 9, 1)]
         yield Content.assemble(first.pad_right(left - first.cell_length), *rest)
+
+
+def _briefly(found: Sequence[Fact]) -> Content:
+    return Content.styled(" · ", "$text-muted").join(Content.styled(fact.brief, fact.style) for fact in found)
 
 
 def _labelled(fact: Fact, width: int, indent: int, most: int) -> Iterator[Content]:

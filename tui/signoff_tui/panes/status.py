@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textual.content import Content
 
-from signoff_agent.journal.events import NoteHeard, PersonDecided
+from signoff_agent.journal.events import NoteAnswered, NoteHeard, PersonDecided
 from signoff_agent.journal.note import Note
 from signoff_checks.execution.logs import tail
 from signoff_tui.feed import Feed
@@ -62,8 +62,8 @@ def happenings(feed: Feed, width: int, *, roomy: bool) -> Content:
 
 def _is_recent(feed: Feed) -> bool:
     """The last note stays in sight until the person next decides something."""
-    marks = (event.body for event in reversed(feed.events) if isinstance(event.body, PersonDecided | NoteHeard))
-    return isinstance(next(marks, None), NoteHeard)
+    marks = (e.body for e in reversed(feed.events) if isinstance(e.body, PersonDecided | NoteHeard | NoteAnswered))
+    return isinstance(next(marks, None), NoteHeard | NoteAnswered)
 
 
 def _note(note: Note, width: int, most: int) -> Iterator[Content]:

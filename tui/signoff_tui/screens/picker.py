@@ -20,6 +20,15 @@ class _Options(Lines, can_focus=False):
     has_cursor = marks_unfocused = True
 
 
+class _Filter(Input):
+    def __init__(self, *, leaves_space: bool) -> None:
+        super().__init__(placeholder="type to filter")
+        self._leaves_space = leaves_space
+
+    def check_consume_key(self, key: str, character: str | None) -> bool:
+        return super().check_consume_key(key, character) and not (self._leaves_space and key == "space")
+
+
 class PickerScreen(ModalScreen[list[int] | None]):
     """Gives the indexes of what was chosen."""
 
@@ -49,7 +58,7 @@ class PickerScreen(ModalScreen[list[int] | None]):
         ticking = [Key("space", "tick"), Key("ctrl+a", "tick all shown")] * self._several
         with Vertical(classes="pane") as frame:
             frame.border_title, frame.styles.height = Content(self._heading), max(8, 2 * len(self._options) + 4)
-            yield Input(placeholder="type to filter")
+            yield _Filter(leaves_space=self._several)
             yield self._list
             yield Static(key_rows([*ticking, Key("enter", "choose"), Key("esc", "cancel")], 200)[0])
 
