@@ -157,7 +157,7 @@ def test_the_help_and_the_palette_say_what_can_be_done_now(repo, model):
         await terminal.press("escape", "ctrl+p")
         await terminal.sees("approve the request")
         repo.approve(paused)  # from elsewhere, so the palette's offer is stale
-        await terminal.sees("write poetry.lock")
+        await terminal.sees("poetry.lock: protected")
         await terminal.commands("approve the request")
         await terminal.sees("already approved")
         assert only_run().state.pending.paths == ("poetry.lock",)

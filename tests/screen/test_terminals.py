@@ -169,10 +169,10 @@ def test_a_shell_takes_over_without_colour_and_the_bell_and_title_call_the_perso
         terminal.sees("\x1b]2;Needs you: escalation - my répo - Signoff")
         terminal.press("O")
         terminal.sees("Hand the workspace back")
-        assert b"\a" not in terminal.drawn
+        assert terminal.bells == 0
         terminal.press("\r")
-        terminal.sees("\a")
         terminal.sees("\x1b]2;Needs you: accept")
         terminal.sees("accept and apply")
+        assert terminal.bells == 1
     assert (only_run().state.is_verified, repo.read("calc.py")) == (True, BUGGY)
     assert not re.search(rb"\x1b\[[\d;]*[34]8;[25];", terminal.drawn)

@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pty
+import re
 import struct
 import subprocess
 import termios
@@ -26,6 +27,11 @@ class Pty:
 
         until(shows)
         self._seen = self.drawn.index(words.encode(), self._seen)
+
+    @property
+    def bells(self):
+        """The same byte also ends some escape sequences."""
+        return re.sub(rb"\x1b\][^\a\x1b]*\a", b"", self.drawn).count(b"\a")
 
     def press(self, keys):
         os.write(self._ours, keys.encode())

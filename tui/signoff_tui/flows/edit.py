@@ -4,7 +4,6 @@ from signoff_agent import runs
 from signoff_agent.approval.decide import answer, edited
 from signoff_agent.approval.request import Request
 from signoff_agent.journal.run import Run
-from signoff_agent.progress.plan import plan_text
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_tui.flows.desk import Desk
 from signoff_tui.flows.editors import edit_content
