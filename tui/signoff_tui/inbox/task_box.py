@@ -2,9 +2,12 @@
 
 from typing import ClassVar
 
+from textual import events
 from textual.binding import Binding, BindingType
 from textual.message import Message
 from textual.widgets import TextArea
+
+from signoff_tui.inbox.run_list import RunList
 
 
 class TaskBox(TextArea):
@@ -17,6 +20,7 @@ class TaskBox(TextArea):
         border-subtitle-color: $text-muted;
     }
     TaskBox:focus { border: round $primary; border-title-color: $primary; }
+    TaskBox:nocolor:focus { border: double $primary; }
     TaskBox .text-area--placeholder { color: $text-muted; }
     """
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -28,8 +32,15 @@ class TaskBox(TextArea):
         pass
 
     def __init__(self) -> None:
-        super().__init__(placeholder="Say what is wrong, or paste a traceback", highlight_cursor_line=False)
+        super().__init__(
+            placeholder="Say what is wrong, or paste a traceback. ? shows the keys.", highlight_cursor_line=False
+        )
         self.cursor_blink = False  # an idle inbox draws nothing
+
+    async def on_key(self, event: events.Key) -> None:
+        if event.character == "?" and not self.text:  # no task begins with one
+            event.prevent_default().stop()
+            await self.screen.run_action("help")
 
     def action_send(self) -> None:
         self.post_message(self.Sent())
@@ -39,6 +50,6 @@ class TaskBox(TextArea):
 
     def action_cursor_down(self, select: bool = False) -> None:
         if not select and self.cursor_at_end_of_text:
-            self.screen.focus_next()
+            self.screen.focus_next(RunList)
         else:
             super().action_cursor_down(select)

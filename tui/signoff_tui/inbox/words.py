@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sized
 from pathlib import Path, PurePath
 
 from textual.content import Content
+from textual.style import Style
 
 from signoff_checks.words import counted
 from signoff_tui.inbox.rows import Group, Row
@@ -27,7 +28,7 @@ _STATUSES = {
 _REQUESTS = {"accept": "to accept", "step": "paused"}
 _VERDICTS = {"verified": "$success", "unproven": "$warning", "suspect": "$warning"}
 _AGES = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
-_STATUS_WIDTH, _FIGURES_WIDTH = 16, 21
+_STATUS_WIDTH, _FIGURES_WIDTH = 16, 13
 
 
 def age(seconds: float) -> str:
@@ -38,13 +39,10 @@ def short_path(path: PurePath) -> str:
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
 
 
-def key_hints(keys: Mapping[str, str]) -> Content:
-    pairs = (Content.assemble((key, "bold $primary"), (f" {what}", "$text-muted")) for key, what in keys.items())
-    return Content("  ").join(pairs)
-
-
 def status(row: Row) -> Content:
-    waiting = _REQUESTS.get(row.entry["needs"], f"asks: {row.entry['needs']}")
+    needs = row.entry["needs"]
+    is_doubtful = needs == "accept" and row.entry["verdict"] != "verified"
+    waiting = "to review" if is_doubtful else _REQUESTS.get(needs, f"asks: {needs}")
     words, colour = _STATUSES.get(row.status, (f"● {waiting}", "$warning"))
     return Content.styled(words, f"bold {colour}" if row.group == "needs you" else colour)
 
@@ -59,30 +57,31 @@ def _fit(content: Content, width: int) -> Content:
 
 def two_lines(row: Row, width: int, now: float) -> tuple[Content, Content]:
     entry, cost = row.entry, row.entry["cost_usd"]
-    task = Content.assemble((one_line(row.repository.name, 20), "$accent"), "  ", one_line(entry["task"], 300))
-    figures = f"{'$?' if cost is None else money(cost):>8}{age(now - entry['updated_at']):>5}"
+    rest = width - _STATUS_WIDTH - _FIGURES_WIDTH - 2
     first = Content.assemble(
         _fit(status(row), _STATUS_WIDTH),
-        _fit(task, width - _STATUS_WIDTH - _FIGURES_WIDTH - 2),
+        _fit(Content(one_line(entry["task"], 300)), rest),
         "  ",
-        _fit(verdict(row), 8),
-        (figures, "$text-muted"),
+        _fit(verdict(row), _FIGURES_WIDTH - 4),
+        (f"{age(now - entry['updated_at']):>4}", "$text-muted"),
     )
-    second = f"  {one_line(row.id, 12):<{_STATUS_WIDTH - 2}}{one_line(row.reason, 300)}"
-    return first, _fit(Content.styled(second, "$text-muted"), width)
+    second = Content.assemble(
+        _fit(Content.styled(f"  {one_line(row.repository.name, _STATUS_WIDTH - 4)}", "$accent"), _STATUS_WIDTH),
+        _fit(Content.styled(one_line(row.reason, 300), "$text-muted"), rest),
+        (f"  {'$?' if cost is None else money(cost):>{_FIGURES_WIDTH}}", "$text-muted"),
+    )
+    return first, second
 
 
 def details(row: Row) -> Content:
     entry = row.entry
-    facts: dict[str, str | Content] = {
-        "Status": Content.assemble(status(row), (f"  {row.status}", "$text-muted")),
-        "Verdict": verdict(row) or "none yet",
-        "Cost": money(entry["cost_usd"]),
-        "Started": time.strftime("%Y-%m-%d %H:%M", time.localtime(entry["started_at"])),
-        "Folder": one_line(short_path(row.repository)),
-    }
-    lines = [Content.assemble((f"{name:<9}", "$text-muted"), value) for name, value in facts.items()]
-    for title, text in (("Why" if row.group == "needs you" else "Outcome", row.reason), ("Task", entry["task"])):
+    started = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry["started_at"]))
+    facts = [status(row), verdict(row), Content(money(entry["cost_usd"])), Content(f"started {started}")]
+    lines = [
+        Content.styled(" · ", "$text-muted").join(fact for fact in facts if fact.plain),
+        Content.styled(one_line(short_path(row.repository)), "$text-muted"),
+    ]
+    for title, text in (("Outcome" if row.group == "done" else "Why", row.reason), ("Task", entry["task"])):
         if text:
             lines += [Content(""), Content.styled(title, "bold $primary"), Content(safe(text[:4000]).expandtabs(4))]
     return Content("\n").join(lines)
@@ -102,13 +101,14 @@ def tabs(groups: Mapping[Group, Sized], chosen: Group | None) -> Content:
     counts = [(None, sum(map(len, groups.values()))), *((group, len(rows)) for group, rows in groups.items())]
     parts = []
     for number, (group, count) in enumerate(counts):
-        look = "bold reverse $primary" if group == chosen else f"@click=screen.group({number})"
-        parts.append(Content.from_markup(f"[{look}] {(group or 'all').capitalize()} {count} [/]"))
+        look = "bold reverse $primary" if group == chosen else "$text-muted"
+        tab = Content.styled(f" {(group or 'all').capitalize()} {count} ", look)
+        parts.append(tab.stylize(Style.from_meta({"@click": f"screen.group({number})"})))
     return Content("").join(parts)
 
 
-def unreadable(runs: int) -> str:
-    return f"{counted(runs, 'run')} cannot be read; `signoff list` says why" if runs else ""
+def unreadable(runs: int) -> Content:
+    return Content.styled(f"{counted(runs, 'run')} cannot be read; `signoff list` says why" * bool(runs), "$warning")
 
 
 def no_runs(*, any_at_all: bool, in_repository: bool) -> list[Content]:

@@ -1,4 +1,4 @@
-"""The replay's bar: where in the run it is, what has just happened, and the keys that move it."""
+"""The replay's bar: where in the run it is, and what has just happened."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,7 +8,6 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 
-from signoff_tui.inbox.words import key_hints
 from signoff_tui.replay.timeline import Moment
 
 
@@ -34,8 +33,6 @@ class Transport(Widget):
         minutes, seconds = divmod(int(self._moments[at].seconds), 60)
         motion = f"{'▶ playing' if playing else '■ paused'} at {speed:g}×"
         self.border_title = f"Replay  {motion}  {at + 1}/{len(self._moments)}  {minutes}:{seconds:02}"
-        keys = {"space": "pause" if playing else "play", "← →": "step", "d D": "decision", "+ -": "speed"}
-        self.border_subtitle = key_hints(keys | {"0 $": "ends"})
         self.refresh()
 
     def _column(self, moment: int) -> int:

@@ -5,15 +5,17 @@ from functools import partial
 from typing import NamedTuple
 
 from textual.binding import Binding
-from textual.command import DiscoveryHit, Hit, Hits, Provider
+from textual.command import CommandPalette, DiscoveryHit, Hit, Hits, Provider
 from textual.content import Content
 from textual.dom import DOMNode
 from textual.keys import key_to_character
 
 from signoff_tui.flows.actions import ACTIONS, DECIDING, PAIRING
 from signoff_tui.panes.lines import Line, Lines
+from signoff_tui.screens.paged import Paged
+from signoff_tui.screens.reading import ReadingScreen
 
-_GROUPS = ("Deciding", "Pairing", "Looking", "In a pane")
+_GROUPS = ("Inbox", "Replay", "Deciding", "Pairing", "Looking", "In a pane")
 
 
 class Entry(NamedTuple):
@@ -36,10 +38,12 @@ def entries(screen: type[DOMNode]) -> list[Entry]:
     groups = {action.key: "Deciding" for action in DECIDING} | {action.key: "Pairing" for action in PAIRING}
     ours = [kind for kind in screen.__mro__ if kind.__module__.startswith("signoff_tui")]
     found: dict[str, Entry] = {}
-    for kind in (*ours, Lines):
+    for kind in (*ours, Lines) if issubclass(screen, Paged) else ours:
         for binding in vars(kind).get("BINDINGS", ()):
             if isinstance(binding, Binding) and binding.description:
-                group = groups[binding.key] if binding.action.startswith("act(") else "Looking"
+                group = (
+                    groups[binding.key] if binding.action.startswith("act(") else vars(kind).get("KEY_GROUP", "Looking")
+                )
                 found.setdefault(binding.key, Entry("In a pane" if kind is Lines else group, binding))
     return sorted(found.values(), key=lambda entry: _GROUPS.index(entry.group))
 
@@ -94,6 +98,14 @@ class Commands(Provider):
         for rank, (words, shown, command) in enumerate(self._commands):
             if all(word in words.lower() for word in query.lower().split()):
                 yield Hit(words.lower().startswith(query.lower()) / 2 + 0.5 - rank / 1000, shown, command, words)
+
+
+def help_screen(screen: type[DOMNode], why_not: Callable[[Binding], str]) -> ReadingScreen:
+    return ReadingScreen("Keys", list(help_lines(screen, why_not)))
+
+
+def palette() -> CommandPalette:
+    return CommandPalette(providers=[Commands], placeholder="What do you want to do?")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
 from signoff_tui.feed import ReplayedFeed
+from signoff_tui.panes.keyline import Key
 from signoff_tui.replay.timeline import moments
 from signoff_tui.replay.transport import Transport
 from signoff_tui.screens.run import RunScreen
@@ -18,16 +19,17 @@ _MOMENT_SECONDS, _DECISION_SECONDS = 1.0, 3.0
 
 
 class ReplayScreen(RunScreen):
+    KEY_GROUP = "Replay"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "play or pause", priority=True),
         Binding("right,full_stop", "move(1)", "one moment forwards", key_display="→", priority=True),
         Binding("left,comma", "move(-1)", "one moment back", key_display="←", priority=True),
         Binding("d", "decision(1)", "jump to the next decision"),
         Binding("D", "decision(-1)", "jump to the decision before"),
-        Binding("plus,equals_sign,greater_than_sign", "speed(1)", "play faster", key_display="+"),
+        Binding("plus,greater_than_sign", "speed(1)", "play faster", key_display="+"),
         Binding("minus,less_than_sign", "speed(-1)", "play slower", key_display="-"),
-        Binding("0", "jump(0)", "go to the start"),
-        Binding("dollar_sign", "jump(-1)", "go to the end", key_display="$"),
+        Binding("0", "skip_to(0)", "go to the start"),
+        Binding("dollar_sign", "skip_to(-1)", "go to the end", key_display="$"),
     ]
 
     def __init__(self, feed: ReplayedFeed, speed: float | None = None) -> None:
@@ -39,6 +41,17 @@ class ReplayScreen(RunScreen):
 
     def compose_controls(self) -> ComposeResult:
         yield Transport(self._moments)
+
+    @property
+    def hints(self) -> list[Key]:
+        return [
+            Key("space", "pause" if self._playing else "play", "screen.play"),
+            Key("← →", "step", "screen.move(1)"),
+            Key("d", "next decision", "screen.decision(1)"),
+            Key("+ -", "speed", "screen.speed(1)"),
+            Key("0 $", "start, end", "screen.skip_to(0)"),
+            *super().hints,
+        ]
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._go, 0)
@@ -76,7 +89,7 @@ class ReplayScreen(RunScreen):
     def action_move(self, by: int) -> None:
         self._pause_at(self._at + by)
 
-    def action_jump(self, moment: int) -> None:
+    def action_skip_to(self, moment: int) -> None:
         self._pause_at(moment % len(self._moments))
 
     @on(Transport.Clicked)

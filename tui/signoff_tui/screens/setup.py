@@ -17,16 +17,23 @@ from signoff_agent.onboarding.connection import try_connection
 from signoff_agent.onboarding.draft import PROVIDERS, Draft, Provider, draft_of
 from signoff_agent.onboarding.saving import save_profile
 from signoff_checks.errors import SignoffError
-from signoff_tui.inbox.words import key_hints, short_path
+from signoff_tui.inbox.words import short_path
+from signoff_tui.panes.keyline import Key, KeyLabel, key_rows
 from signoff_tui.text import one_line
 
 _FIELDS = {
     "model": ("Model", "its name, as the provider spells it"),
     "base_url": ("Address", "http://localhost:11434/v1"),
-    "variable": ("Key is in", "an environment variable, if it needs a key"),
-    "key": ("or store it", "paste a key; only you can read the file"),
+    "variable": ("Key from", "an environment variable, if it needs a key"),
+    "key": ("or the key", "paste it; only you can read the file"),
     "context": ("Context", "128000 tokens"),
 }
+_KEYS = (
+    Key("enter", "test and save"),
+    Key("ctrl+s", "save untested", "screen.save"),
+    Key("tab", "next", "app.focus_next"),
+    Key("esc", "cancel", "screen.dismiss"),
+)
 
 
 class SetupScreen(ModalScreen[str | None]):
@@ -65,7 +72,7 @@ class SetupScreen(ModalScreen[str | None]):
         with Vertical(id="dialog") as dialog:
             dialog.border_title = "Set up a model"
             where = one_line(short_path(config_file()))
-            yield Static(Content(f"Your code is sent to this model. It is saved in {where}."), id="intro")
+            yield Static(Content(f"Runs send your code to this model. The choice is saved in {where}."), id="intro")
             with Horizontal(id="form"):
                 yield OptionList(*(f" {provider.name}" for provider in PROVIDERS), compact=True)
                 with Grid():
@@ -73,8 +80,7 @@ class SetupScreen(ModalScreen[str | None]):
                         yield Label(label)
                         yield Input(placeholder=example, password=name == "key", id=name, compact=True)
             yield Static(id="outcome")
-            keys = {"enter": "test and save", "^s": "save untested", "tab": "next field", "esc": "cancel"}
-            yield Static(key_hints(keys))
+            yield KeyLabel(key_rows(_KEYS, 200, "bold $primary")[0])
 
     def on_mount(self) -> None:
         has_key = (n for n, provider in enumerate(PROVIDERS) if os.environ.get(provider.key_variable))

@@ -11,7 +11,13 @@ from textual.screen import ModalScreen
 from textual.widgets import OptionList, Static
 
 from signoff_agent.demo.stories import STORIES
-from signoff_tui.inbox.words import key_hints
+from signoff_tui.panes.keyline import Key, KeyLabel, key_rows
+
+_KEYS = (
+    Key("enter", "play", "screen.play(False)"),
+    Key("s", "step by step", "screen.play(True)"),
+    Key("esc", "cancel", "screen.leave"),
+)
 
 
 class Showing(NamedTuple):
@@ -30,7 +36,7 @@ class StoriesScreen(ModalScreen[Showing | None]):
     StoriesScreen OptionList, StoriesScreen OptionList:focus {
         margin: 1 0; padding: 0; border: none; background: $background; background-tint: transparent;
         & > .option-list--option { padding: 0 1; }
-        & > .option-list--separator { color: $background; }
+        & > .option-list--separator { color: $panel; }
         & > .option-list--option-highlighted { color: $foreground; background: $panel; text-style: none; }
     }
     """
@@ -46,7 +52,7 @@ class StoriesScreen(ModalScreen[Showing | None]):
             dialog.border_title = "Watch a demo"
             yield Static("Only the model is scripted. The repository and the checks are real.", id="intro")
             yield OptionList()
-            yield Static(key_hints({"enter": "play", "s": "step by step", "esc": "cancel"}))
+            yield KeyLabel(key_rows(_KEYS, 200, "bold $primary")[0])
 
     def on_mount(self) -> None:
         options = self.query_one(OptionList)

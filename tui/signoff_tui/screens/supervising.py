@@ -250,17 +250,14 @@ class Supervising(Paged):
         self.app.push_screen(ReadingScreen(f"Run {self.feed.state.id}", list(detail_lines(self.feed.state))))
 
     def action_help(self) -> None:
-        from signoff_tui.screens.help import help_lines
-        from signoff_tui.screens.reading import ReadingScreen
+        from signoff_tui.screens.help import help_screen
 
-        self.app.push_screen(ReadingScreen("Keys", list(help_lines(type(self), self.why_not))))
+        self.app.push_screen(help_screen(type(self), self.why_not))
 
     def action_palette(self) -> None:
-        from textual.command import CommandPalette
+        from signoff_tui.screens.help import palette
 
-        from signoff_tui.screens.help import Commands
-
-        self.app.push_screen(CommandPalette(providers=[Commands], placeholder="What do you want to do?"))
+        self.app.push_screen(palette())
 
     def action_close(self) -> None:
         if self.app.screen_stack[0] is self:
