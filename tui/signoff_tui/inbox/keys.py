@@ -9,8 +9,9 @@ BINDINGS: list[BindingType] = [
     Binding("enter", "open", "open the run; an escalation opens on its brief"),
     Binding("r", "resume", "resume a run that was interrupted, stopped or hit an error"),
     Binding("p", "replay", "replay the run"),
-    Binding("n", "new_task", "type a new task; enter starts it, and ctrl+j is a new line"),
-    Binding("slash", "search", "search tasks, reasons, repositories, statuses and ids"),
+    # These two have priority so that the focus has moved before the next letter arrives.
+    Binding("n", "new_task", "type a new task; enter starts it, and ctrl+j is a new line", priority=True),
+    Binding("slash", "search", "search tasks, reasons, repositories, statuses and ids", priority=True),
     Binding("f,right", "filter(1)", "filter: show the next group of runs", key_display="f →"),
     Binding("F,left", "filter(-1)", "filter: show the previous group", key_display="F ←"),
     Binding("o", "one_repository", "show only the repository of this run, or all again"),

@@ -46,7 +46,7 @@ class TaskBox(TextArea):
         self.post_message(self.Sent())
 
     def action_new_line(self) -> None:
-        self.insert("\n")
+        self.call_later(self.insert, "\n")  # after the letters that are still on their way
 
     def action_cursor_down(self, select: bool = False) -> None:
         if not select and self.cursor_at_end_of_text:

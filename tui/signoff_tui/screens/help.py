@@ -30,7 +30,7 @@ class Entry(NamedTuple):
 
 def _printed(key: str) -> str:
     character = key_to_character(key)
-    return character if character and character.isprintable() else key.replace("escape", "esc")
+    return character if character and character.isprintable() else key.replace("escape", "esc").replace("slash", "/")
 
 
 def entries(screen: type[DOMNode]) -> list[Entry]:
@@ -39,11 +39,10 @@ def entries(screen: type[DOMNode]) -> list[Entry]:
     ours = [kind for kind in screen.__mro__ if kind.__module__.startswith("signoff_tui")]
     found: dict[str, Entry] = {}
     for kind in (*ours, Lines) if issubclass(screen, Paged) else ours:
+        usual = vars(kind).get("KEY_GROUP", "Looking")
         for binding in vars(kind).get("BINDINGS", ()):
             if isinstance(binding, Binding) and binding.description:
-                group = (
-                    groups[binding.key] if binding.action.startswith("act(") else vars(kind).get("KEY_GROUP", "Looking")
-                )
+                group = groups[binding.key] if binding.action.startswith("act(") else usual
                 found.setdefault(binding.key, Entry("In a pane" if kind is Lines else group, binding))
     return sorted(found.values(), key=lambda entry: _GROUPS.index(entry.group))
 
@@ -62,11 +61,15 @@ def help_lines(screen: type[DOMNode], why_not: Callable[[Binding], str]) -> Iter
 
 
 def key_page(screen: type[DOMNode]) -> str:
+    from signoff_tui.screens.inbox import InboxScreen
+    from signoff_tui.screens.replay import ReplayScreen
+
+    owners = {kind.KEY_GROUP: kind for kind in (InboxScreen, ReplayScreen)}
     page = ["# Keys", "", "Made from the bindings by `python -m signoff_tui.screens.help > docs/keys.md`."]
     page += ["On the screen, `?` and `ctrl+p` also say which keys work now, and why the others do not."]
     for group in _GROUPS:
         page += ["", f"## {group}", "", "| Key | Does |", "|---|---|"]
-        for entry in (entry for entry in entries(screen) if entry.group == group):
+        for entry in (entry for entry in entries(owners.get(group, screen)) if entry.group == group):
             keys = " ".join(f"`{key}`" for key in entry.keys.split()).replace("|", "\\|")
             page.append(f"| {keys} | {entry.binding.description[0].upper()}{entry.binding.description[1:]} |")
     return "\n".join(page) + "\n"
