@@ -172,3 +172,12 @@ def test_a_failing_test_cannot_print_the_key(repo, both_ways):
     repo.commit({"test_calc.py": TESTS.replace("== 5", "== 5, dict(__import__('os').environ)")})
     assert SECRET not in Path(repo.verify(env={"OPENAI_API_KEY": SECRET}).check("pytest")["log"]).read_text()
     assert "never given to checks" in repo.signoff("verify", "--grant", "env:OPENAI_API_KEY").err
+
+
+@pytest.mark.thorough
+def test_without_it_pytest_settings_above_the_data_directory_are_named(repo, tmp_path, monkeypatch):
+    monkeypatch.setenv("SIGNOFF_SANDBOX", "off")
+    (tmp_path / "pytest.ini").touch()
+    result = repo.verify()
+    assert (result["verdict"], f"took its settings from {tmp_path}" in result.reasons) == ("error", True)
+    assert repo.commit({"pytest.ini": ""}).verify()["verdict"] == "failed"

@@ -1,11 +1,15 @@
 """Someone who has never seen a run opens its escalation, understands it, and decides it."""
 
+import getpass
+import os
 import subprocess
+from pathlib import Path
 
 import pytest
 
 from signoff_agent.journal.run import Run
 from signoff_tui.inbox.launching import run_screen
+from signoff_tui.screens.inbox import InboxScreen
 from support.handoff import Laptop, escalated, exported, sample
 from support.repo import BUGGY, FIXED, SIGNOFF, TARGET
 from support.screen import on_screen
@@ -124,3 +128,30 @@ def test_a_patch_that_was_verified_elsewhere_is_left_to_ci_on_a_branch(repo, mod
     assert laptop.git("rev-parse", "fix^") == repo.git("rev-parse", "HEAD")
     assert "Not verified here: no database here" in laptop.git("log", "-1", "fix")
     assert laptop.read("calc.py") == BUGGY
+
+
+def test_a_viewer_reads_it_and_is_told_which_role_could_decide(repo):
+    Path(os.environ["SIGNOFF_CONFIG"]).write_text(f'[people]\n"{getpass.getuser()}" = "viewer"\n')
+    run = sample(repo)
+
+    async def story(terminal):
+        await terminal.sees("1 Brief", "assert 1 == 5")
+        await terminal.press("U")
+        await terminal.answers("Why take it", "it looks right")
+        await terminal.sees("(viewer) may not", "engineer", "1 Brief")
+
+    on_screen(run_screen(run.id), story)
+    assert not run.refresh()
+
+
+def test_the_inbox_opens_it_and_is_there_again_when_it_is_closed(repo):
+    sample(repo)
+
+    async def story(terminal):
+        await terminal.sees("add(2, 3) returns -1")
+        await terminal.press("enter")
+        await terminal.sees("1 Brief", "2 Failing output")
+        await terminal.press("q")
+        await terminal.until(lambda: isinstance(terminal.app.screen, InboxScreen))
+
+    on_screen(InboxScreen(repo.root, starts_in_box=False), story)

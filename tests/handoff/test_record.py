@@ -15,10 +15,12 @@ from markdown_it import MarkdownIt
 
 from signoff_agent.handoff.sharing import shareable_brief
 from signoff_agent.journal.run import Run
+from signoff_tui.inbox.launching import run_screen
 from signoff_tui.record.markdown import MOST_BYTES, markdown
 from signoff_tui.record.page import page
 from signoff_tui.record.wording import moment
 from support.handoff import Forgery, escalated, sample, take
+from support.screen import on_screen
 
 HOSTILE = (
     "EVIL </pre></td><script>document.title='ran'</script> <img src=x.png> ``` ` [a](b.md) @team #1 | \x1b[2J\u202e"
@@ -87,6 +89,14 @@ def test_json_keeps_the_text_exactly_and_the_terminal_shows_it_safely(repo, host
     report = repo.signoff("report", hostile.id, "--json")
     assert (report["task"], report["decisions"][0]["why"]) == (HOSTILE, HOSTILE)
     assert not re.search("[\x1b\u202e]", report.out + repo.signoff("show", hostile.id).out)
+
+
+def test_the_briefs_screen_shows_outside_text_as_text(hostile):
+    async def story(terminal):
+        await terminal.sees("1 Brief", "</pre></td><script>", "[a](b.md)", "␛[2J<U+202E>")
+        assert not re.search("[\x1b\u202e]", terminal.text)
+
+    on_screen(run_screen(hostile.id), story)
 
 
 def test_markdown_fits_a_pull_request_however_large_the_run(repo):

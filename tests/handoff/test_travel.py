@@ -8,8 +8,9 @@ import pytest
 from signoff_agent.handoff import export
 from signoff_agent.journal.run import Run
 from support.handoff import SAMPLE, Laptop, exported, members
-from support.repo import BUGGY, FIXED, TARGET
-from support.server import ModelServer, call, done, edit, fix, write
+from support.journal import only_run
+from support.repo import BUGGY, FIXED, TARGET, finish
+from support.server import ModelServer, Waits, call, done, edit, fix, write
 
 thorough = pytest.mark.thorough
 NO_MODEL = {"SIGNOFF_MODEL": None, "OPENAI_BASE_URL": None}
@@ -222,3 +223,19 @@ def test_a_tracked_secrets_file_comes_from_the_other_clone_so_the_snapshot_is_th
     laptop = Laptop(repo, tmp_path)
     assert laptop.takes(file)["tree"] == paused["tree"]
     assert laptop.approve(paused).code == 0
+
+
+@thorough
+def test_a_run_that_was_exported_at_work_arrives_interrupted_and_resumes(repo, model, tmp_path, file):
+    model.says(thinking := Waits([fix(), done()]), [fix(), done()])
+    front_end = repo.start("run", "--json")
+    assert thinking.arrived.wait(120)
+    exported(repo, only_run().id, file)
+    thinking.release.set()
+    finish(front_end)
+    laptop = Laptop(repo, tmp_path)
+    arrived = laptop.takes(file)
+    assert (arrived["status"], laptop.signoff("resume", arrived["run"], "--json")["verdict"]) == (
+        "interrupted",
+        "verified",
+    )

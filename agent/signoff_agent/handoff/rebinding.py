@@ -104,6 +104,8 @@ def _about_the_rules(state: RunState, here: e.RunStarted) -> Iterator[str]:
             yield f"this clone's contract lacks one of the run's checks. To trust it, import again with --check {flag}"
     if dropped := [grant for grant in state.grants if grant not in here.grants]:
         yield f"checks there had access that they lack here: {_some(dropped)}. Import again with --grant to give it"
+    if waived := [*(waiver.path for waiver in state.waivers), *(waiver.target for waiver in state.waived_targets)]:
+        yield f"the import says that a person waived {_some(list(dict.fromkeys(waived)))}. Accepting it agrees to that"
     if why := why_unavailable():
         yield f"checks will not be sandboxed here: {why}"
 

@@ -55,7 +55,9 @@ def read(box: Box, result: CheckResult, tree: str, *, expected: bool, selected: 
         }
     problem = ""
     unfinished = [name for name, case in tests.items() if case.outcome == "not_run"]
-    if result.exit_code in (3, 4) and not any(case.red for case in tests.values()):
+    if above := _settings_above(box, events):
+        problem = f"pytest took its settings from {above}, above the snapshot. Add a pytest.ini, or move SIGNOFF_HOME."
+    elif result.exit_code in (3, 4) and not any(case.red for case in tests.values()):
         problem = f"pytest could not run ({_last_line(result.log)}). Correct its command or settings."
     elif result.exit_code == 0 and (not finished or running):
         problem = f"pytest exited with code 0 before its tests had ended{f', in {running[0]}' if running else ''}"
@@ -66,6 +68,12 @@ def read(box: Box, result: CheckResult, tree: str, *, expected: bool, selected: 
     imported = project_modules(box, tree, modules)
     result = replace(result, tests=tests, selectable=True, problem=problem, tampering=tampering, imported=imported)
     return replace(result, called=_called(box, tree, events))
+
+
+def _settings_above(box: Box, events: list[dict[str, Any]]) -> Path | None:
+    """Only without the sandbox can pytest see these. Tests' ids would then differ from one check to the next."""
+    roots = (Path(event["root"]) for event in events if event["event"] == "began")
+    return next((root for root in roots if box.root == box.layout.folder and root in box.root.parents), None)
 
 
 def _called(box: Box, tree: str, events: list[dict[str, Any]]) -> dict[str, tuple[str, ...]]:

@@ -15,20 +15,22 @@ _TASK_SHOWN, _REASONS_SHOWN = 240, 2
 
 
 def story_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
-    """What decides comes first. On a low screen the task and each attempt are squeezed into one row of that width."""
+    """What decides. On a low screen, the task and each attempt are squeezed into one row of that width."""
     room = squeezed_to and squeezed_to - _LABEL
-    task = one_line(brief.task, room or _TASK_SHOWN)
-    yield from _labelled("Task", [task], "bold")
-    yield from _labelled("Stopped", [one_line(brief.reason, room * 7 // 4 if room else 0)], "$warning")
+    yield from _labelled("Task", [one_line(brief.task, room or _TASK_SHOWN)], "bold")
+    yield from _labelled("Stopped", [one_line(brief.reason)], "$warning")
     yield from (_attempt(tried, room) for tried in brief.attempts)
     yield from _labelled("Reproduce", brief.reproduction, "$primary")
     if brief.imported_by and brief.failures:
         yield from _labelled("", [wording.IMPORTED_COMMANDS], "$text-muted")
     for heading, items in wording.record_lists(brief).items():
         yield from _labelled(heading, items, "$warning" * (heading == "Warnings"))
-    yield from _labelled("Decisions", map(wording.decision, brief.decisions))
-    if task != one_line(brief.task):
+
+
+def appendix_lines(brief: Brief) -> Iterator[Line]:
+    if len(brief.task) > _TASK_SHOWN or "\n" in brief.task.strip():
         yield from _labelled("Whole task", [brief.task])
+    yield from _labelled("Decisions", map(wording.decision, brief.decisions))
     for label, text in wording.facts(brief).items():
         yield from _labelled(label, [text], "$text-muted")
 
@@ -36,7 +38,7 @@ def story_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
 def _attempt(tried: Tried, room: int | None) -> Line:
     verdict, reasons = tried.verdict or "not judged", tried.reasons[:_REASONS_SHOWN]
     if room:
-        outcome = one_line(reasons[0].partition("::")[2] or reasons[0] if reasons else verdict, room // 2)
+        outcome = one_line(_gist(reasons[0], room // 2) if reasons else verdict, room // 2)
         approach = one_line(tried.approach, max(10, room - len(outcome) - len("“” → ")))
     else:
         more = f" and {len(tried.reasons) - len(reasons)} more" * (len(tried.reasons) > len(reasons))
@@ -44,6 +46,14 @@ def _attempt(tried: Tried, room: int | None) -> Line:
         approach = one_line(tried.approach)
     text = Content.assemble((f"“{approach}”", "italic"), " → ", (outcome, _STYLES.get(verdict, "$warning")))
     return Line(text, gutter=f"{tried.label:<{_LABEL}}")
+
+
+def _gist(reason: str, room: int) -> str:
+    """The test's file goes first, then its name, and the failure itself last."""
+    parts = reason.partition("::")[2] or reason
+    while len(parts) > room and ": " in parts:
+        parts = parts.partition(": ")[2]
+    return parts
 
 
 def _labelled(label: str, items: Iterable[str], style: str = "") -> Iterator[Line]:

@@ -8,7 +8,7 @@ from textual.containers import Container
 
 from signoff_agent.handoff.brief import brief
 from signoff_agent.journal.run import Run
-from signoff_tui.panes.brief import output_lines, story_lines
+from signoff_tui.panes.brief import appendix_lines, output_lines, story_lines
 from signoff_tui.panes.diff.pane import DiffPane
 from signoff_tui.panes.keyline import Key
 from signoff_tui.panes.lines import Lines
@@ -16,7 +16,7 @@ from signoff_tui.panes.request import RequestBar
 from signoff_tui.screens.supervising import Supervising
 
 _FRAME_COLUMNS, _FRAME_ROWS = 4, 2
-_ROOMY = 32
+_ROOMY, _TALL = 32, 45
 
 
 class BriefScreen(Supervising):
@@ -49,7 +49,7 @@ class BriefScreen(Supervising):
         return [*own, *super().hints, Key("/", "search", "screen.search"), Key("y", "copy", "screen.copy")]
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self._go_to_error)
+        self.call_after_refresh(self._go_to_the_point)
 
     def draw_body(self) -> None:
         self.query_one(RequestBar).keys_only = True
@@ -59,13 +59,15 @@ class BriefScreen(Supervising):
         shown = self._brief
         width, is_zoomed = width - _FRAME_COLUMNS, self.maximized is self.story
         lines = list(story_lines(shown, None if is_zoomed or height >= _ROOMY else width))
-        self.story.replace(lines)
-        rows = sum(len(line.wrapped(width)) for line in lines[:height])
+        self.story.replace([*lines, *appendix_lines(shown)])
+        rows = sum(len(line.wrapped(width)) for line in (self.story.lines if height >= _TALL else lines)[:height])
         self.story.styles.height = "1fr" if is_zoomed else rows + _FRAME_ROWS
         best = next((f"{tried.label.lower()}, " for tried in shown.attempts if tried.is_shown), "")
         self.diff.update(self.feed.store, state.change, best + shown.standing)
 
-    def _go_to_error(self) -> None:
+    def _go_to_the_point(self) -> None:
+        """The first changed line, and the failure's own words."""
+        self.diff.jump("hunk", 1)
         lines = self.output.lines
         if first := next((index for index, line in enumerate(lines) if line.plain.startswith("E  ")), None):
             self.output.go_to(first, above=self.output.size.height // 3)
