@@ -3,6 +3,7 @@
 import asyncio
 import os
 import time
+from multiprocessing import resource_tracker
 from unittest.mock import patch
 
 from textual import events
@@ -101,5 +102,6 @@ def on_screen(run, story, size=(150, 40)):
         async with SignoffApp(run).run_test(size=size, notifications=True) as pilot:
             await story(Terminal(pilot))
 
+    resource_tracker.ensure_running()  # it cannot be started while the application holds stderr
     with patch("signoff_agent.runs.waking._start_worker", start_worker):
         asyncio.run(play())

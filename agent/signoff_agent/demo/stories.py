@@ -161,12 +161,12 @@ ESCALATION = Story(
         )[1:],
         *_try(
             "That is unfair. I will hand the cents out.",
-            f"{_SHARES}[share + (n <= rest) for n in range(people)]",
+            f"{_SHARES}[share + 1] * rest + [share] * people",
             "Hand out the odd cents.",
         )[1:],
     ),
     _try(
-        "I handed out one cent too many.",
+        "That made more shares than people.",
         f"{_SHARES}[share + (n < rest) for n in range(people)]",
         "The first people pay one odd cent each.",
     ),

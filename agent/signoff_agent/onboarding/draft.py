@@ -66,6 +66,7 @@ def draft_of(provider: Provider, *, base_url: str, model: str, variable: str, ke
 def _is_address(text: str) -> bool:
     try:
         address = urlsplit(text)
-        return address.scheme in ("http", "https") and bool(address.hostname) and not address.password
+        is_web = address.scheme in ("http", "https") and address.port != 0  # which raises if it is no number
+        return is_web and bool(address.hostname) and not address.password
     except ValueError:
         return False
