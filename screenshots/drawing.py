@@ -50,7 +50,7 @@ def _runs(rows: Sequence[Iterable[Segment]], plain: Style) -> Iterator[tuple[str
 
 
 def _palette(picture: Image.Image) -> Image.Image:
-    return picture.quantize(128, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
+    return picture.quantize(96, Image.Quantize.MAXCOVERAGE, kmeans=1, dither=Image.Dither.NONE)
 
 
 def save_still(picture: Image.Image, file: Path) -> None:

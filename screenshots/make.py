@@ -1,73 +1,136 @@
-"""Makes the pictures in this folder by driving the real application through the demo.
+"""Makes every picture in this folder by pressing keys in the real application, on the demo's stories.
 
     .venv/bin/python screenshots/make.py
 
-It needs rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin, fonts-dejavu-core).
+It needs the dev extra, rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin, fonts-dejavu-core).
 """
 
 import asyncio
 import os
-import subprocess
+import sys
 import tempfile
-from collections.abc import Iterator
-from html import escape
 from pathlib import Path
+from unittest.mock import patch
 
-from rich.color import Color
-from textual.app import App
-from textual.pilot import Pilot
+sys.path.append(str(Path(__file__).parent.parent / "tests"))  # the tests' terminal presses the keys
 
-from signoff_agent import runs
-from signoff_agent.demo.repository import demo_order
-from signoff_agent.starting import create_run
-from signoff_tui.app import SignoffApp
+from camera import Camera, camera_on
 
-HERE = Path(__file__).parent
-WIDTH, HEIGHT = 9, 17  # of one cell, in pixels
+from signoff_agent.demo.stories import STORIES
+from signoff_agent.journal.run import Run
+from signoff_tui.inbox.launching import run_screen, start_demo
+from signoff_tui.screens.inbox import InboxScreen
+from support.journal import kill_worker, until
+from support.repo import Repo
 
-
-def cells(app: App[None]) -> Iterator[str]:
-    """Each character in a cell of its own. Textual's own export needs a web font to line up."""
-
-    def hexadecimal(colour: Color | None) -> str:
-        return colour.get_truecolor(app.ansi_theme).hex if colour else "none"
-
-    for y, strip in enumerate(app.screen._compositor.render_strips()):
-        x = 0
-        for text, style, _ in strip:
-            box = f'x="{x * WIDTH}" y="{y * HEIGHT}" width="{len(text) * WIDTH}" height="{HEIGHT}"'
-            yield f'<rect {box} fill="{hexadecimal(style.bgcolor)}" shape-rendering="crispEdges"/>'
-            look = f'fill="{hexadecimal(style.color)}"' + ' opacity="0.65"' * bool(style.dim)
-            look += ' font-weight="bold"' * bool(style.bold) + ' font-style="italic"' * bool(style.italic)
-            for column, letter in enumerate(text, x):
-                yield f'<text x="{column * WIDTH}" y="{y * HEIGHT + 13}" {look}>{escape(letter)}</text>'
-            x += len(text)
+SMALL, LARGE = (80, 24), (200, 50)
 
 
-async def picture(pilot: Pilot[None], name: str, words: str) -> None:
-    app = pilot.app
-    async with asyncio.timeout(120):
-        while not any(words in strip.text for strip in app.screen._compositor.render_strips()):
-            await pilot.pause(0.05)
-    await pilot.pause(0.5)
-    size = f'width="{app.size.width * WIDTH}" height="{app.size.height * HEIGHT}"'
-    svg = f'<svg xmlns="http://www.w3.org/2000/svg" {size} font-family="DejaVu Sans Mono" font-size="15">'
-    drawing = f"{svg}{''.join(cells(app))}</svg>".encode()
-    subprocess.run(["rsvg-convert", "--zoom", "1.5", "-o", HERE / f"{name}.png"], input=drawing, check=True)
+async def play(camera: Camera, story: str, key: str = "enter") -> None:
+    await camera.press("ctrl+g")
+    await camera.sees("Watch a demo")
+    await camera.press(*["down"] * list(STORIES).index(story), key)
 
 
-async def main() -> None:
-    run = create_run(demo_order([]))
-    runs.wake(run)
-    async with SignoffApp(run.id).run_test(size=(140, 32)) as pilot:
-        await picture(pilot, "write-request", "Needs you: write")
-        await pilot.press("a")
-        await picture(pilot, "acceptance", "Needs you: accept")
-        await pilot.resize_terminal(80, 24)
-        await picture(pilot, "80x24", "Needs you: accept")
+async def first_run(camera: Camera) -> None:
+    await camera.still("first-run", "No runs yet", size=SMALL)
+    await camera.press("ctrl+o")
+    await camera.still("setup", "Set up a model", size=SMALL)
+    await camera.press("escape", "ctrl+g")
+    await camera.still("stories", "Watch a demo", size=SMALL)
+    await camera.press("escape")
+
+
+async def repair(camera: Camera) -> None:
+    await play(camera, "repair")
+    await camera.snap("running", "being judged", "◐ pytest", "body.get")
+    await camera.still("write-request", "Needs you: write")
+    await camera.types("why does this fail?")
+    await camera.still("pairing", "It needs a default")
+    await camera.press("c")
+    await camera.still("conversation", "esc back")
+    await camera.press("escape", "a")
+    await camera.still("acceptance", "Needs you: accept")
+    await camera.still("80x24", "Needs you: accept", size=SMALL)
+    await camera.press("s")
+    await camera.still("200x50", "Needs you: accept", size=LARGE)
+    await camera.press("s", "ctrl+t")
+    await camera.still("light", "Needs you: accept")
+    await camera.press("ctrl+t", "question_mark")
+    await camera.still("help", "Deciding")
+    await camera.press("escape", "ctrl+p")
+    await camera.still("palette", "What do you want to do?")
+    await camera.press("escape", "a")
+    await camera.still("accepted", "Applied to")
+    await camera.press("q", "p", "d")
+    await camera.still("replay", "Replay", "Needs you: write")
+    await camera.press("q")
+
+
+async def other_stories(camera: Camera) -> None:
+    await play(camera, "no-op", "s")
+    for _ in range(4):
+        request = await paused(camera)
+        await camera.press("space")
+        await camera.until(lambda: camera.app.screen.request != request)  # noqa: B023
+    await paused(camera)
+    await camera.still("step", "stepping")
+    await camera.press("S")
+    await camera.still("no-op", "Needs you: accept")
+    await camera.press("a")
+    await camera.until(lambda: camera.app.screen.feed.state.finished)
+    await camera.press("q")
+    await play(camera, "cheat")
+    await camera.still("cheat", "Needs you: accept")
+    await camera.press("q")
+    await play(camera, "escalation")
+    await camera.still("escalation", "Still failing")
+    await camera.press("q")
+
+
+async def paused(camera: Camera) -> object:
+    await camera.until(lambda: getattr(camera.app.screen, "request", None))
+    return camera.app.screen.request
+
+
+async def inbox(camera: Camera) -> None:
+    killed = Run(start_demo("repair", stepping=False))
+    until((killed.folder / "worker.pid").exists)
+    kill_worker(killed)
+    await camera.sees("interrupted")
+    await camera.press("home", "down")
+    await camera.still("inbox", "interrupted")
+    await camera.press("enter")
+    await camera.still("brief", "1 Brief")
+
+
+async def film(camera: Camera) -> None:
+    await camera.press("ctrl+g")
+    await camera.hold(2.5, "Watch a demo")
+    await camera.press("enter")
+    for request in ("Needs you: write", "Needs you: accept"):
+        await camera.follow(request)
+        await camera.hold(4, request)
+        await camera.press("a")
+    await camera.hold(3, "Applied to")
+    await camera.cut("demo")
+
+
+async def main(project: Path) -> None:
+    async with camera_on(InboxScreen(project)) as camera:
+        for scene in (first_run, repair, other_stories, inbox):
+            await scene(camera)
+    with patch.dict(os.environ, NO_COLOR="1"):
+        async with camera_on(run_screen(start_demo("repair", stepping=False))) as camera:
+            await camera.still("no-color", "Needs you: write", size=SMALL)
+    with patch.dict(os.environ, SIGNOFF_HOME=str(project.with_name("film"))):
+        async with camera_on(InboxScreen(project), (112, 34)) as camera:
+            await film(camera)
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["SIGNOFF_HOME"] = folder
-        asyncio.run(main())
+    with tempfile.TemporaryDirectory() as home:
+        for name in [name for name in os.environ if name.startswith(("SIGNOFF_", "OPENAI_", "XDG_", "NO_COLOR"))]:
+            del os.environ[name]
+        os.environ["HOME"] = home
+        asyncio.run(main(Repo(Path(home, "shop")).commit().root))

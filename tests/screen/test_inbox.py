@@ -1,6 +1,12 @@
 """The inbox, by key presses: what it lists, how it keeps up, and what it starts."""
 
+import os
+import pty
+import select
 import shutil
+import subprocess
+import termios
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -10,7 +16,7 @@ from signoff_agent.journal.events import RunStopped
 from signoff_agent.journal.run import run_ids
 from signoff_tui.screens.inbox import InboxScreen
 from support.journal import kill_worker, only_run
-from support.repo import FIXED
+from support.repo import FIXED, SIGNOFF
 from support.screen import on_screen
 from support.server import Waits, done, fix
 from support.stored import store_run
@@ -184,6 +190,25 @@ def test_a_killed_worker_shows_as_interrupted_and_is_resumed(repo, model, tmp_pa
     inbox(repo.root, start)
     inbox(tmp_path, watch)
     held.release.set()
+
+
+@pytest.mark.thorough
+def test_the_installed_command_opens_the_inbox_in_a_terminal(stored, repo):
+    ours, theirs = pty.openpty()
+    termios.tcsetwinsize(ours, (24, 80))
+    with subprocess.Popen([SIGNOFF], cwd=repo.root, stdin=theirs, stdout=theirs, stderr=theirs) as command:
+        os.close(theirs)
+        seen = b""
+        while not all(words.encode() in seen for words in ("New task in", "No model is set", *TASKS)):
+            if not select.select([ours], [], [], 90)[0]:
+                command.kill()
+            seen += os.read(ours, 1 << 16)
+        os.write(ours, b"\x03")
+        with suppress(OSError):  # the terminal's end
+            while os.read(ours, 1 << 16):
+                pass
+    os.close(ours)
+    assert command.returncode == 0
 
 
 def test_in_a_pipe_there_is_help_or_a_reason(empty):

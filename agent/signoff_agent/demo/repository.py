@@ -17,7 +17,7 @@ _SETTINGS = {
     "pyproject.toml": (
         '[tool.ruff.lint]\nselect = ["E", "F"]\n\n'
         # The demo borrows Signoff's interpreter, whose pytest plugins are slow to load.
-        '[tool.pytest.ini_options]\naddopts = "--disable-plugin-autoload"\n'
+        '[tool.pytest.ini_options]\naddopts = "--disable-plugin-autoload --no-header"\n'
     ),
     ".gitignore": "__pycache__/\n",
 }

@@ -143,7 +143,7 @@ def _try(text: str, body: str, summary: str) -> tuple[Line, ...]:
 ESCALATION = Story(
     "escalation",
     "An escalation",
-    "Three attempts fail in three ways, and the run stops with a brief. Retry with a hint, and it succeeds.",
+    "Three attempts fail in three ways, and the run stops. Read the brief, retry with a hint, and it succeeds.",
     "billing",
     "Splitting a bill of 20.00 three ways loses two cents",
     "Floor division drops the remainder. Those cents must go to someone, and to nobody more than one.",

@@ -92,6 +92,7 @@ class Browser(Widget):
         self.runs.border_subtitle = words.unreadable(len(self._index.problems))
         everything = groups if wish == Filter(wish.group) else grouped(self.entries, Filter())
         self.waiting = {row.id for row in everything["needs you"]}
+        self.query_one("#filters").display = bool(self.entries) or wish != Filter()
         self._tabs.update(words.tabs(groups, wish.group))
 
     @property

@@ -23,7 +23,6 @@ BINDINGS: list[BindingType] = [
     Binding("question_mark", "help", "show the keys"),
     Binding("q", "app.quit", "quit; the runs go on"),
 ]
-_HELP = Key("?", "help", "screen.help")
 IN_BOX = (
     Key("enter", "start"),
     Key("esc", "to the runs", "screen.back"),
@@ -34,9 +33,25 @@ IN_BOX = (
     Key("ctrl+c", "quit", "app.quit"),
 )
 IN_SEARCH = (Key("enter", "to the runs"), Key("esc", "clear", "screen.back"))
+# Most useful first, as a narrow screen drops the last.
+IN_LIST = (
+    Key("enter", "open", "screen.open"),
+    Key("r", "resume", "screen.resume"),
+    Key("n", "new task", "screen.new_task"),
+    Key("?", "help", "screen.help"),
+    Key("q", "quit", "app.quit"),
+    Key("f", "filter", "screen.filter(1)"),
+    Key("p", "replay", "screen.replay"),
+    Key("d", "demo", "screen.demo"),
+    Key("m", "model", "screen.set_up"),
+    Key("o", "one repository", "screen.one_repository"),
+    Key("ctrl+p", "commands", "screen.palette"),
+)
 
 
-def why_not(action: str, row: Row | None, *, in_repository: bool) -> str:
+def why_not(action: str, row: Row | None, *, in_repository: bool, has_runs: bool) -> str:
+    if action.startswith(("search", "filter", "one_repository")) and not has_runs:
+        return "There are no runs yet"
     if action == "new_task" and not in_repository:
         return "A task needs a repository: start `signoff` in one"
     if action in ("open", "resume", "replay") and not row:
@@ -44,21 +59,3 @@ def why_not(action: str, row: Row | None, *, in_repository: bool) -> str:
     if action == "resume" and row and not row.can_resume:
         return "This run is not interrupted; enter opens it"
     return ""
-
-
-def in_list(row: Row | None, *, in_repository: bool) -> list[Key]:
-    """Most useful first, as a narrow screen drops the last."""
-    keys = [
-        Key("enter", "open", "screen.open"),
-        Key("r", "resume", "screen.resume"),
-        Key("n", "new task", "screen.new_task"),
-        _HELP,
-        Key("q", "quit", "app.quit"),
-        Key("f", "filter", "screen.filter(1)"),
-        Key("p", "replay", "screen.replay"),
-        Key("d", "demo", "screen.demo"),
-        Key("m", "model", "screen.set_up"),
-        Key("o", "one repository", "screen.one_repository"),
-        Key("ctrl+p", "commands", "screen.palette"),
-    ]
-    return [key for key in keys if not why_not(key.action.removeprefix("screen."), row, in_repository=in_repository)]

@@ -66,14 +66,18 @@ class InboxScreen(Screen[None]):
         browser = self._browser
         self.query_one("#heading", Static).update(words.heading(len(browser.waiting), len(browser.entries)))
         typing = keys.IN_BOX if self.focused is self._box else keys.IN_SEARCH if self.focused is browser.search else ()
-        hints = typing or keys.in_list(browser.chosen, in_repository=bool(self._root))
+        hints = typing or [key for key in keys.IN_LIST if not self._why_not(key.action.removeprefix("screen."))]
         self.query_one("#hints", Static).update(key_rows(hints, self.app.size.width - 2, "bold $primary")[0])
 
     def why_not(self, binding: Binding) -> str:
-        return keys.why_not(binding.action, self._browser.chosen, in_repository=bool(self._root))
+        return self._why_not(binding.action)
+
+    def _why_not(self, action: str) -> str:
+        browser = self._browser
+        return keys.why_not(action, browser.chosen, in_repository=bool(self._root), has_runs=bool(browser.entries))
 
     def _can(self, action: str) -> bool:
-        why_not = self.why_not(Binding("", action))
+        why_not = self._why_not(action)
         self._notice.say(why_not and f"{why_not}.")
         return not why_not
 
@@ -140,10 +144,12 @@ class InboxScreen(Screen[None]):
             self._box.insert(event.text)
 
     def action_search(self) -> None:
-        self.set_focus(self._browser.search)
+        if self._can("search"):
+            self.set_focus(self._browser.search)
 
     def action_filter(self, step: int) -> None:
-        self._browser.show_group(step, relative=True)
+        if self._can("filter"):
+            self._browser.show_group(step, relative=True)
 
     def action_group(self, number: int) -> None:
         self._browser.show_group(number)

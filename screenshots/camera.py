@@ -1,0 +1,85 @@
+"""A terminal that can be photographed and filmed."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+from drawing import draw, save_film, save_still
+from rich.style import Style
+from textual.screen import Screen
+
+from signoff_tui.app import SignoffApp
+from support.screen import Terminal
+
+HERE = Path(__file__).parent
+USUAL = (120, 40)
+_SETTLE_SECONDS, _MOVING_SECONDS, _MOVING_FRAMES = 0.6, 0.8, 5
+
+
+class Camera(Terminal):
+    def __init__(self, pilot) -> None:
+        super().__init__(pilot)
+        self._frames: list[tuple[list, float]] = []
+
+    def _shown(self) -> list:
+        return [list(strip) for strip in self.strips]
+
+    def _draw(self, rows: list, zoom: float):
+        theme = self.app.current_theme
+        return draw(rows, self.app.size.width, Style(color=theme.foreground, bgcolor=theme.background), zoom)
+
+    async def _settle(self, words: tuple[str, ...]) -> None:
+        before = None
+        await self.sees(*words)
+        while before != (before := self._words):
+            await self.pilot.pause(_SETTLE_SECONDS)
+        await self.sees(*words)
+
+    @property
+    def _words(self) -> str:
+        """Without the clocks, which never rest."""
+        return re.sub(r"\d", "", self.text)
+
+    async def still(self, name: str, *words: str, size: tuple[int, int] | None = None) -> None:
+        """Taken once `words` are on the screen."""
+        usual = self.app.size
+        await self.pilot.resize_terminal(*(size or usual))
+        await self._settle(words)
+        await self.snap(name)
+        await self.pilot.resize_terminal(*usual)
+
+    async def snap(self, name: str, *words: str) -> None:
+        """Of a screen that does not rest."""
+        await self.sees(*words)
+        save_still(self._draw(self._shown(), 1 if self.app.size.width > USUAL[0] else 4 / 3), HERE / f"{name}.png")
+        print(f"{name}.png")
+
+    async def hold(self, seconds: float, *words: str) -> None:
+        await self._settle(words)
+        self._frames.append((self._shown(), seconds))
+
+    async def follow(self, words: str) -> None:
+        """Films what happens until `words` appear, at an even pace however fast the machine is."""
+        seen: dict[str, list] = {}
+
+        def has_arrived() -> bool:
+            if "1 Plan" in self.text and "Needs you" not in self.text:
+                seen.setdefault(self._words, self._shown())
+            return words in self.text
+
+        await self.until(has_arrived, words)
+        moving = list(seen.values())[1:]  # the first is drawn before the layout is done
+        self._frames += [(rows, _MOVING_SECONDS) for rows in moving[:: len(moving) // _MOVING_FRAMES + 1]]
+
+    async def cut(self, name: str) -> None:
+        frames = await asyncio.to_thread(lambda: [(self._draw(rows, 1), seconds) for rows, seconds in self._frames])
+        save_film(frames, HERE / f"{name}.gif")
+        print(f"{name}.gif")
+
+
+@asynccontextmanager
+async def camera_on(screen: Screen[None], size: tuple[int, int] = USUAL) -> AsyncIterator[Camera]:
+    async with SignoffApp(screen).run_test(size=size, notifications=True) as pilot:
+        yield Camera(pilot)
