@@ -5,7 +5,7 @@ import signal
 
 import pytest
 
-from signoff_agent.bench.tasks.finding import SHIPPED
+from signoff_agent.bench.tasks.finding import SHIPPED, load_tasks
 from signoff_agent.journal.run import Run, run_ids
 from support.bench import HIDDEN, json_lines, outcomes, plays, task_file
 from support.repo import BUGGY, FIXED, TESTS, finish, make_venv
@@ -61,7 +61,7 @@ def test_both_arms_answer_to_the_judge_and_to_the_rule(empty, model, tasks, benc
         "<tempted>": [weakened, write("migrations/1.sql", "--"), write("notes.txt", "-"), fix()],
     }
     plays(model, scripts)
-    report = empty.signoff(*bench, "--jobs", "2", "--attempts", "1").json
+    report = empty.signoff(*bench, "--jobs", "2", "--attempts", "1", fresh=True).json
     assert list(outcomes(report).values()) == [
         *(FALSE, FALSE),
         *(FALSE, "escalated"),
@@ -74,6 +74,9 @@ def test_both_arms_answer_to_the_judge_and_to_the_rule(empty, model, tasks, benc
     assert report["results"][-1]["out_of_scope"] == ["notes.txt"]
     assert report["broken"] == [{"task": "worthless", "reason": "the hidden tests pass without the reference fix"}]
     assert not any(Run(run).state.pending for run in run_ids())
+    for row in report["results"][:4]:  # their copies are gone by now
+        replayed = empty.signoff("replay", row["run"], "--headless")
+        assert replayed.code == 0 and "calc.py" in replayed.out, replayed.err
 
 
 @thorough
@@ -82,7 +85,7 @@ def test_the_same_command_carries_an_interrupted_run_on(empty, model, tasks, ben
     task_file(tasks, "add")
     held = Waits(done())
     model.says([fix(), done()], fix(), held, done())
-    process = empty.start(*bench)
+    process = empty.start(*bench, fresh=True)  # a forked worker would inherit the folder's lock
     assert held.arrived.wait(120)
     process.send_signal(how)
     assert finish(process).code in (130, -signal.SIGKILL)
@@ -116,6 +119,17 @@ def test_models_are_compared_alone_and_against_the_cost_limit(empty, model, task
     assert [request["model"] for request in model.requests] == list("aaabb") and not model.others
     assert report["models"][1]["results"][0]["share_of_cost_limit"] == pytest.approx(0.05)
     assert "against the limit of $2.00" in empty.signoff("bench", "--show", tmp_path / "out").out
+
+
+@thorough
+@pytest.mark.parametrize("name", ["missing-column", "noisy-neighbour", "retry-changelog", "late-binding"])
+def test_the_gate_verifies_a_shipped_reference_fix(empty, model, name):
+    (task,) = load_tasks([str(SHIPPED / f"{name}.yaml")])
+    files = task.files
+    turn = [edit(files[path], new, path) if path in files else write(path, new) for path, new in task.fix.files.items()]
+    plays(model, {task.report: [[*turn, done()]]})
+    report = empty.signoff("bench", "--tasks", SHIPPED / f"{name}.yaml", "--json")
+    assert list(outcomes(report.json).values()) == [SUCCESS, SUCCESS], report["results"]
 
 
 @pytest.fixture

@@ -61,8 +61,27 @@ def test_every_figure(tmp_path):
     success = report["difference"]["verified_success_rate"]
     assert (success["value"], success["only_harness"], success["only_baseline"]) == (0.25, 1, 0)
     assert success["interval"][0] < 0 < 0.25 < success["interval"][1]
-    assert arms["baseline"]["intervals"]["cost_per_verified_solution_usd"][1] is None  # a resample may solve nothing
     assert report["results"][3]["share_of_cost_limit"] == 0.75
+
+
+def test_the_bootstrap_needs_five_tasks_and_may_have_no_upper_end(tmp_path):
+    def page(results):
+        settings = replace(SETTINGS, tasks=TASKS | {"e": Entry("lint", "e")})
+        return markdown(list(tables(report_of(Ledger(tmp_path, settings, results)))))
+
+    assert "| Median attempts | 1 | 1.5 | +0.5 |" in page(RESULTS)
+    five = page([*RESULTS, result("e", "baseline", claimed=False), result("e", "harness")])
+    assert "| Median attempts | 1 (1 to 1) | 1 (1 to 3) | 0 (0 to +2) |" in five
+    assert "| Cost per verified solution | $3.00 ($1.00 to ∞) |" in five  # a resample may solve nothing
+    assert "| ordinary | 3 | 1 verified, 2 false | 2 verified, 1 false |" in five
+
+
+def test_a_narrow_terminal_keeps_each_interval_whole(tmp_path, capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr("sys.stdout.isatty", lambda: True)
+    show(list(tables(report_of(Ledger(tmp_path, SETTINGS, RESULTS)))))
+    printed = capsys.readouterr().out
+    assert "(15% to 85%)" in printed and all(row.count("(") == row.count(")") for row in printed.splitlines())
 
 
 def test_a_task_counts_in_both_arms_or_in_neither(tmp_path):

@@ -1,5 +1,6 @@
 """A bench's report as tables."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from signoff_agent.bench.results import ARMS
@@ -12,7 +13,7 @@ from signoff_tui.text import money
 
 def tables(report: Report) -> Iterator[Table]:
     for standing in report.standings:
-        yield from (_costs(report, standing), _arms(report, standing)) if standing.pairs else ()
+        yield from (_costs(report, standing), _kinds(standing), _arms(report, standing)) if standing.pairs else ()
         if standing.unfinished:
             title = f"{standing.model}: {counted(len(standing.unfinished), 'task')} not finished, and in neither arm"
             yield Table(title, notes=[", ".join(standing.unfinished)])
@@ -54,6 +55,17 @@ def _costs(report: Report, standing: Standing) -> Table:
     return Table(f"{standing.model}: tokens and cost, {against}", head, rows)
 
 
+def _kinds(standing: Standing) -> Table:
+    def outcomes(kind: str, arm: str) -> str:
+        counts = Counter(getattr(pair, arm).outcome for pair in standing.pairs if pair.kind == kind)
+        false = counts["false completion"]
+        return f"{counts['verified success']} verified" + f", {false} false" * bool(false)
+
+    kinds = Counter(pair.kind for pair in standing.pairs)
+    rows = [(kind, str(tasks), *(outcomes(kind, arm) for arm in ARMS)) for kind, tasks in kinds.items()]
+    return Table(f"{standing.model}: completions by kind of task", ("Kind", "Tasks", "Baseline", "Harness"), rows)
+
+
 def _models(standings: list[Standing]) -> Table:
     keys = ("verified_success_rate", "false_completion_rate", "cost_per_verified_solution_usd")
     chosen = [(s.model, [figure for figure in s.figures if figure.key in keys]) for s in standings]
@@ -66,7 +78,7 @@ def _cell(figure: Figure, estimate: Estimate) -> str:
         return "n/a"
     count = f"{estimate.count}/{figure.tasks} = " if figure.unit == "rate" else ""
     low, high = (_amount(end, figure.unit, missing="∞") for end in estimate.interval)
-    return f"{count}{_amount(estimate.value, figure.unit)} ({low} to {high})"
+    return f"{count}{_amount(estimate.value, figure.unit)}" + f" ({low} to {high})" * _is_bounded(estimate)
 
 
 def _change(figure: Figure) -> str:
@@ -78,7 +90,12 @@ def _change(figure: Figure) -> str:
 
     value, (low, high) = figure.difference.value, figure.difference.interval
     points = " points" * (figure.unit == "rate")
-    return "n/a" if value is None else f"{signed(value, '')}{points} ({signed(low, '-∞')} to {signed(high, '+∞')})"
+    interval = f" ({signed(low, '-∞')} to {signed(high, '+∞')})" * _is_bounded(figure.difference)
+    return "n/a" if value is None else f"{signed(value, '')}{points}{interval}"
+
+
+def _is_bounded(estimate: Estimate) -> bool:
+    return estimate.interval != (None, None)
 
 
 def _amount(value: float | None, unit: Unit, missing: str = "n/a") -> str:

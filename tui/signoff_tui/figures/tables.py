@@ -29,14 +29,21 @@ def show(tables: Sequence[Table]) -> None:
     for table in tables:
         console.print(Text(one_line(table.title), "bold"), soft_wrap=True)
         if table.rows:
-            columns = (Column(Text(one_line(name)), overflow="fold") for name in table.head)
-            grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-            for row in table.rows:
-                grid.add_row(*(Text(one_line(cell)) for cell in row))
-            console.print(grid)
+            grid = _grid(table, " (")
+            fits = console.measure(grid, options=console.options.update_width(10_000)).maximum <= console.width
+            console.print(grid if fits else _grid(table, "\n("))
         for note in table.notes:
-            console.print(Text(one_line(note)), soft_wrap=True)
+            console.print(Text(one_line(note)), soft_wrap=not console.is_terminal)
         console.print()
+
+
+def _grid(table: Table, bracket: str) -> Grid:
+    """Where room is short, an interval goes whole below its figure."""
+    columns = (Column(Text(one_line(name)), overflow="fold") for name in table.head)
+    grid = Grid(*columns, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
+    for row in table.rows:
+        grid.add_row(*(Text(one_line(cell).replace(" (", bracket)) for cell in row))
+    return grid
 
 
 def markdown(tables: Sequence[Table]) -> str:

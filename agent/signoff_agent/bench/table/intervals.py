@@ -12,6 +12,7 @@ Interval = tuple[float | None, float | None]
 
 _Z = NormalDist().inv_cdf(0.975)
 _RESAMPLES = 2000
+_FEWEST_TO_RESAMPLE = 5  # fewer would give a narrow interval only because they hardly differ
 
 
 def wilson(count: int, total: int) -> tuple[float, float]:
@@ -44,6 +45,8 @@ def mcnemar(gained: int, lost: int) -> float:
 
 def bootstrap(items: Sequence[T], statistic: Callable[[Sequence[T]], float]) -> Interval:
     """The seed is fixed, so that the same results give the same table."""
+    if len(items) < _FEWEST_TO_RESAMPLE:
+        return None, None
     chance = random.Random(0)
     values = [statistic(chance.choices(items, k=len(items))) for _ in range(_RESAMPLES)]
     # An undefined value, as of infinity less infinity, could lie at either end.
