@@ -25,6 +25,7 @@ def test_the_first_request_is_small_and_complete_and_later_ones_only_append(repo
         words for words in ("add subtracts", "assert -1 == 5", BUGGY.strip(), "Use short names.") if words not in first
     ] == []
     assert len(json.dumps(model.requests[0])) < 10_000
+    assert model.requests[2]["messages"][-1]["content"].splitlines()[-3] == "    return a * b"  # not the traceback
     assert ("No inline styles." in first, "No inline styles." in model.heard(1)) == (False, True)
     for earlier, later in itertools.pairwise(model.requests):
         assert (later["messages"][: len(earlier["messages"])], later["tools"]) == (

@@ -13,6 +13,7 @@ from signoff_agent.progress.history import after_failure, name_of, repeated
 from signoff_agent.progress.proofs import judge_steps
 from signoff_agent.prompt.feedback import REPLAN, attempts_so_far, feedback
 from signoff_agent.prompt.fence import injection_warnings
+from signoff_agent.prompt.opening import edited_source
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.tools.reproduce import reproductions
 from signoff_agent.tools.result import Result
@@ -110,7 +111,8 @@ def repair(bench: Workbench) -> Iterator[e.Body]:
             yield from giving_up(bench.run, "needs_human_review", f"Still failing after {count}: {headline}")
         case move:
             challenge = [REPLAN] * (move == "replan")
-            text = "\n".join([attempts_so_far(state), attempt.judged.feedback, *challenge])
+            closing = challenge or edited_source(state, bench.store, bench.contract.judges)
+            text = "\n".join([attempts_so_far(state), attempt.judged.feedback, *closing])
             yield from [e.ApproachChallenged("attempts")] if challenge else []
             yield e.ModelTold(without_keys(text, state.models), "failure")
             yield from move_up(state, f"attempt {state.attempts_used} failed")
