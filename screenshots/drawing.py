@@ -40,8 +40,9 @@ def _runs(rows: Sequence[Iterable[Segment]], plain: Style) -> Iterator[tuple[str
             fore, back = (back, fore) if style.reverse else (fore, back)
             box = f'x="{x * WIDTH}" y="{y * HEIGHT}" width="{cell_len(text) * WIDTH}" height="{HEIGHT}"'
             look = f'fill="{fore}"' + ' opacity="0.65"' * bool(style.dim) + ' font-weight="bold"' * bool(style.bold)
-            look += ' font-style="italic"' * bool(style.italic) + ' text-decoration="underline"' * bool(style.underline)
-            letters = ""
+            look += ' font-style="italic"' * bool(style.italic)
+            line = f'x="{x * WIDTH}" y="{y * HEIGHT + BASELINE + 2}" width="{cell_len(text) * WIDTH}" height="1"'
+            letters = f"<rect {line}/>" if style.underline else ""
             for letter in text:
                 if letter != " ":
                     letters += f'<text x="{x * WIDTH}" y="{y * HEIGHT + BASELINE}">{escape(letter)}</text>'

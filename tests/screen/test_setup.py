@@ -122,3 +122,20 @@ def test_saving_keeps_the_config_file_and_replaces_no_profile():
     assert (chosen.model, chosen.base_url, chosen.context_tokens) == ("small", TYPED["base_url"], 32768)
     assert ("# mine" in text, "# keep" in text) == (True, True)
     assert tomllib.loads(text)["profiles"]["other"] == {"model": "big"}
+
+
+def test_without_colour_the_chosen_provider_and_the_field_in_use_still_show(repo, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+
+    async def story(terminal):
+        await terminal.press("ctrl+o")
+        await terminal.sees("Set up a model")
+        await terminal.press("end", "tab")
+        await terminal.sees("Any OpenAI-compatible API")
+        assert [
+            part.text.strip() for row in terminal.strips for part in row if part.style.underline and part.text.strip()
+        ] == ["Other"]
+        assert ["Model" in row for row in terminal.rows if "▌" in row] == [True]
+        assert "New task" not in terminal.text
+
+    on_screen(InboxScreen(repo.root), story)

@@ -26,7 +26,7 @@ _FIELDS = {
     "base_url": ("Address", "http://localhost:11434/v1"),
     "variable": ("Key from", "an environment variable, if it needs a key"),
     "key": ("or the key", "paste it; only you can read the file"),
-    "context": ("Context", "128000 tokens"),
+    "context": ("Context", "in tokens; 128000 if empty"),
 }
 _KEYS = (
     Key("enter", "test and save"),
@@ -54,6 +54,7 @@ class SetupScreen(ModalScreen[str | None]):
     SetupScreen Label, SetupScreen #intro { color: $text-muted; }
     SetupScreen Input { background: $panel; padding: 0 1; }
     SetupScreen Input:focus { background: $primary 25%; }
+    SetupScreen Input:nocolor:focus { border-left: outer $primary !important; }
     SetupScreen #outcome { height: 4; }
     """
     AUTO_FOCUS = "OptionList"
