@@ -48,9 +48,7 @@ for start in range(0, 1_000_000, 1000):
     time.sleep(0.03)
 time.sleep(600)
 """
-LONG_FILE = (
-    "open('long.py', 'w').writelines(f'line_{n}_ = max({n}, len(\"text\"))  # a note\\n' for n in range(20_000))"
-)
+LONG_FILE = "open('long.py', 'w').writelines(f'line_{n}_ = max({n}, len(\"text\"))  # note\\n' for n in range(20_000))"
 
 
 class Figure(NamedTuple):

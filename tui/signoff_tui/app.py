@@ -27,7 +27,12 @@ class SignoffApp(App[None]):
         self._first = first
         self.register_theme(DARK)
         self.register_theme(LIGHT)
-        self.theme = preferred_theme()
+        # Assigning the theme would parse all the CSS a second time before the first paint.
+        self.set_reactive(App.theme, preferred_theme())
+        self.stylesheet.set_variables(self.get_css_variables())
+        self.update_classes(
+            {"-dark-mode": self.current_theme.dark, "-light-mode": not self.current_theme.dark}, update=False
+        )
 
     def get_default_screen(self) -> Screen[Any]:
         if isinstance(self._first, str):

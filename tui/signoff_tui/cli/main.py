@@ -1,5 +1,6 @@
 """Parses the command line and hands over to a verb."""
 
+import gc
 import io
 import os
 import sys
@@ -11,6 +12,7 @@ from signoff_tui.text import one_line
 
 
 def main() -> int:
+    gc.set_threshold(100_000)  # at the usual rate, collecting takes a fifth of the time to the first paint
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     arguments = parser().parse_args()

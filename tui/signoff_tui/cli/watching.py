@@ -3,14 +3,18 @@
 import sys
 from argparse import Namespace
 from dataclasses import fields
+from typing import TYPE_CHECKING
 
 from signoff_agent.journal.run import Run
-from signoff_agent.settings import ModelFlags
-from signoff_tui import headless
 from signoff_tui.cli.flags.common import LIMIT_FLAGS
 
+if TYPE_CHECKING:  # `attach` paints before it loads pydantic
+    from signoff_agent.settings import ModelFlags
 
-def model_flags(arguments: Namespace) -> ModelFlags:
+
+def model_flags(arguments: Namespace) -> "ModelFlags":
+    from signoff_agent.settings import ModelFlags
+
     return ModelFlags(**{item.name: getattr(arguments, item.name, None) for item in fields(ModelFlags)})
 
 
@@ -24,6 +28,8 @@ def has_terminal() -> bool:
 
 def watch(run: Run, arguments: Namespace, after: int = 0) -> int:
     if arguments.headless or arguments.json or not has_terminal():
+        from signoff_tui import headless
+
         return headless.follow(run.id, after=after, as_json=arguments.json)
     return on_screen(run)
 
@@ -33,5 +39,7 @@ def on_screen(run: Run) -> int:
     from signoff_tui.inbox.launching import run_screen
 
     SignoffApp(run_screen(run.id)).run()
+    from signoff_tui import headless
+
     run.refresh()
     return headless.conclude(run, as_json=False)

@@ -56,6 +56,8 @@ class RunScreen(Supervising):
         self._has_painted = False
 
     def compose_body(self) -> ComposeResult:
+        fitting = [name for least, name in self.HORIZONTAL_BREAKPOINTS or () if self.app.size.width >= least]
+        self.add_class(fitting[-1], update=False)  # Textual sets it only after the first paint
         left, right = Container(self.plan, self.attempts, id="side"), Container(self.checks, self.diff, id="main")
         yield Container(left, right, id="panes")
 

@@ -9,6 +9,7 @@ from typing import ClassVar
 from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.events import ScreenResume
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -135,7 +136,9 @@ class Supervising(Paged):
     def _appearance(self) -> object:
         return self.feed.state.id, self.feed.state.seq, self.feed.status, self.app.size
 
-    def on_screen_resume(self) -> None:
+    def on_screen_resume(self, event: ScreenResume) -> None:
+        if not self.stack_updates:  # it has only just been styled
+            event.refresh_styles = False
         self.call_later(self.poll)
 
     def draw(self) -> None:
