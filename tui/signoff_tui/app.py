@@ -50,8 +50,8 @@ class SignoffApp(App[None]):
             await super().on_event(event)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        """For NO_COLOR, Textual would still paint in greys."""
-        return [NoColor()] if self.no_color else super().get_line_filters()
+        """For NO_COLOR, Textual would still paint in greys. Its other filter is for ANSI colours, and we use none."""
+        return [NoColor()] if self.no_color else []
 
     def action_switch_theme(self) -> None:
         self.theme = LIGHT.name if self.current_theme.dark else DARK.name

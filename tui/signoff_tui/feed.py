@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 from typing import Protocol
 
 from signoff_agent.journal.events import Event
@@ -46,6 +48,15 @@ class Feed(Protocol):
         """The time, as the run's events count it."""
 
     def poll(self) -> None: ...
+
+
+def output_so_far(state: RunState) -> int:
+    """The bytes that the model and the running checks have written, which no event announces."""
+    size = 0
+    for file in filter(None, [state.stream, *(run.started.log for run in state.checks if not run.result)]):
+        with suppress(OSError):
+            size += Path(file).stat().st_size
+    return size
 
 
 class _Listener:

@@ -1,10 +1,12 @@
 """Where each key on a run's screen goes: to a binding, to a binding once it proves to stand alone, or to the draft."""
 
-from collections.abc import Awaitable, Callable
+import time
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 from textual import events
+from textual.binding import ActiveBinding
 from textual.timer import Timer
 
 from signoff_tui.flows.actions import ACTIONS, Action
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
 
 _AT_ONCE = "jknNGzl"
 """Letters that only move the view."""
+_REST_SECONDS = 0.25
 
 
 class Keyboard:
@@ -24,7 +27,20 @@ class Keyboard:
         self.burst = Burst()
         self.armed: Action | None = None
         """What the held key will do, if it decides something."""
+        self._last_key = -_REST_SECONDS
+        self._listed: tuple[object, Mapping[str, ActiveBinding]] | None = None
         self._held: tuple[Timer, Callable[[], Awaitable[object]]] | None = None
+
+    @property
+    def is_at_rest(self) -> bool:
+        return time.monotonic() - self._last_key > _REST_SECONDS
+
+    @property
+    def _bindings(self) -> Mapping[str, ActiveBinding]:
+        """Textual takes longer to list them than to draw a line."""
+        if not self._listed or self._listed[0] is not self._screen.focused:
+            self._listed = self._screen.focused, self._screen.active_bindings
+        return self._listed[1]
 
     @property
     def is_holding(self) -> bool:
@@ -32,7 +48,7 @@ class Keyboard:
 
     async def takes(self, event: events.Key | events.Paste) -> bool:
         """Keys are dealt with here in the order typed, so that none reaches a widget that has just lost the focus."""
-        screen = self._screen
+        screen, self._last_key = self._screen, time.monotonic()
         if isinstance(event, events.Paste):
             return not isinstance(screen.focused, Box) and self._write(event.text, event.time)
         character = event.character if event.is_printable else None
@@ -51,7 +67,7 @@ class Keyboard:
             await press()
             screen.app.post_message(event)  # to whatever the held key has opened
             return True
-        active = screen.active_bindings.get(event.key)
+        active = self._bindings.get(event.key)
         if not character:
             self.burst.clear()
             return bool(active and await screen.app.run_action(active.binding.action, active.node))

@@ -23,6 +23,8 @@ _ALWAYS = (Key("q", "close", "screen.close"), Key("?", "help", "screen.help"))
 
 
 class Controls(Widget):
+    BLANK = True
+
     def __init__(self, prompt: Prompt, paths: Callable[[], Iterable[str]], *, steers: bool) -> None:
         super().__init__()
         self.box, self.extras = SteeringBox(paths), list[Widget]()
@@ -75,7 +77,8 @@ class Controls(Widget):
 
     @on(TextArea.Changed)
     def _offer_paths(self) -> None:
-        self._again()
+        if self.box.offers or self._menu.display:
+            self._again()
 
     @contextmanager
     def draft_kept_in(self, file: Path) -> Iterator[None]:

@@ -245,5 +245,7 @@ class Lines(Widget, can_focus=True):
         if y >= len(self._frame):
             return Strip.blank(self.size.width, self._blank.style)
         is_marked = (self.has_cursor and (self.has_focus or self.marks_unfocused)) or bool(self.sought)
-        left = self._mark if is_marked and self._frame[y][0] == self.cursor else self._blank
-        return Strip([left, *self._strip(self._frame[y]), self._bar if y in self._thumb else self._blank])
+        index, row = self._frame[y]
+        left = self._mark if is_marked and index == self.cursor else self._blank
+        right = self._bar if y in self._thumb else self._blank
+        return Strip([left, *self._strip(self._frame[y]), right], self._rows(index)[row].cell_length + 2)

@@ -7,7 +7,7 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Container
+from textual.widget import Widget
 
 from signoff_tui.feed import Feed
 from signoff_tui.flows.offers import Situation
@@ -22,6 +22,10 @@ from signoff_tui.screens.supervising import Supervising
 
 _COMMON = [Key("z", "zoom", "screen.zoom"), Key("c", "conversation", "screen.conversation")]
 _SEARCH = Key("/", "search", "screen.search")
+
+
+class _Frame(Widget):
+    BLANK = True  # panes cover it, so no key should wait for it to be drawn
 
 
 class RunScreen(Supervising):
@@ -58,8 +62,8 @@ class RunScreen(Supervising):
     def compose_body(self) -> ComposeResult:
         fitting = [name for least, name in self.HORIZONTAL_BREAKPOINTS or () if self.app.size.width >= least]
         self.add_class(fitting[-1], update=False)  # Textual sets it only after the first paint
-        left, right = Container(self.plan, self.attempts, id="side"), Container(self.checks, self.diff, id="main")
-        yield Container(left, right, id="panes")
+        left, right = _Frame(self.plan, self.attempts, id="side"), _Frame(self.checks, self.diff, id="main")
+        yield _Frame(left, right, id="panes")
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._painted)

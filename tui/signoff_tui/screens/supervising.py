@@ -15,7 +15,7 @@ from textual.widgets import Static
 
 from signoff_checks.errors import SignoffError
 from signoff_tui.attention import Attention
-from signoff_tui.feed import Feed, LiveFeed
+from signoff_tui.feed import Feed, LiveFeed, output_so_far
 from signoff_tui.flows.actions import ACTIONS, Action
 from signoff_tui.flows.desk import Desk
 from signoff_tui.flows.keyboard import Keyboard
@@ -35,6 +35,7 @@ _POLL_SECONDS = 0.1
 class Supervising(Paged):
     """A subclass supplies `compose_body` and `draw_body`, and may refine `situation`, `hints` and `go_back`."""
 
+    BLANK = True
     ESCAPE_TO_MINIMIZE = False
     ALLOW_IN_MAXIMIZED_VIEW = "#status, Controls, .-textual-system"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -57,6 +58,7 @@ class Supervising(Paged):
         self._status = Static(id="status")
         self.controls = Controls(self.prompt, self.workspace_paths, steers=feed.run is not None)
         self._drawn: object = None
+        self._motion = 0, 0
         self._busy = False
         self._left: Widget | None = None
         self._attachments = ExitStack()
@@ -123,9 +125,16 @@ class Supervising(Paged):
         self.feed.poll()
         if self.feed.run and not self.is_beneath_another:
             self._attention.follow(self.feed.state, self.feed.status)
-        is_moving = self.feed.run and self.feed.status == "running"
-        if self.is_current and (is_moving or self._drawn != self._appearance):
+        if self.is_current and (self._drawn != self._appearance or self._has_moved):
             self.draw()
+
+    @property
+    def _has_moved(self) -> bool:
+        """Clocks tick each second. Output is drawn as it comes, except that it gives way to a person's keys."""
+        if not self.feed.run or self.feed.status != "running":
+            return False
+        second, output = self._motion
+        return int(self.feed.now) != second or (self.keyboard.is_at_rest and output_so_far(self.feed.state) != output)
 
     @property
     def is_beneath_another(self) -> bool:
@@ -143,6 +152,7 @@ class Supervising(Paged):
 
     def draw(self) -> None:
         self._drawn, request = self._appearance, self.feed.state.pending
+        self._motion = int(self.feed.now), output_so_far(self.feed.state)
         if request != self.request:
             self.request = request
             if request and self.feed.run:
