@@ -135,14 +135,11 @@ def key_to_paint(name: str, screen: Program, keys: Sequence[tuple[str, str]]) ->
             pairs.append((screen.press(key).until(marker), bare.press("j").until(f"key_{number}_")))
             screen.rest(0.05)
     ours, theirs = (statistics.quantiles(times, n=20)[-1] for times in zip(*pairs, strict=True))
-    print(*(f"{statistics.median(t) * 1000:.1f}/{min(t) * 1000:.1f}" for t in zip(*pairs)))  # DBG
     return ratio(name, ours, theirs, 2)
 
 
 def scrolling(screen: Program) -> list[tuple[str, str]]:
-    screen.press(HOME).rest(1)
-    screen.press(DOWN * 50).until("line_45_")
-    screen.rest(1)
+    screen.press(HOME + DOWN * 50).rest(2)
     screen.press(DOWN).rest(0.5)
     last = max(map(int, re.findall(rb"line_(\d+)_", screen.drawn)))
     return [(DOWN, f"line_{last + n}_") for n in range(1, KEYS + 1)]
@@ -171,7 +168,7 @@ def with_a_flood(repo: Repo) -> Iterator[Figure]:
         letters = [chr(0x400 + n) for n in range(KEYS)]
         yield key_to_paint("typing under 1,000,000 lines, p95", screen, [(letter, letter) for letter in letters])
         screen.press("\x1b").until("interrupt")
-        screen.press("2").rest(0.5)
+        screen.press("2").until("next output")
         screen.press("\t").rest(0.5)
         yield key_to_paint("scrolling 1,000,000 lines, p95", screen, scrolling(screen))
         screen.press("G").until("line_999999_")

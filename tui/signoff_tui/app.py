@@ -1,5 +1,6 @@
 """The Textual application: its themes, its first screen, and the way that input reaches a run's screen."""
 
+import gc
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -41,6 +42,11 @@ class SignoffApp(App[None]):
 
             self._first = RunScreen(LiveFeed(self._first))
         return self._first
+
+    def on_ready(self) -> None:
+        if not gc.isenabled():
+            gc.freeze()  # what has been loaded by now stays, so no key should wait for a search through it
+            gc.enable()
 
     async def on_event(self, event: events.Event) -> None:
         """A screen with a `keyboard` gets input before any widget, in the order that it was typed."""

@@ -1,5 +1,6 @@
 """What the verbs that start or carry on a run share: its flags, and showing it."""
 
+import gc
 import sys
 from argparse import Namespace
 from dataclasses import fields
@@ -35,6 +36,7 @@ def watch(run: Run, arguments: Namespace, after: int = 0) -> int:
 
 
 def on_screen(run: Run) -> int:
+    gc.disable()  # until the first paint
     from signoff_tui.app import SignoffApp
     from signoff_tui.inbox.launching import run_screen
 
