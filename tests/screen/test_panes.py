@@ -46,6 +46,7 @@ def test_attempts_and_the_diffs_between_them(repo, model):
         assert "outdated" not in terminal.pane("checks")
         await terminal.press("escape", "c")
         await terminal.sees("Conversation", "edit_file calc.py", "new: a + b", "attempt 3 verified")
+        assert "untrusted" not in terminal.text
 
     on_screen(repo.run()["run"], story)
 

@@ -55,3 +55,17 @@ def test_a_recalled_memory_is_named(repo, model):
         await terminal.sees_in("plan", "Recalled from earlier runs", earlier, "It subtracted.")
 
     on_screen(repo.run()["run"], story, (200, 50))
+
+
+def test_a_no_op_shows_its_test_as_evidence_that_is_not_applied(repo, model):
+    repo.commit({"calc.py": FIXED})
+    test = "from calc import add\n\n\ndef test_sum():\n    assert add(1, 1) == 2\n"
+    claim = call("report_no_change", reason="It adds.", reproduction=["test_sum.py::test_sum"])
+    model.says([write("test_sum.py", test), claim])
+
+    async def story(terminal):
+        await terminal.sees("3 Diff ─ evidence, not applied", "a accept that no change is needed")
+        await terminal.sees_in("plan", "Passes with no change", "✓ test_sum")
+        assert "drop hunk" not in terminal.text
+
+    on_screen(repo.run("add subtracts")["run"], story)

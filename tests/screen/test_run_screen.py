@@ -23,6 +23,7 @@ def test_the_demo_with_an_edited_write_and_attaching_again():
     async def edit_the_write(terminal):
         await terminal.sees("1 Plan", "2 Checks", "3 Diff ─ proposed", "4 Attempts", "scripted model")
         await terminal.sees("Needs you: write migrations/", "“Fixed. All tests pass.”", "assert 500 == 201")
+        assert "attempt 2/3" in terminal.rows[0]
         await terminal.press("enter", "y", "e")
         await terminal.sees("ctrl+s")
         await terminal.types("-- mine")

@@ -63,9 +63,13 @@ def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Li
     if not state.baseline or state.baseline.errors:
         return
     judgement = (attempt.judged and attempt.judged.judgement) if attempt else state.judgement
+    if judgement and judgement.no_change:
+        yield Line("Passes with no change", "$text-muted")
+        yield from (Line(short_name(test), "", "✓ ", "$success", _source(test, tree)) for test in judgement.no_change)
+        return
     targets, proof = state.baseline.targets, judgement.proof if judgement else ()
     green = sum(target in proof for target in targets)
-    yield Line(f"Must turn green  {green}/{len(targets)}" if targets else "Nothing fails yet", "$text-muted")
+    yield Line(f"Must turn green  {green}/{len(targets)}" if targets else "Nothing failed at the start", "$text-muted")
     for target in sorted(targets, key=lambda target: target in proof)[:_TARGETS_SHOWN]:
         mark = ("✓ ", "$success") if target in proof else ("○ ", "$error")
         yield Line(short_name(target), "", *mark, _source(target, tree))

@@ -20,7 +20,8 @@ def status_line(feed: Feed, width: int) -> Content:
     started, limits = state.started, state.limits
     minutes, seconds = divmod(int(state.seconds + (feed.now - state.updated_at) * (live and bool(state.stream))), 60)
     model = "scripted model" if state.model.protocol == "script" else one_line(state.model.model, 24)
-    attempt = min(state.attempts_used + (live and state.due == "act"), limits.max_repair_attempts) or 1
+    is_trying = state.due in ("act", "prove") and not (state.stop or (state.pending and state.pending.is_final))
+    attempt = min(state.attempts_used + is_trying, limits.max_repair_attempts) or 1
     unboxed = bool(state.baseline and state.baseline.not_sandboxed)
     # Each with how early it gives way on a narrow screen.
     figures = [
@@ -52,7 +53,8 @@ def happenings(feed: Feed, width: int, *, roomy: bool) -> Content:
     state = feed.state
     rows = [Content.styled(f"! {one_line(warning, 400)}", "$warning") for warning in state.warnings[-1:]]
     notes = state.unheard or (state.notes[-1:] if state.notes and _is_recent(feed) else [])
-    if roomy or feed.status == "running" or not (state.pending or notes):
+    is_answered = any(note.answer for note in notes)
+    if feed.status == "running" or (roomy and not is_answered) or not (state.pending or notes):
         rows.append(_activity(feed, width))
     if len(notes) > 2:
         rows.append(Content.styled(f"◌ {len(notes) - 2} earlier notes are queued", "$text-muted"))

@@ -117,6 +117,8 @@ def _change(state: RunState, chosen: int | None, since: Since) -> tuple[Change, 
         index = chosen if chosen is not None else len(state.attempts) - state.is_unchanged
         before = state.attempts[index - 1].change.after if index > 0 else whole.before
         return replace(whole, before=before), "this attempt" if chosen is None else f"{name} alone"
+    if chosen is None and state.needs_no_change and state.base != state.tree:
+        return whole, "evidence, not applied"
     return whole, "since start" if chosen is None else f"{name}, since start"
 
 

@@ -100,9 +100,8 @@ class Supervising(Paged):
         self.draw()
         self.set_interval(_POLL_SECONDS, self.poll)
         if self.feed.run:  # so that the first Escape does not wait for pydantic
-            self.call_after_refresh(
-                self.set_timer, 0.3, Thread(target=import_module, args=["signoff_agent.runs"]).start
-            )
+            loading = Thread(target=import_module, args=["signoff_agent.runs"])
+            self.call_after_refresh(self.set_timer, 0.3, loading.start)
 
     def on_unmount(self) -> None:
         self._attachments.close()

@@ -52,7 +52,7 @@ class DiffPane(Lines):
             if change != self.change:
                 self.change, self.dropped = change, set()
                 self._read()
-            self._rebuild(keep_place=same_start)
+            self._rebuild(keep_place=same_start and self.cursor > 0)
         added, removed = sum(file.added for file in self.files), sum(file.removed for file in self.files)
         title = Content(f"3 Diff ─ {caption}" + f" ─ +{added} -{removed}" * bool(self.files))
         if self.border_title != title.markup:
