@@ -38,6 +38,7 @@ def test_an_escalation_opens_on_one_screen_that_tells_all(repo, size):
     on_screen(run_screen(sample(repo).id), story, size)
 
 
+@thorough
 def test_show_has_the_failing_output_and_commands_that_do_reproduce_it(repo, project_python, monkeypatch):
     run = sample(repo).id
     shown = repo.signoff("show", run).out

@@ -20,8 +20,9 @@ from signoff_checks.trees.change import Change, text_of
 @dataclass(frozen=True)
 class Tried:
     label: str
+    claim: str
     approach: str
-    """In the model's words, which are a claim."""
+    """The claim or the plan in short, with the files that were changed."""
     verdict: str | None
     reasons: tuple[str, ...]
     added: int
@@ -146,9 +147,9 @@ def _attempts(state: RunState) -> Iterator[Tried]:
 
 def _tried(attempt: Attempt, label: str, is_shown: bool) -> Tried:
     if not (judged := attempt.judged):
-        return Tried(label, attempt.approach, None, (), 0, 0, is_shown)
+        return Tried(label, attempt.claim, attempt.approach, None, (), 0, 0, is_shown)
     verdict, reasons = judged.judgement.verdict, tuple(judged.judgement.reasons)
-    return Tried(label, attempt.approach, verdict, reasons, judged.added, judged.removed, is_shown)
+    return Tried(label, attempt.claim, attempt.approach, verdict, reasons, judged.added, judged.removed, is_shown)
 
 
 def _waivers(state: RunState) -> Iterator[str]:

@@ -5,13 +5,14 @@ from collections.abc import Iterable, Iterator
 from textual.content import Content
 
 from signoff_agent.handoff.brief import Brief, Tried
+from signoff_tui.panes.checks.logfile import log_line
 from signoff_tui.panes.line import Line, text_lines
 from signoff_tui.record import wording
 from signoff_tui.text import one_line
 
 _LABEL = 11
 _STYLES = {"verified": "$success", "failed": "$error", "error": "$error"}
-_TASK_SHOWN, _REASONS_SHOWN = 240, 2
+_TASK_SHOWN = 240
 
 
 def story_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
@@ -19,7 +20,7 @@ def story_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
     room = squeezed_to and squeezed_to - _LABEL
     yield from _labelled("Task", [one_line(brief.task, room or _TASK_SHOWN)], "bold")
     yield from _labelled("Stopped", [one_line(brief.reason)], "$warning")
-    yield from (_attempt(tried, room) for tried in brief.attempts)
+    yield from (line for tried in brief.attempts for line in _attempt(tried, room))
     yield from _labelled("Reproduce", brief.reproduction, "$primary")
     if brief.imported_by and brief.failures:
         yield from _labelled("", [wording.IMPORTED_COMMANDS], "$text-muted")
@@ -35,17 +36,16 @@ def appendix_lines(brief: Brief) -> Iterator[Line]:
         yield from _labelled(label, [text], "$text-muted")
 
 
-def _attempt(tried: Tried, room: int | None) -> Line:
-    verdict, reasons = tried.verdict or "not judged", tried.reasons[:_REASONS_SHOWN]
-    if room:
-        outcome = one_line(_gist(reasons[0], room // 2) if reasons else verdict, room // 2)
-        approach = one_line(tried.approach, max(10, room - len(outcome) - len("“” → ")))
-    else:
-        more = f" and {len(tried.reasons) - len(reasons)} more" * (len(tried.reasons) > len(reasons))
-        outcome = verdict + f": {'; '.join(one_line(reason, 200) for reason in reasons)}{more}" * bool(reasons)
-        approach = one_line(tried.approach)
-    text = Content.assemble((f"“{approach}”", "italic"), " → ", (outcome, _STYLES.get(verdict, "$warning")))
-    return Line(text, gutter=f"{tried.label:<{_LABEL}}")
+def _attempt(tried: Tried, room: int | None) -> Iterator[Line]:
+    verdict, reasons, gutter = tried.verdict or "not judged", tried.reasons, f"{tried.label:<{_LABEL}}"
+    style = _STYLES.get(verdict, "$warning")
+    outcome = one_line(_gist(reasons[0], room // 2), room // 2) if room and reasons else verdict
+    claim = one_line(tried.claim or tried.approach, max(10, room - len(outcome) - len("“” → ")) if room else 300)
+    size = (f"  +{tried.added} -{tried.removed}" * (not room), "$text-muted")
+    yield Line(Content.assemble((f"“{claim}”", "italic"), " → ", (outcome, style), size), gutter=gutter)
+    if reasons and not room:
+        more = f" (and {len(reasons) - 1} more)" * (len(reasons) > 1)
+        yield from _labelled("", [one_line(_gist(reasons[0], 300), 300) + more], style)
 
 
 def _gist(reason: str, room: int) -> str:
@@ -66,7 +66,6 @@ def output_lines(brief: Brief) -> Iterator[Line]:
         yield Line(one_line(f"✗ {failure.check}: {wording.ending(failure)}"), "bold $error")
         if failure.is_cut:
             yield Line(one_line(f"Only the end. All of it is in {failure.log}"), "$text-muted")
-        for line in text_lines(failure.output):
-            yield Line(line.text, "$error" * line.plain.startswith("E  "))
+        yield from map(log_line, failure.output.encode().rstrip(b"\n").split(b"\n"))
     if not brief.failures:
         yield Line("No check is failing.", "$text-muted")

@@ -61,6 +61,7 @@ class BriefScreen(Supervising):
         lines = list(story_lines(shown, None if is_zoomed or height >= _ROOMY else width))
         self.story.replace([*lines, *appendix_lines(shown)])
         rows = sum(len(line.wrapped(width)) for line in (self.story.lines if height >= _TALL else lines)[:height])
+        self.story.border_subtitle = "↓ decisions and details" * (height < _TALL and not is_zoomed)
         self.story.styles.height = "1fr" if is_zoomed else rows + _FRAME_ROWS
         best = next((f"{tried.label.lower()}, " for tried in shown.attempts if tried.is_shown), "")
         self.diff.update(self.feed.store, state.change, best + shown.standing)

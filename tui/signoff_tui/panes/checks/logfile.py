@@ -56,7 +56,7 @@ class LogFile(Sequence[Line]):
         index = range(len(self))[index]
         block = bisect_right(self._firsts, index) - 1
         rows, at = self._block(*self._extent(block)), index - self._firsts[block]
-        return _line(rows[at] if at < len(rows) else b"")  # the file may have been cut or removed
+        return log_line(rows[at] if at < len(rows) else b"")  # the file may have been cut or removed
 
     def find(self, words: str, start: int, step: int) -> int | None:
         """The next line after `start` that holds `words` in any case, going round the end."""
@@ -89,7 +89,7 @@ class LogFile(Sequence[Line]):
             return b""
 
 
-def _line(row: bytes) -> Line:
+def log_line(row: bytes) -> Line:
     row = row.rstrip(b"\r").rpartition(b"\r")[2]  # as a terminal would show a progress bar
     text = safe(without_colour(row[:_LONGEST_LINE].decode(errors="replace"))).expandtabs(4)
     text = _RULE.sub(r"\1\1\1", _PADDING.sub(" ", text))
