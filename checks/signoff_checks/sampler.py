@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from operator import call
 from pathlib import Path
 from typing import Protocol, TypeVar
 
@@ -89,11 +90,18 @@ class Sampler:
         key = digest(tree, check, surroundings, sorted(executor.grants.variables().items()), ours)
         return repository_home(executor.checkout.root) / "baselines" / key
 
+    @property
+    def _is_exposed(self) -> bool:
+        return not self.executor.sandboxed or self.executor.grants.reach_services
+
+    def each(self, *runs: Callable[[], CheckResult]) -> list[CheckResult]:
+        """Side by side, unless one run could leave something for the next: then their order is evidence."""
+        return [run() for run in runs] if self._is_exposed else side_by_side(call, runs)
+
     @contextmanager
     def turn(self, lock_name: str | None, *, tests: bool) -> Iterator[None]:
         """Tests that can reach the machine's ports and databases take turns, across runs too."""
-        exposed = not self.executor.sandboxed or self.executor.grants.reach_services
-        name = "machine" if exposed and tests else lock_name
+        name = "machine" if self._is_exposed and tests else lock_name
         if not name:
             yield
             return

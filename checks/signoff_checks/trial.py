@@ -1,6 +1,7 @@
 """Measures one patch: targets first, then everything, then whatever it takes to trust the green."""
 
 from dataclasses import dataclass, field, replace
+from functools import partial
 
 from signoff_checks.baseline import Baseline
 from signoff_checks.contract.discover import PlannedCheck
@@ -78,10 +79,12 @@ class Examiner:
             before, targets = self._before(check), self._targets(check) - {WHOLE}
             if not (only := selection(before, targets)):
                 continue
-            base = self._base_alone(check)
+            base, result = self.on_base.each(
+                partial(self._base_alone, check), partial(self.on_patch.run, check, self.tree, "targets", only)
+            )
+            self.alone[check.name] = result
             unsteady = flaky_tests(self.on_base, check, self.baseline.tree, before, targets, base)
             self._note_flaky(check, unsteady)
-            result = self.alone[check.name] = self.on_patch.run(check, self.tree, "targets", only)
             for test in targets - unsteady:
                 old, apart, new = before.case(test), base.case(test), result.case(test)
                 # A test that needs the rest of its suite fails alone too, but not in the same way or place.
