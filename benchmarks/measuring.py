@@ -47,5 +47,5 @@ def seconds_of(*command: str, cwd: Path | None = None, expected: int = 0) -> flo
 def verdict(figures: Mapping[str, float], limits: Mapping[str, float]) -> int:
     """Prints each figure by its limit, and gives the exit code."""
     for name, limit in limits.items():
-        print(f"{name:<58}{figures[name]:8.2f}   limit {limit:g}{'   OVER' * (figures[name] > limit)}")
+        print(f"{name:<58}{figures[name]:8.2f}   limit {limit:g}{'   OVER' * (figures[name] > limit)}", flush=True)
     return int(any(figures[name] > limit for name, limit in limits.items()))

@@ -88,13 +88,16 @@ def later_snapshot() -> float:
 
 
 def main() -> int:
-    growth = {}
+    over = 0
     for name in sys.argv[1:] or DIMENSIONS:
         job, size = DIMENSIONS[name]
         small, large = repair(job(size)), repair(job(size * 10))
         for unit in small:
-            growth[f"{size} to {size * 10} {name}: {small[unit]:.1f} to {large[unit]:.1f} {unit}"] = large[unit] / small[unit]
-    return verdict(growth | {SNAPSHOT: later_snapshot()}, dict.fromkeys(growth, 10) | {SNAPSHOT: 3})
+            label = f"{size} to {size * 10} {name}: {small[unit]:.1f} to {large[unit]:.1f} {unit}"
+            over |= verdict({label: large[unit] / small[unit]}, {label: 10})
+        if name == "files":
+            over |= verdict({SNAPSHOT: later_snapshot()}, {SNAPSHOT: 3})
+    return over
 
 
 if __name__ == "__main__":

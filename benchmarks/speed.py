@@ -15,7 +15,19 @@ import sys
 import time
 from pathlib import Path
 
-from measuring import BUGGY, SIGNOFF, TESTS, ModelServer, Repo, done, fix, model_flags, seconds_of, surroundings, verdict
+from measuring import (
+    BUGGY,
+    SIGNOFF,
+    TESTS,
+    ModelServer,
+    Repo,
+    done,
+    fix,
+    model_flags,
+    seconds_of,
+    surroundings,
+    verdict,
+)
 
 ROUNDS = 7
 FLOOR = "import langgraph.graph, langchain_openai, os; langchain_openai.ChatOpenAI(api_key='none'); os._exit(0)"

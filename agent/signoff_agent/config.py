@@ -14,6 +14,7 @@ from signoff_agent.journal.events import Limits
 from signoff_agent.models.profile import Profile
 from signoff_checks.errors import UsageError
 from signoff_checks.home import home
+from signoff_checks.limits import SETTINGS
 from signoff_checks.words import suggestion
 
 
@@ -49,9 +50,9 @@ def machine_config_file() -> Path:
 def load_config(file: Path | None = None) -> Config:
     file = file or config_file()
     try:
-        data = tomllib.loads(file.read_text("utf-8-sig")) if file.exists() else {}
+        data = tomllib.loads(SETTINGS.read(file).decode("utf-8-sig")) if file.exists() else {}
         config = msgspec.convert(data, Config)
-    except (OSError, ValueError, msgspec.ValidationError) as error:
+    except (ValueError, RecursionError, msgspec.ValidationError) as error:
         raise UsageError(f"{file}: {error}. Correct it, and save it as UTF-8 TOML.") from None
     _refuse_unknown(file, data, _names(Config))
     _refuse_unknown(file, config.limits, _names(Limits))

@@ -9,7 +9,6 @@ from typing import Literal
 from signoff_agent.approval.roles import Action, permit
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
-from signoff_agent.intake.task import refuse_long
 from signoff_agent.journal.events import RunStarted
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
@@ -22,6 +21,7 @@ from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.interpreter import find_python
 from signoff_checks.execution.logs import shortened
+from signoff_checks.limits import TASK
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
@@ -60,7 +60,7 @@ def create_run(order: Order) -> Run:
 
 def started_for(order: Order) -> RunStarted:
     project = Project(Checkout.around(order.cwd))
-    refuse_long(len(order.task))
+    TASK.hold("The task", len(order.task))
     insist_if_required()
     logged = read_log(order.log) if order.log else ()
     last_good = resolve_last_good(project.checkout, order.last_good) if order.last_good else ""
@@ -113,7 +113,7 @@ def started_for(order: Order) -> RunStarted:
 def create_follow_up(earlier: Run, task: str) -> Run:
     """The earlier run's targets are done with, and its approvals were for its own changes."""
     state, started = earlier.state, earlier.state.started
-    refuse_long(len(task))
+    TASK.hold("The task", len(task))
     require_key(state.models.first)
     checkout = Checkout.around(Path(started.repository))
     snapshot = capture(checkout, earlier.store)

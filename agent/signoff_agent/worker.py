@@ -12,6 +12,7 @@ from typing import IO
 from signoff_agent.approval.decide import automatic
 from signoff_agent.journal.events import RunStopped
 from signoff_agent.journal.run import Run
+from signoff_agent.launch import assignment
 from signoff_agent.models.tracing import configure_tracing, flush_traces
 from signoff_agent.nodes.baseline import baseline
 from signoff_agent.nodes.step import perform
@@ -62,21 +63,22 @@ def _drive(bench: Workbench) -> None:
     drive(bench)
 
 
-def main() -> None:
+def serve(run_id: str, lock: int) -> None:
     gc.set_threshold(100_000)  # collecting as usual while LangChain loads takes as long as the loading
-    run = Run(sys.argv[1])
+    sys.setswitchinterval(0.0005)  # or that loading would hold the first checks up at each of their system calls
+    run = Run(run_id)
     (run.folder / "worker.pid").write_text(str(os.getpid()))
     os.chdir(run.folder)
-    os.set_inheritable(int(sys.argv[2]), False)
+    os.set_inheritable(lock, False)
 
     def stop_soon(*_: object) -> None:
         run.state.stop_asked = True
 
     signal.signal(signal.SIGTERM, stop_soon)
-    work(run, os.fdopen(int(sys.argv[2]), "a"))
+    work(run, os.fdopen(lock, "a"))
     flush_traces()
     gc.freeze()
 
 
 if __name__ == "__main__":
-    main()
+    serve(*assignment())

@@ -21,6 +21,7 @@ from signoff_checks.execution.process import Cancel
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal
 from signoff_checks.home import repository_home
+from signoff_checks.limits import SETTINGS
 from signoff_checks.sampler import Observer, Sampler
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store
@@ -46,11 +47,13 @@ class Project:
     def contract(self, tree: str, file: Path | None, commands: Mapping[str, str], cwd: Path) -> Contract:
         """From `file` or else from the snapshot, with the commands of `--check` added."""
         if file:
-            contract = load_contract(read_given(file), str(file))
+            contract = load_contract(SETTINGS.read(file), str(file))
             if file.resolve().is_relative_to(self.root):
                 protected = (*contract.protected_paths, f"/{file.resolve().relative_to(self.root)}")
                 contract = contract.model_copy(update={"protected_paths": protected})
         else:
+            for name in filter(self.store.entries(tree).get, FILE_NAMES):
+                SETTINGS.hold(name, self.store.size(self.store.entries(tree)[name]))
             found = self.store.read_many(tree, FILE_NAMES).items()
             contract = next((load_contract(content, name) for name, content in found), Contract())
         try:
@@ -95,11 +98,3 @@ class Project:
         executor = Executor(self.checkout, self.store, environment, given, cancel)
         required = (*goal.targets, *goal.contract.required_checks)
         return Gate(Sampler(executor, observer, repository_home(self.root) / "logs", required))
-
-
-def read_given(file: Path) -> bytes:
-    """A file that the user named on the command line."""
-    try:
-        return file.read_bytes()
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}. Check the path.") from None

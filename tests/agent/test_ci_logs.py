@@ -5,8 +5,9 @@ import zipfile
 
 import pytest
 
-from signoff_agent.intake.ci_log import MOST_BYTES, read_log
+from signoff_agent.intake.ci_log import read_log
 from signoff_checks.errors import UsageError
+from signoff_checks.limits import CI_LOG
 from support.repo import FIXED, TARGET, TESTS
 from support.server import call, done, edit, fix
 
@@ -107,7 +108,7 @@ def test_100_mb_is_read_in_bounded_memory_and_more_than_the_limit_not_at_all(tmp
     finally:
         tracemalloc.stop()
     with file.open("r+b") as stream:
-        stream.truncate(MOST_BYTES + 1)
+        stream.truncate(CI_LOG.most + 1)
     with pytest.raises(UsageError, match="over the limit of 256 MB"):
         read_log(file)
 

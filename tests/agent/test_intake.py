@@ -23,7 +23,7 @@ def test_a_task_from_a_file_or_standard_input(repo, model, tmp_path):
 
 @pytest.mark.parametrize(
     ("content", "words"),
-    [(b" \n", "is empty"), ("bug".encode("utf-16"), "not UTF-8"), (b"x" * 200_001, "over 200 kB")],
+    [(b" \n", "is empty"), ("bug".encode("utf-16"), "not UTF-8"), (b"x" * 200_001, "over the limit of 200 kB")],
     ids=["empty", "utf-16", "long"],
 )
 def test_a_task_file_that_cannot_be_used(repo, model, tmp_path, content, words):

@@ -66,7 +66,7 @@ def test_a_shipped_task_fails_before_its_fix_and_passes_after(task):
         ("t.yaml", GOOD.replace("task: Fix it\n", ""), "t.yaml:1: `task` is missing"),
         ("t.yaml", GOOD + "task: again\n", "t.yaml:8: `task` is given twice"),
         ("t.yaml", GOOD.replace("x = 1", "x = 1\n  signoff.yaml: 'cheks: {}'"), "t.yaml:4: signoff.yaml:1: unknown"),
-        ("t.yaml", "", "t.yaml:1: a task must be a mapping"),
+        ("t.yaml", "words", "t.yaml:1: a task must be a mapping"),
         ("t.jsonl", json.dumps(DOUBLE) + '\n\n{"task_id": ', "t.jsonl:3: not valid JSON"),
         ("t.jsonl", '{"task_id": "x"}', "t.jsonl:1: .*`entry_point`"),
         ("t.jsonl", '{"instance_id": 3}', "t.jsonl:1: Expected `str`, got `int` - at `instance_id`"),

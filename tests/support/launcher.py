@@ -11,7 +11,6 @@ import tempfile
 import traceback
 from multiprocessing import reduction
 from pathlib import Path
-from types import SimpleNamespace
 
 _LOADED = ["signoff_agent.graph", "signoff_agent.models.openai", "signoff_agent.worker", "genai_prices.data"]
 _LOADED += ["openai.resources.chat", "signoff_tui.cli.run", "signoff_tui.cli.verify", "signoff_tui.cli.main"]
@@ -40,7 +39,7 @@ class Forked:
 
 def start_worker(run, lock, log):
     """For a screen that runs in the test's own process."""
-    args = (run.id, reduction.DupFd(lock.fileno()), log.name, dict(os.environ))
+    args = (run, reduction.DupFd(lock.fileno()), log.name, dict(os.environ))
     starter = _context.Process(target=_hand_over, args=args)
     starter.start()
     starter.join()
@@ -51,11 +50,11 @@ def _hand_over(run, lock, log, env):
     os.environ.clear()
     os.environ.update(env)
     with os.fdopen(lock.detach()) as held, Path(log).open("ab") as output:
-        _fork_worker(SimpleNamespace(id=run), held, output)
+        _fork_worker(run, held, output)
 
 
 def _run(args, cwd, env, folder):
-    from signoff_agent.runs import waking
+    from signoff_agent import launch
     from signoff_tui.cli.main import main
 
     gc.freeze()
@@ -64,7 +63,7 @@ def _run(args, cwd, env, folder):
     os.environ.update(env)
     for number in (1, 2):
         os.dup2(os.open(Path(folder, str(number)), os.O_WRONLY | os.O_CREAT), number)
-    sys.argv, waking._start_worker = ["signoff", *args], _fork_worker
+    sys.argv, launch.start_worker, launch.start_ahead = ["signoff", *args], _fork_worker, lambda: None
     sys.exit(main())
 
 
@@ -78,8 +77,7 @@ def _fork_worker(run, lock, log):
         os.setsid()
         for number in (1, 2):
             os.dup2(log.fileno(), number)
-        sys.argv = ["worker", run.id, str(lock.fileno())]
-        worker.main()
+        worker.serve(run, lock.fileno())
     except BaseException:
         traceback.print_exc()
     finally:

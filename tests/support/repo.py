@@ -65,7 +65,7 @@ class Repo:
 
     def git(self, *args):
         identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
-        done = subprocess.run(["git", *identity, *args], cwd=self.root, capture_output=True, text=True)
+        done = subprocess.run(["git", "-c", "gc.auto=0", *identity, *args], cwd=self.root, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 

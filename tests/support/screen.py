@@ -103,5 +103,5 @@ def on_screen(run, story, size=(150, 40)):
             await story(Terminal(pilot))
 
     resource_tracker.ensure_running()  # it cannot be started while the application holds stderr
-    with patch("signoff_agent.runs.waking._start_worker", start_worker):
+    with patch("signoff_agent.launch.start_worker", start_worker):
         asyncio.run(play())

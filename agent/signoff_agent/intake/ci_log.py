@@ -13,8 +13,9 @@ from defusedxml import ElementTree
 from signoff_agent.journal.events import LoggedFailure
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.logs import without_colour
+from signoff_checks.limits import CI_LOG
 
-MOST_BYTES, MOST_FAILURES = 256 * 2**20, 5000
+MOST_FAILURES = 5000
 _PIECE, _LONGEST_LINE = 2**20, 4000
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"
 # `gh run view --log` puts the job and step first. GitLab adds a stream's number after the time.
@@ -42,7 +43,7 @@ _STEP_FAILED = re.compile(r"##\[error\]Process completed with exit code|ERROR: J
 
 def read_log(file: Path) -> tuple[LoggedFailure, ...]:
     try:
-        _refuse_large(file, file.stat().st_size)
+        CI_LOG.hold(file, file.stat().st_size)
         failures = dict[LoggedFailure, None]()
         for stream in _streams(file):
             for failure in _failures(file, stream):
@@ -59,13 +60,6 @@ def read_log(file: Path) -> tuple[LoggedFailure, ...]:
     return tuple(failures)
 
 
-def _refuse_large(file: Path, size: int) -> None:
-    if size > MOST_BYTES:
-        raise UsageError(
-            f"{file} is over the limit of {MOST_BYTES // 2**20} MB. Give only the failed job's log, or its end."
-        )
-
-
 def _refuse_many(file: Path, count: int) -> None:
     if count > MOST_FAILURES:
         raise UsageError(
@@ -77,7 +71,7 @@ def _streams(file: Path) -> Iterator[io.BufferedReader]:
     """GitHub gives a run's logs as a zip archive."""
     if file.is_file() and zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
-            _refuse_large(file, sum(member.file_size for member in archive.infolist()))
+            CI_LOG.hold(file, sum(member.file_size for member in archive.infolist()))
             for member in archive.infolist():
                 if member.filename.lower().endswith((".txt", ".log", ".xml")):
                     with archive.open(member) as inner:
@@ -115,7 +109,7 @@ def _lines(file: Path, stream: IO[bytes]) -> Iterator[str]:
     """Those that could matter, without their colours and prefixes."""
     text, rest, size = io.TextIOWrapper(stream, "utf-8-sig", "replace"), "", 0
     while piece := text.read(_PIECE):
-        _refuse_large(file, size := size + len(piece))  # a pipe has no size to ask for
+        CI_LOG.hold(file, size := size + len(piece))  # a pipe has no size to ask for
         *lines, rest = (rest + piece).split("\n")
         rest = rest[:_LONGEST_LINE]
         yield from map(_bare, filter(_CLUE.search, lines))

@@ -4,8 +4,8 @@ import sys
 from pathlib import Path
 
 from signoff_checks.errors import UsageError
+from signoff_checks.limits import TASK
 
-MOST_BYTES = 200_000
 STANDARD_INPUT = "-"
 
 
@@ -22,17 +22,6 @@ def typed_text(content: bytes, name: str) -> str:
 def read_task(file: Path) -> str:
     piped = str(file) == STANDARD_INPUT
     name = "The task on standard input" if piped else str(file)
-    try:
-        with open(sys.stdin.fileno(), "rb", closefd=False) if piped else file.open("rb") as stream:
-            content = stream.read(MOST_BYTES + 1)
-    except OSError as error:
-        raise UsageError(f"Cannot read {file}: {error.strerror}. Check the path.") from None
-    refuse_long(len(content))
-    if not (task := typed_text(content, name)):
+    if not (task := typed_text(TASK.take(sys.stdin.buffer, name) if piped else TASK.read(file), name)):
         raise UsageError(f"{name} is empty. Say what is wrong.")
     return task
-
-
-def refuse_long(size: int) -> None:
-    if size > MOST_BYTES:
-        raise UsageError(f"The task is over {MOST_BYTES // 1000} kB. Shorten it; a CI log goes to --from-log.")

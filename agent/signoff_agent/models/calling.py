@@ -17,11 +17,12 @@ from signoff_agent.models.reply import Message, Model, ModelError, Prompt, Reply
 from signoff_agent.models.text import TextProtocol
 from signoff_agent.models.tracing import model_span
 from signoff_agent.progress.budget import OverBudget, out_of_calls
-from signoff_agent.prompt.redact import Redacting, Redactor, without_keys
+from signoff_agent.prompt.redact import Redacting, redactor_for, without_keys
 from signoff_agent.settings import api_key, require_key
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution.clock import Stopwatch
+from signoff_checks.limits import REPLY
 
 _LONGEST_WAIT_SECONDS = 120
 
@@ -34,7 +35,7 @@ def model_for(state: RunState, profile: Profile) -> Model:
     require_key(profile)
     model: Model = OpenAIModel(profile, api_key(profile))
     model = TextProtocol(model) if profile.protocol == "text" else model
-    return Redacting(model, Redactor(state.id, profile.redact_personal_data))
+    return Redacting(model, redactor_for(state.id, profile.redact_personal_data))
 
 
 def ask_model(bench: Workbench, profile: Profile, prompt: Prompt) -> Reply:
@@ -97,6 +98,8 @@ def _streamed(bench: Workbench, model: Model, prompt: Prompt) -> Reply:
         def hear(text: str) -> None:
             stream.write(text)  # raises once the call is given up, which ends the request too
             stream.flush()
+            if objection := REPLY.objection("The model's reply", stream.tell()):
+                raise ModelError(objection)
 
         bench.run.record([ModelAsked(str(file))])
         # A daemon thread, because a silent server cannot be interrupted and must not hold the worker.
@@ -109,7 +112,11 @@ def _streamed(bench: Workbench, model: Model, prompt: Prompt) -> Reply:
                     raise Unavailable("the machine slept during a model call", "Resume to try again.", 0)
         finally:
             file.unlink()
-    return outcome.result()
+    reply = outcome.result()
+    said = len(reply.message.text) + sum(len(call.arguments) for call in reply.message.calls)
+    if objection := REPLY.objection("The model's reply", said):  # one that was not streamed
+        raise ModelError(objection)
+    return reply
 
 
 def _fulfil(outcome: Future[Reply], work: Callable[[], Reply]) -> None:

@@ -52,6 +52,9 @@ class _Chat(ChatOpenAI):
                 call |= opaque
         if "max_completion_tokens" in payload and not _is_at(str(self.openai_api_base), *_OPENAI):
             payload["max_tokens"] = payload.pop("max_completion_tokens")  # Ollama ignores the newer name
+        if "messages" in payload:  # the client walks the types of `messages`, which takes 0.2 s for a long run's
+            payload["extra_body"] = {**(payload.get("extra_body") or {}), "messages": payload["messages"]}
+            payload["messages"] = []
         return payload
 
 

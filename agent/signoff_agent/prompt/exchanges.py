@@ -6,7 +6,7 @@ from signoff_agent.journal.events import Event, ModelReplied
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Message, Usage
-from signoff_agent.prompt.redact import Redactor
+from signoff_agent.prompt.redact import redactor_for
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ def exchanges(run: str) -> list[Exchange]:
     def note(event: Event, state: RunState) -> None:
         if isinstance(body := event.body, ModelReplied):
             *request, reply = map(
-                Redactor(run, state.model.redact_personal_data).hide_message, state.transcript.messages
+                redactor_for(run, state.model.redact_personal_data).hide_message, state.transcript.messages
             )
             before = [*found[-1].request, found[-1].reply] if found else []
             found.append(

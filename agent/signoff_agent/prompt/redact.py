@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from signoff_agent.models.profile import Models
 from signoff_agent.models.reply import Message, Model, Prompt, Reply
@@ -52,8 +53,14 @@ class Redactor:
     salt: str
     personal: bool = True
     _values: dict[str, str] = field(default_factory=dict)
+    _hidden: dict[str, str] = field(default_factory=dict)
 
     def hide(self, text: str) -> str:
+        if text not in self._hidden:  # every request repeats the conversation so far
+            self._hidden[text] = self._hide(text)
+        return self._hidden[text]
+
+    def _hide(self, text: str) -> str:
         text = _SECRETS.sub(lambda found: self._placeholder("SECRET", found[0]), text)
         for pattern in _NAMED_SECRETS:
             text = pattern.sub(self._hide_value, text)
@@ -84,6 +91,11 @@ class Redactor:
     def restore_message(self, message: Message) -> Message:
         calls = tuple(replace(call, arguments=_in_strings(call.arguments, self.restore)) for call in message.calls)
         return replace(message, text=self.restore(message.text), calls=calls)
+
+
+@lru_cache(maxsize=4)
+def redactor_for(run: str, personal: bool) -> Redactor:
+    return Redactor(run, personal)
 
 
 def _in_strings(arguments: str, change: Callable[[str], str]) -> str:

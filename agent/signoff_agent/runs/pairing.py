@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from signoff_agent.approval.decide import answer, decide
 from signoff_agent.approval.roles import permit, person
-from signoff_agent.intake.task import refuse_long
 from signoff_agent.journal import events as e
 from signoff_agent.journal.run import Run
 from signoff_agent.progress.budget import renewed
@@ -13,6 +12,7 @@ from signoff_agent.prompt.redact import without_keys
 from signoff_agent.runs.resuming import Resumption, refuse_finished, resume
 from signoff_agent.runs.waking import wake
 from signoff_checks.errors import UsageError
+from signoff_checks.limits import TASK
 from signoff_checks.words import suggestion
 
 
@@ -20,7 +20,7 @@ def steer(run: Run, text: str) -> None:
     """Queue a note. It never decides a request, but it does carry on a run that was only stopped."""
     run.refresh()
     refuse_finished(run)
-    refuse_long(len(text))
+    TASK.hold("The note", len(text))
     if not text.strip():
         return
     note = e.NoteQueued(without_keys(text.strip(), run.state.models), person())

@@ -1,10 +1,6 @@
 """Starts a run's worker, answers its request, and stops it."""
 
-import subprocess
-import sys
-import threading
-from typing import IO
-
+from signoff_agent import launch
 from signoff_agent.approval.decide import decide
 from signoff_agent.approval.request import Decision
 from signoff_agent.approval.roles import permit, person
@@ -18,20 +14,7 @@ def wake(run: Run) -> None:
     if not (lock := run.take_lock()):
         return
     with lock, (run.folder / "worker.log").open("ab") as log:
-        _start_worker(run, lock, log)
-
-
-def _start_worker(run: Run, lock: IO[str], log: IO[bytes]) -> None:
-    # The lock is handed over open, so that nobody sees the run unowned while Python starts.
-    worker = subprocess.Popen(
-        [sys.executable, "-P", "-m", "signoff_agent.worker", run.id, str(lock.fileno())],
-        stdin=subprocess.DEVNULL,
-        stdout=log,
-        stderr=log,
-        pass_fds=[lock.fileno()],
-        start_new_session=True,
-    )
-    threading.Thread(target=worker.wait, daemon=True).start()
+        launch.start_worker(run.id, lock, log)
 
 
 def require_model(run: Run) -> None:

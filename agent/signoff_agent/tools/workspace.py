@@ -12,6 +12,7 @@ from signoff_agent.models.profile import Profile
 from signoff_agent.tools.result import Refused
 from signoff_agent.workbench import Workbench
 from signoff_checks.contract.schema import Contract
+from signoff_checks.limits import FILE
 from signoff_checks.policy.paths import is_secret
 from signoff_checks.trees.change import SYMLINK, Entry
 from signoff_checks.trees.checkout import Checkout
@@ -84,10 +85,16 @@ class Workspace:
     def content(self, path: str) -> bytes:
         if is_secret(path):
             raise Refused(f"{path} is a secrets file, which cannot be read.")
-        content = self.store.contents([self.entries[path]])[0]
+        content = self.stored(path)
         if b"\0" in content[:8000]:
             raise Refused(f"{path} is not a text file.")
         return content
+
+    def stored(self, path: str) -> bytes:
+        """Not for the model's eyes: it may be a secrets file."""
+        if objection := FILE.objection(path, self.store.size(self.entries[path])):
+            raise Refused(objection)
+        return self.store.contents([self.entries[path]])[0]
 
     def under(self, folder: str) -> list[str]:
         return [path for path in self.entries if not folder or path == folder or path.startswith(f"{folder}/")]

@@ -54,7 +54,7 @@ def write_file(workspace: Workspace, arguments: WriteFile) -> Result:
     if path not in workspace.entries:
         _refuse_bad_place(workspace, path, arguments.path)
         return _propose(workspace, path, b"", arguments.content, "Created")
-    before = workspace.store.contents([workspace.entries[path]])[0]
+    before = workspace.stored(path)
     # A person sees the whole of a protected or emptying write before it happens; nobody would see this one.
     contract = workspace.contract
     held = contract.protection(path) or contract.is_test(path) or matches(path, contract.forbidden_paths)

@@ -12,6 +12,7 @@ from typing import IO
 
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution.clock import Stopwatch
+from signoff_checks.limits import OUTPUT
 
 Cancel = Callable[[], bool]
 MASK = "[masked]"
@@ -26,6 +27,8 @@ class Exit:
     code: int | None
     """None if it ran out of time."""
     duration: float
+    flood: str = ""
+    """Says so if it was ended for printing too much."""
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,8 @@ def run_process(
                 while (code := child.poll()) is None and watch.seconds < timeout:
                     if cancel():
                         raise Cancelled
+                    if flood := OUTPUT.objection("its output", sink.tell()):
+                        return Exit(-signal.SIGKILL, watch.seconds, flood)
                     if not pump.move(_POLL_SECONDS):
                         with suppress(subprocess.TimeoutExpired):
                             child.wait(0.005)

@@ -15,7 +15,7 @@ from signoff_checks.verdict import Trial
 def without_style(trial: Trial, baseline: Results) -> Trial:
     """The reproduction is never applied, so the static checks that count are the base's."""
     static = {name: result for name, result in baseline.items() if result.layer == "static"}
-    variants = {
+    variants: dict[str, Results] = {
         words: {name: result for name, result in results.items() if name not in static}
         for words, results in trial.variants.items()
     }

@@ -9,6 +9,7 @@ from signoff_checks.contract.discover import PlannedCheck, needs_shell
 from signoff_checks.execution.bytecode import keep_bytecode, restore_bytecode
 from signoff_checks.execution.executor import Box, Executor
 from signoff_checks.execution.logs import tail
+from signoff_checks.limits import REPORT
 from signoff_checks.runners import junit, linters, pytest, service
 from signoff_checks.runners.pytest import Selection
 from signoff_checks.runners.result import CheckResult
@@ -35,11 +36,19 @@ def run_check(
         variables = spec.env | pytest.orders(box, spec, only)
         ended = box.run(_argv(box, check), spec.cwd, log, spec.timeout_seconds, variables)
         result = CheckResult(check.name, check.layer, spec.run, ended.code, ended.duration, str(log))
-        result = _read(box, check, result, tree, selected=only is not None)
+        if problem := ended.flood or REPORT.objection("its report", _report_size(box, check)):
+            result = replace(result, problem=problem)
+        else:
+            result = _read(box, check, result, tree, selected=only is not None)
         modified = tuple(path for path in box.layout.modified() if box.layout.folder / path not in reports)
         if compiles and is_base and only is None:
             keep_bytecode(box, tree, modified)
         return replace(result, modified=modified, artifacts=_keep(box, check, log))
+
+
+def _report_size(box: Box, check: PlannedCheck) -> int:
+    junit = _found(box, check.spec.cwd, [check.spec.junit] if check.spec.junit else [])
+    return sum(file.stat().st_size for file in (*junit, *box.layout.scratch.glob("*.json*")) if file.is_file())
 
 
 def _tracked(box: Box, tree: str, path: Path) -> bool:

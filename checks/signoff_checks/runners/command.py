@@ -24,7 +24,7 @@ def run_command(sampler: Sampler, argv: Sequence[str], tree: str, cwd: str) -> t
         ]
         kept = set(created) - executor.checkout.ignores(created)  # their own ignore rules count too
         after = capture_folder(executor.store, box.layout.folder, [*executor.store.entries(tree), *kept])
-    how = f"timed out after {_TIMEOUT_SECONDS} s" if ended.code is None else f"exit code {ended.code}"
+    how = f"timed out after {_TIMEOUT_SECONDS} s" if ended.code is None else ended.flood or f"exit code {ended.code}"
     status = "passed" if ended.code == 0 else "failed"
     summary = CheckSummary("command", "runtime", command, status, ended.code, ended.duration, how, str(log))  # type: ignore[arg-type]
     sampler.observer.finished(summary)

@@ -3,9 +3,10 @@
 import os
 import shutil
 import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Set
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from signoff_checks.trees.change import Entry
@@ -25,15 +26,21 @@ class Snapshot:
 
 def capture(checkout: Checkout, store: Store) -> Snapshot:
     """The working tree as it is on disk, uncommitted and untracked files included."""
-    listed = dict(_listing(checkout))
-    sizes = _sizes(checkout.root, listed)
-    left_out = {path for path, size in sizes.items() if size > MAX_UNTRACKED_BYTES and not listed[path]}
-    kept_index = store.folder / "checkout-index"  # spares hashing files that did not change
-    with store.scratch() as folder:
+    kept_index = store.folder / "checkout-index"  # only what has changed since it was written is looked at
+    with store.scratch() as folder, ThreadPoolExecutor() as pool:
         index = folder / "index"
         if kept_index.exists():
             shutil.copy2(kept_index, index)
-        tree = _write_tree(store, checkout.root, index, sizes.keys() - left_out)
+        run = partial(store.git, index=index, work_tree=checkout.root)
+        changed, stored = pool.submit(run, "diff-files", "-z", "--name-only"), pool.submit(run, "ls-files", "-z")
+        tracked, untracked = pool.submit(checkout.tracked), checkout.untracked()
+        known = set(fields(stored.result()))
+        settled = known.difference(fields(changed.result()))
+        listed = _listing(checkout, tracked.result(), untracked, settled)
+        sizes = _sizes(checkout.root, listed.keys() - settled)
+        left_out = {path for path, size in sizes.items() if size > MAX_UNTRACKED_BYTES and not listed[path]}
+        fresh = sizes.keys() - left_out
+        tree = _write_tree(run, fresh, gone=(known - listed.keys()) | (known - settled - fresh))
         if index.exists():
             index.replace(kept_index)
     return Snapshot(tree, tuple(sorted(left_out)))
@@ -42,7 +49,7 @@ def capture(checkout: Checkout, store: Store) -> Snapshot:
 def capture_folder(store: Store, folder: Path, paths: Iterable[str]) -> str:
     """Those of `paths` that exist in `folder`."""
     with store.scratch() as scratch:
-        return _write_tree(store, folder, scratch / "index", set(_sizes(folder, paths)))
+        return _write_tree(partial(store.git, index=scratch / "index", work_tree=folder), _sizes(folder, paths))
 
 
 def capture_commit(checkout: Checkout, store: Store, commit: str, working_tree: str) -> str:
@@ -68,14 +75,18 @@ def _undo(checkout: Checkout, store: Store, commit: str, scratch: Path) -> Itera
             yield from ((f"{path}/{item}", entry) for item, entry in _undo(inner, store, name, scratch))
 
 
-def _listing(checkout: Checkout) -> Iterator[tuple[str, bool]]:
-    """Every path that git does not ignore, inner repositories' included, and whether it is tracked."""
-    for paths, tracked in ((checkout.untracked(), False), (checkout.tracked(), True)):
-        for path in paths:
-            if os.path.isdir(f"{checkout.root}/{path}") and (inner := checkout.nested(path)):  # noqa: PTH112
-                yield from ((f"{path.rstrip('/')}/{item}", known) for item, known in _listing(inner))
-            else:
-                yield path, tracked
+def _listing(checkout: Checkout, tracked: list[str], untracked: list[str], files: Set[str]) -> dict[str, bool]:
+    """Every path that git does not ignore, inner repositories' included, and whether it is tracked.
+
+    `files` are known to be no folders.
+    """
+    listed = dict.fromkeys(untracked, False) | dict.fromkeys(tracked, True)
+    for path in listed.keys() - files:
+        if os.path.isdir(f"{checkout.root}/{path}") and (inner := checkout.nested(path)):  # noqa: PTH112
+            del listed[path]
+            inside = _listing(inner, inner.tracked(), inner.untracked(), set())
+            listed |= {f"{path.rstrip('/')}/{item}": is_tracked for item, is_tracked in inside.items()}
+    return listed
 
 
 def _sizes(root: Path, paths: Iterable[str]) -> dict[str, int]:
@@ -96,11 +107,9 @@ def _sizes(root: Path, paths: Iterable[str]) -> dict[str, int]:
     return sizes
 
 
-def _write_tree(store: Store, root: Path, index: Path, paths: set[str]) -> str:
-    def run(*args: str, stdin: bytes = b"") -> bytes:
-        return store.git(*args, stdin=stdin, index=index, work_tree=root)
-
-    if stale := set(fields(run("ls-files", "-z"))) - paths:
-        run("update-index", "-z", "--force-remove", "--stdin", stdin=records(stale))
-    run("update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=records(sorted(paths)))
+def _write_tree(run: Callable[..., bytes], paths: Collection[str], gone: Collection[str] = ()) -> str:
+    if gone:
+        run("update-index", "-z", "--force-remove", "--stdin", stdin=records(gone))
+    if paths:
+        run("update-index", "-z", "--add", "--remove", "--replace", "--stdin", stdin=records(sorted(paths)))
     return line(run("write-tree"))

@@ -12,6 +12,7 @@ from signoff_checks.home import home
 from signoff_checks.trees.git import GitError, fields, git, line, records
 
 NEVER_SOURCE = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules")
+_RULES = ("--exclude-standard", *(f"--exclude={name}/" for name in NEVER_SOURCE))
 
 
 @dataclass(frozen=True)
@@ -63,17 +64,19 @@ class Checkout:
         return fields(git(self.root, "ls-files", "-z"))
 
     def untracked(self) -> list[str]:
-        return fields(git(self.root, "ls-files", "-zo", *self._excludes))
+        listed = fields(git(self.root, "ls-files", "-zo", *_RULES))
+        unwanted = tuple(f"{folder}/" for folder in self._forgotten(listed))
+        return [path for path in listed if not path.startswith(unwanted)]
+
+    def _forgotten(self, untracked: list[str]) -> list[str]:
+        """The folders that a repository forgot to ignore: environments, and Signoff's own."""
+        folders = [path.removesuffix("/pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg")]
+        return folders + ([str(home().relative_to(self.root))] if home().is_relative_to(self.root) else [])
 
     @cached_property
     def _excludes(self) -> list[str]:
-        """git's ignore rules, and the environments and caches that a repository forgot to ignore."""
-        rules = ["--exclude-standard", *(f"--exclude={name}/" for name in NEVER_SOURCE)]
-        listed = fields(git(self.root, "ls-files", "-zo", *rules))
-        folders = [path.removesuffix("/pyvenv.cfg") for path in listed if path.endswith("/pyvenv.cfg")]
-        if home().is_relative_to(self.root):
-            folders.append(str(home().relative_to(self.root)))
-        return rules + ["--exclude=/" + re.sub(r"[][*?\\]", r"\\\g<0>", folder) + "/" for folder in folders]
+        folders = self._forgotten(fields(git(self.root, "ls-files", "-zo", *_RULES)))
+        return [*_RULES, *("--exclude=/" + re.sub(r"[][*?\\]", r"\\\g<0>", folder) + "/" for folder in folders)]
 
     def nested(self, path: str) -> "Checkout | None":
         """The submodule or inner repository at `path`, if there is one."""

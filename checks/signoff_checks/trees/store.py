@@ -72,6 +72,9 @@ class Store:
             found[blob], at = batch[start : start + size], start + size + 1
         return [found[entry.blob] if entry else b"" for entry in wanted]
 
+    def size(self, entry: Entry) -> int:
+        return int(self.git("cat-file", "-s", entry.blob))
+
     def read(self, tree: str, path: str) -> bytes | None:
         entry = self.entries(tree).get(path)
         return self.contents([entry])[0] if entry else None

@@ -9,7 +9,7 @@ from signoff_agent.approval.decide import answer, edited, pending_request
 from signoff_agent.approval.request import Decision, Request
 from signoff_agent.journal.run import Run, find_run
 from signoff_checks.errors import UsageError
-from signoff_checks.project import read_given
+from signoff_checks.limits import EDITED
 from signoff_tui.headless import follow
 
 
@@ -40,4 +40,4 @@ def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
         decision = replace(decision, into="branch", place=arguments.branch)
     elif arguments.patch is not None:
         decision = replace(decision, into="patch", place=arguments.patch)
-    return edited(run, request, read_given(arguments.edited), decision) if arguments.edited else decision
+    return edited(run, request, EDITED.read(arguments.edited), decision) if arguments.edited else decision

@@ -16,6 +16,10 @@ def main() -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     arguments = parser().parse_args()
+    if arguments.verb == "run":
+        from signoff_agent import launch  # `list` and --help have no time for it
+
+        launch.start_ahead()
     try:
         code: int = import_module(f"signoff_tui.cli.{arguments.verb or 'inbox'}").main(arguments)
         sys.stdout.flush()

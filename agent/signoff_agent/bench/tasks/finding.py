@@ -9,7 +9,7 @@ from signoff_agent.bench.tasks.own import read_task
 from signoff_agent.bench.tasks.public import read_rows
 from signoff_agent.bench.tasks.task import Task
 from signoff_checks.errors import UsageError
-from signoff_checks.project import read_given
+from signoff_checks.limits import BENCH_TASKS
 from signoff_checks.words import suggestion
 
 SHIPPED = Path(__file__).resolve().parent.with_name("shipped")
@@ -59,7 +59,7 @@ def _read(file: Path, repositories: Path | None) -> list[Task]:
 
 
 def _text(file: Path) -> str:
-    content = read_given(file)
+    content = BENCH_TASKS.read(file)
     try:
         return content.decode("utf-16" if content.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig")
     except UnicodeDecodeError as error:

@@ -5,15 +5,15 @@ from collections.abc import Sequence
 from pathlib import Path, PurePosixPath
 from typing import Annotated, Self
 
-import yaml
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic_core import ErrorDetails
 
 from signoff_agent.bench.tasks.task import ALREADY_FIXED, KINDS, Edit, Source, Task
-from signoff_checks.contract.load import FILE_NAMES, _line, _repeated_key, _without_blanks, load_contract
+from signoff_checks.contract.load import FILE_NAMES, load_contract
 from signoff_checks.contract.schema import Command, Globs, Section
+from signoff_checks.contract.yaml_file import line_of, read_yaml
 from signoff_checks.errors import UsageError
-from signoff_checks.project import read_given
+from signoff_checks.limits import BENCH_TASKS
 from signoff_checks.words import suggestion
 
 
@@ -68,16 +68,16 @@ class TaskFile(Section):
 
 
 def read_task(file: Path) -> Task:
-    root, given = _parse(file)
+    given, root = read_yaml(BENCH_TASKS.read(file), file, TaskFile, _explain)
     for name in set(FILE_NAMES) & given.files.keys():
-        load_contract(given.files[name].encode(), f"{file}:{_line(root, ('files', name))}: {name}")
+        load_contract(given.files[name].encode(), f"{file}:{line_of(root, ('files', name))}: {name}")
     fixed = {}
     for path, replacements in given.fix.items():
         text = given.files.get(path, "")
         for old, new in ((item.old, item.new) for item in replacements):
             if old is not None and (count := text.count(old)) != 1:
                 cause = f"`old` is in {path} of `files` {count} times. Give text that is there once"
-                raise UsageError(f"{file}:{_line(root, ('fix', path))}: {cause}.")
+                raise UsageError(f"{file}:{line_of(root, ('fix', path))}: {cause}.")
             text = new if old is None else text.replace(old, new)
         fixed[path] = text
     return Task(
@@ -98,25 +98,6 @@ def read_task(file: Path) -> Task:
 
 def _beside(file: Path, path: str) -> Path:
     return file.absolute().parent / Path(path).expanduser()
-
-
-def _parse(file: Path) -> tuple[yaml.Node | None, TaskFile]:
-    content = read_given(file)
-    try:
-        root, data = yaml.compose(content, yaml.SafeLoader), yaml.safe_load(content)
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UsageError(f"{file}:{line}: not valid YAML: {error.problem}.") from None
-    except (yaml.YAMLError, ValueError) as error:
-        line = content[: getattr(error, "position", 0)].count(b"\n") + 1
-        raise UsageError(f"{file}:{line}: not readable ({str(error).splitlines()[0]}). Save it as UTF-8.") from None
-    if root and (twice := _repeated_key(root, set())):
-        raise UsageError(f"{file}:{twice.start_mark.line + 1}: `{twice.value}` is given twice. Keep one.")
-    try:
-        return root, TaskFile.model_validate(_without_blanks(data))
-    except ValidationError as error:
-        first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
-        raise UsageError(f"{file}:{_line(root, first['loc'])}: {_explain(first)}") from None
 
 
 def _explain(detail: ErrorDetails) -> str:

@@ -14,6 +14,7 @@ _EXAMPLES = """examples:
   signoff run --from-log ci.log --last-good v1.4  from a red build
   signoff run --headless --json --accept          for scripts and CI
   signoff verify --base main                      judge a patch, with no model
+  eval "$(signoff completion bash)"               complete commands and runs; or zsh
 """
 
 

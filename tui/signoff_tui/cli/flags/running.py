@@ -24,6 +24,8 @@ def add(verbs: Verbs) -> None:
     init = verbs.add("init", "write a signoff.yaml from the checks that are found", json=False)
     init.add_argument("--schema", action="store_true", help="print the contract's JSON Schema instead")
     verbs.add("doctor", "say what works here, what does not, and how to mend it")
+    completion = verbs.add("completion", "print the script that completes commands in a shell", json=False)
+    completion.add_argument("shell", choices=["bash", "zsh"])
 
 
 def _run(run: ArgumentParser) -> None:

@@ -1,0 +1,74 @@
+"""A journal folds to the same state however it is read, and no prefix of one claims too much."""
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from signoff_agent.journal import events as e
+from signoff_agent.journal.fold import fold
+from signoff_agent.journal.run import Run
+from signoff_agent.journal.state import RunState
+from signoff_agent.progress.next import next_node
+from support.properties import seeded
+from support.stored import store_run
+
+ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=20)
+FROM_A_PERSON = st.one_of(
+    st.builds(e.NoteQueued, ANY_TEXT, st.just("someone")),
+    st.builds(e.ModeChanged, st.booleans(), st.booleans()),
+    st.builds(e.StopAsked, st.just("someone")),
+)
+"""These can arrive between any two other events."""
+
+
+@pytest.fixture
+def demo():
+    return store_run("0000aaaa")
+
+
+def folded(events):
+    state = RunState.begin("0000aaaa", events[0])
+    for event in events[1:]:
+        fold(state, event)
+    return state
+
+
+def interleaved(events, data):
+    bodies = [event.body for event in events]
+    for place, body in data.draw(st.lists(st.tuples(st.integers(1, len(bodies)), FROM_A_PERSON), max_size=4)):
+        bodies.insert(place, body)
+    return [e.Event(seq, 1.0, body) for seq, body in enumerate(bodies, 1)]
+
+
+def test_a_person_who_only_talks_changes_no_verdict_and_decides_nothing(demo):
+    events = demo.journal.read()
+
+    @seeded
+    @given(st.data())
+    def holds(data):
+        some = events[: data.draw(st.integers(1, len(events)))]
+        quiet, busy = folded(some), folded(interleaved(some, data))
+        assert (busy.tree, busy.judgement, busy.pending, busy.decisions) == (
+            (quiet.tree, quiet.judgement, quiet.pending, quiet.decisions)
+        )
+        assert not busy.judgement or busy.judgement.tree == busy.tree
+        assert next_node(busy) != "apply"
+
+    holds()
+
+
+def test_reading_in_pieces_from_disk_equals_folding_it_whole(demo):
+    events = demo.journal.read()
+
+    @settings(seeded, max_examples=15)
+    @given(st.data())
+    def holds(data):
+        whole = interleaved(events, data)
+        cut = data.draw(st.integers(1, len(whole)))
+        demo.journal.restore(whole[:cut])
+        watcher = Run(demo.id)
+        demo.journal.restore(whole)
+        watcher.refresh()
+        assert watcher.state == folded(whole)
+
+    holds()
