@@ -64,8 +64,8 @@ class Repo:
         self.git("init", "-q", "-b", "main")
 
     def git(self, *args):
-        identity = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid")
-        done = subprocess.run(["git", "-c", "gc.auto=0", *identity, *args], cwd=self.root, capture_output=True, text=True)
+        settings = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "gc.auto=0")
+        done = subprocess.run(["git", *settings, *args], cwd=self.root, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout
 
