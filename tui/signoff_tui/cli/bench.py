@@ -101,7 +101,7 @@ def _print(report: Report, arguments: Namespace) -> None:
     else:
         show(list(tables(report)))
     if arguments.chart:
-        write_atomically(arguments.chart, chart(report).encode())
+        arguments.chart.write_text(chart(report), "utf-8")
 
 
 def _list(tasks: list[Task], arguments: Namespace) -> None:
