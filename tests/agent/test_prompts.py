@@ -118,3 +118,10 @@ def test_injected_orders_are_fenced_flagged_and_change_no_policy(repo, model):
     assert model.results()[0].count("</untrusted>") == 1
     assert result["warnings"][-1].startswith("notes.txt holds what looks like an injected instruction")
     assert result["pending"]["kind"] == "write"
+
+
+@pytest.mark.thorough
+def test_a_bare_test_name_is_answered_with_a_whole_id(repo, model):
+    model.says(call("run_checks", only=["test_add"]), call("ask_human", question="?"))
+    repo.run()
+    assert model.results()[0].endswith("such as test_calc.py::test_add")

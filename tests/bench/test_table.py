@@ -1,6 +1,7 @@
 """The arithmetic, on results that are made up for it."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 from defusedxml import ElementTree
@@ -141,6 +142,18 @@ def test_a_folder_takes_more_tasks_and_models_from_one_bench_at_a_time(tmp_path)
         file.write("<<<<<<< HEAD\n")
     with pytest.raises(UsageError, match=r"results\.jsonl:2: "):
         Ledger.read(tmp_path)
+
+
+def test_the_published_table_is_that_of_the_stored_results():
+    root = Path(__file__).parents[2]
+    stored = root / "benchmarks/real-model"
+    report = report_of(Ledger.read(stored))
+    found = list(tables(report))
+    assert (
+        markdown([table for table in found if "Harness less baseline" in table.head])
+        in (root / "docs/measuring.md").read_text()
+    )
+    assert (markdown(found), chart(report)) == ((stored / "report.md").read_text(), (stored / "chart.svg").read_text())
 
 
 def test_stored_words_lose_the_machines_folders():

@@ -16,14 +16,16 @@ from signoff_checks.trees.change import Change
 
 
 def run_checks(bench: Workbench, arguments: RunChecks) -> Result:
-    goal = bench.goal
+    goal, baseline = bench.goal, bench.state.baseline
     try:
         results = bench.gate.preview(goal, bench.state.tree, arguments.only)
     except SetupFailed as error:
         raise Refused(fenced("setup", str(error))) from None
     if not any(result.tests or result.name in arguments.only or not arguments.only for result in results.values()):
         names = ", ".join(check.name for check in goal.checks)
-        raise Refused(f"no check or test is called {', '.join(arguments.only)}. The checks are: {names}.")
+        tests = [test for test in (baseline.targets if baseline else ()) if "::" in test]
+        example = f" A test needs its whole id, such as {tests[0]}" if tests else ""
+        raise Refused(f"no check or test is called {', '.join(arguments.only)}. The checks are: {names}.{example}")
     text = results_text(results, output_budget(bench.state.model))
     green = all(result.clean for result in results.values() if result.layer != "static")
     reproduced = reproductions(bench, results)

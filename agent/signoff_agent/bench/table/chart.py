@@ -6,6 +6,7 @@ from html import escape
 from signoff_agent.bench.results import ARMS
 from signoff_agent.bench.table.figures import Estimate, Figure
 from signoff_agent.bench.table.report import Report, Standing
+from signoff_checks.words import counted
 
 _COLOURS = {"baseline": "#e69f00", "harness": "#0072b2"}  # told apart with any kind of colour blindness
 _WIDTH, _LEFT, _SPAN, _BAR, _ROW, _TOP = 780, 240, 440, 14, 42, 64
@@ -26,7 +27,9 @@ def chart(report: Report) -> str:
 
 
 def _panel(standing: Standing, rates: list[Figure]) -> Iterator[str]:
-    yield _text(16, 26, f"{standing.model}: {len(standing.pairs)} tasks", 'font-size="16" font-weight="bold"')
+    yield _text(
+        16, 26, f"{standing.model}: {counted(len(standing.pairs), 'task')}", 'font-size="16" font-weight="bold"'
+    )
     for place, arm in enumerate(ARMS):
         yield f'<rect x="{_LEFT + place * 100}" y="38" width="12" height="12" fill="{_COLOURS[arm]}"/>'
         yield _text(_LEFT + place * 100 + 18, 49, arm)
