@@ -8,6 +8,7 @@ Run it on an idle machine.
 
 import os
 import pty
+import select
 import shutil
 import statistics
 import subprocess
@@ -22,6 +23,7 @@ from signoff_agent.demo.stories import STORIES
 
 SIGNOFF = str(Path(sys.executable).with_name("signoff"))
 FEW, MANY, ROUNDS, LIMIT = 10, 10_000, 15, 2
+PATIENCE_SECONDS = 20
 
 
 def at(home: Path) -> dict[str, str]:
@@ -51,7 +53,10 @@ def first_paint(home: Path, runs: int) -> float:
     began, seen = time.perf_counter(), b""
     with subprocess.Popen([SIGNOFF, "inbox"], env=at(home), stdin=theirs, stdout=theirs, stderr=theirs) as inbox:
         os.close(theirs)
-        while not (f"All {runs} ".encode() in seen and b"escalated" in seen):
+        while not (f"All {runs} ".encode() in seen and b"$0.00" in seen):
+            if not select.select([ours], [], [], PATIENCE_SECONDS)[0]:
+                inbox.kill()
+                sys.exit(f"The inbox did not show {runs} runs")
             seen += os.read(ours, 1 << 16)
         seconds = time.perf_counter() - began
         inbox.kill()
