@@ -25,6 +25,11 @@ def fenced(source: str, text: str) -> str:
     return f'<{_TAG} from="{name}">\n{inner}\n</{_TAG}>'
 
 
+def unfenced(text: str) -> str:
+    """For a person to read."""
+    return _FENCE.sub(r"\2", text)
+
+
 def injection_warnings(text: str) -> Iterator[Noted]:
     for source, inner in _FENCE.findall(text):
         if found := _ORDERS.search(inner):

@@ -1,7 +1,6 @@
 """The conversation, as it happens: what the model was told, what it said, its calls and their results."""
 
 import json
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 
@@ -10,6 +9,7 @@ from textual.content import Content
 
 from signoff_agent.journal import events as e
 from signoff_agent.models.reply import Call
+from signoff_agent.prompt.fence import unfenced
 from signoff_tui.feed import Feed
 from signoff_tui.panes.keyline import Key
 from signoff_tui.panes.line import Line, text_lines
@@ -18,7 +18,6 @@ from signoff_tui.screens.reading import ReadingScreen
 from signoff_tui.text import one_line
 
 _FOLDED, _VOICE = 6, 9
-_FENCE = re.compile(r'<untrusted from=".*">|</untrusted>')
 _STYLES = {"model": "italic $accent", "person": "$warning", "warning": "$warning", "gate": "", "note": "$text-muted"}
 
 
@@ -49,7 +48,7 @@ class ConversationScreen(ReadingScreen):
 
 def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
     def block(name: str, voice: str, text: str, style: str, most: int = _FOLDED) -> Iterator[Line]:
-        rows = [row for row in text.strip("\n").split("\n") if not _FENCE.fullmatch(row)]
+        rows = unfenced(text).strip("\n").split("\n")
         hidden = 0 if name in unfolded or len(rows) <= most + 1 else len(rows) - most
         for number, line in enumerate(text_lines("\n".join(rows[: len(rows) - hidden]), style)):
             yield replace(line, gutter=f"{voice * (not number):<{_VOICE}}", target=name)
