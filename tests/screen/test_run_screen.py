@@ -111,8 +111,9 @@ def test_a_check_streams_while_it_runs_and_can_be_stopped(repo, model):
 
     async def story(terminal):
         await terminal.sees("◐ slow", "first line")
+        await terminal.writes("half a note")
         await terminal.press("ctrl+x")
-        await terminal.sees("Cancelled", "t resume")
+        await terminal.sees("Cancelled", "t resume", "half a note")
 
     on_screen(only_run().id, story)
     assert finish(process).code == 130

@@ -39,7 +39,10 @@ class Supervising(Paged):
     ESCAPE_TO_MINIMIZE = False
     ALLOW_IN_MAXIMIZED_VIEW = "#status, Controls, .-textual-system"
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(Binding(action.key, f"act({action.key!r})", action.description) for action in ACTIONS.values()),
+        *(
+            Binding(key, f"act({key!r})", action.description, priority=key == "ctrl+x")
+            for key, action in ACTIONS.items()
+        ),
         Binding("i", "type", "go to the steering box; starting to type does too"),
         Binding("escape", "back", "go back one step; with nothing to leave, interrupt the run"),
         Binding("c", "conversation", "read the conversation, with tool calls and results"),
