@@ -5,7 +5,7 @@ from that, so a node that is run again after a kill repeats nothing that was rec
 """
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import TypedDict
@@ -17,6 +17,7 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.types import Command, interrupt
 
 from signoff_agent.approval.decide import automatic, decide
+from signoff_agent.journal.folder import CHECKPOINT
 from signoff_agent.nodes.act import act
 from signoff_agent.nodes.apply import apply
 from signoff_agent.nodes.baseline import baseline
@@ -24,14 +25,15 @@ from signoff_agent.nodes.halt import halt
 from signoff_agent.nodes.history import history
 from signoff_agent.nodes.listen import answer, listen
 from signoff_agent.nodes.pause import pause
+from signoff_agent.nodes.perform import Work, perform
 from signoff_agent.nodes.plan import plan
 from signoff_agent.nodes.policy import policy
+from signoff_agent.nodes.repair import repair
 from signoff_agent.nodes.review import review
-from signoff_agent.nodes.screen import screen
+from signoff_agent.nodes.screening import screen
 from signoff_agent.nodes.settle import settle
-from signoff_agent.nodes.step import Work, perform
 from signoff_agent.nodes.tool import prove, tool
-from signoff_agent.nodes.verify import repair, verify
+from signoff_agent.nodes.verify import verify
 from signoff_agent.progress.next import Node, next_node
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import UsageError
@@ -43,23 +45,28 @@ PERSON = None
 WORKING: tuple[Node, ...] = ("listen", "act", "tool", "policy", "plan")
 """The model's turn: hear the person, ask the model, carry out a call, rule on it, or demand a new approach."""
 ASSESSING: tuple[Node, ...] = ("repair", "review", "listen")
+"""After the gate: send a failure back, bring a pass to the person, or first hear what they have said."""
 
 LOOP: dict[Node, tuple[Work | None, tuple[Node, ...]]] = {
+    # Each node, with its work and the nodes that can follow it. Before the model starts:
     "screen": (screen, ("baseline", "history", "plan")),
     "baseline": (baseline, ("history", "plan", "approve", "verify", *WORKING, *ASSESSING)),
     "history": (history, ("plan",)),
     "plan": (plan, (*WORKING, "approve")),
+    # The model works:
     "listen": (listen, (*WORKING, *ASSESSING)),
     "act": (act, (*WORKING, "prove", "verify")),
     "tool": (tool, (*WORKING, "approve", "verify")),
     "policy": (policy, (*WORKING, "approve")),
     "approve": (PERSON, ()),
     "prove": (prove, WORKING),
+    # The gate judges, and a person signs off:
     "verify": (verify, (*ASSESSING, "approve")),
     "repair": (repair, WORKING),
     "review": (review, ("accept", "apply", *WORKING)),
     "accept": (PERSON, ()),
     "apply": (apply, ("verify",)),
+    # Reached from anywhere:
     "halt": (halt, ("accept",)),
     "escalate": (PERSON, ()),
     "pause": (pause, ("approve",)),
@@ -93,7 +100,7 @@ def build(bench: Workbench) -> StateGraph[Position]:
     def route(_: Position) -> Node:
         return next_node(bench.state)
 
-    def edges(names: tuple[Node, ...]) -> dict:  # type: ignore[type-arg]
+    def edges(names: tuple[Node, ...]) -> dict[Hashable, str]:
         return {name: END if name == "end" else name for name in (*names, *FROM_ANYWHERE)}
 
     graph = StateGraph(Position)
@@ -107,7 +114,7 @@ def build(bench: Workbench) -> StateGraph[Position]:
 def drive(bench: Workbench) -> None:
     """Run the graph until the run ends or waits for a person."""
     config: RunnableConfig = {"configurable": {"thread_id": bench.run.id}, "recursion_limit": 1_000_000}
-    with SqliteSaver.from_conn_string(str(bench.run.folder / "checkpoint.sqlite")) as saver:
+    with SqliteSaver.from_conn_string(str(bench.run.folder / CHECKPOINT)) as saver:
         graph = build(bench).compile(checkpointer=saver)
         while True:
             state = bench.state

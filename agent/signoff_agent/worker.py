@@ -15,7 +15,7 @@ from signoff_agent.journal.run import Run
 from signoff_agent.launch import assignment
 from signoff_agent.models.tracing import configure_tracing, flush_traces
 from signoff_agent.nodes.baseline import baseline
-from signoff_agent.nodes.step import perform
+from signoff_agent.nodes.perform import perform
 from signoff_agent.progress.next import next_node
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.workbench import Workbench

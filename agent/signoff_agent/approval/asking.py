@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from signoff_agent.approval.request import Kind, Request
 from signoff_agent.journal.events import Body, PersonAsked, RunStopped, Status, WorkspaceRestored
 from signoff_agent.journal.run import Run
-from signoff_agent.progress.history import best_attempt, name_of
+from signoff_agent.progress.attempts import best_attempt, name_of
 from signoff_checks.trees.change import Change
 
 

@@ -11,7 +11,7 @@ from signoff_agent.handoff.archive import Archive, Unusable, open_archive
 from signoff_agent.handoff.manifest import LOGS, Manifest
 from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten
 from signoff_agent.journal import events as e
-from signoff_agent.journal.folder import JOURNAL, runs_folder, take_lock
+from signoff_agent.journal.folder import CHECKPOINT, JOURNAL, runs_folder, take_lock
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.store import Journal
 from signoff_agent.starting import Order
@@ -115,7 +115,7 @@ def _store(folder: Path, events: Sequence[e.Event], logs: dict[str, bytes], ours
         try:
             for name, content in logs.items():
                 write_atomically(folder / name, content)
-            (folder / "checkpoint.sqlite").unlink(missing_ok=True)
+            (folder / CHECKPOINT).unlink(missing_ok=True)
             Journal(folder / JOURNAL).restore(events)
         finally:
             if not (folder / JOURNAL).exists():

@@ -10,14 +10,14 @@ from signoff_checks.errors import SignoffError
 def entry_of(run_id: str) -> dict[str, Any]:
     try:
         run = Run(run_id)
-        brief, state = listing(run), run.state
+        listed, state = listing(run), run.state
     except SignoffError:
         raise
     except Exception as error:  # a journal that was damaged or edited can break the fold in any way
         raise SignoffError(
             f"Run {run_id} is damaged ({type(error).__name__}: {error}). Restore or delete it."
         ) from None
-    return brief | {
+    return listed | {
         "updated_at": state.updated_at,
         "cost_usd": state.usage.cost_usd,
         "needs": state.pending and state.pending.kind,

@@ -29,7 +29,7 @@ Status = Literal[
     "accepted_unverified",
     "cancelled",
 ]
-Purpose = Literal["screening", "review", "answer"]
+Consultation = Literal["screening", "review", "answer"]
 
 
 @dataclass(frozen=True)
@@ -215,7 +215,7 @@ class ModelReplied:
 class ModelConsulted:
     """A call outside the conversation."""
 
-    purpose: Purpose
+    purpose: Consultation
     model: str
     text: str
     usage: Usage

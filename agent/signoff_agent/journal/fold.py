@@ -10,7 +10,7 @@ from signoff_agent.journal.note import Note
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Usage
 from signoff_agent.progress.plan import Progress
-from signoff_agent.progress.stuck import signature
+from signoff_agent.progress.stuck import call_signature
 
 # These happen beside a step of the loop, and do not mean that it was taken.
 _BESIDE_A_STEP = (
@@ -79,7 +79,7 @@ def _conversation(state: RunState, body: e.Body) -> None:
             state.seconds += seconds
         case e.CallAnswered(call, text, ok, tree, seconds=seconds):
             asked = next(other for other in state.transcript.open_calls if other.id == call)
-            state.repeats[signature(asked, state.tree, state.progress.claimed)] += 1
+            state.repeats[call_signature(asked, state.tree, state.progress.claimed)] += 1
             state.tree, state.proposal, state.cleared_command = tree or state.tree, None, ""
             state.owes_answer &= not tree
             if asked.name not in ("finish", "set_plan"):

@@ -7,6 +7,8 @@ from typing import IO
 from signoff_checks.home import home
 
 JOURNAL = "journal.sqlite"
+CHECKPOINT = "checkpoint.sqlite"
+"""LangGraph's. It can be deleted at any time that no worker has the run."""
 
 
 def runs_folder() -> Path:

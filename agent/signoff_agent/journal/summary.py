@@ -5,14 +5,16 @@ from typing import Any
 import msgspec
 
 from signoff_agent.handoff.failing import failures
+from signoff_agent.journal.attempt import Attempt
 from signoff_agent.journal.events import HistorySearched
 from signoff_agent.journal.run import Run
-from signoff_agent.journal.state import Attempt, RunState
+from signoff_agent.journal.state import RunState
 from signoff_checks.trees.change import Change
 
 
 def reason(state: RunState) -> str:
-    return state.stop.reason if state.stop else state.pending.reason if state.pending else ""
+    cause = state.stop or state.pending
+    return cause.reason if cause else ""
 
 
 def listing(run: Run) -> dict[str, Any]:
@@ -29,7 +31,7 @@ def listing(run: Run) -> dict[str, Any]:
 
 
 def summary(run: Run) -> dict[str, Any]:
-    brief, state = listing(run), run.state
+    listed, state = listing(run), run.state
     pending = state.pending and {
         "id": state.pending.id,
         "kind": state.pending.kind,
@@ -42,7 +44,7 @@ def summary(run: Run) -> dict[str, Any]:
     calls = [{"model": c.model, "purpose": "work", **msgspec.to_builtins(c.reply.usage)} for c in state.calls]
     calls += [{"model": c.model, "purpose": c.purpose, **msgspec.to_builtins(c.usage)} for c in state.consultations]
     usage = {"model_calls": len(calls), "tool_calls": state.tool_calls, **msgspec.to_builtins(state.usage)}
-    return brief | {
+    return listed | {
         "tree": state.tree,
         "diff": "" if state.needs_no_change else _diff(run, state.change),
         "evidence": _no_change_evidence(run),

@@ -9,7 +9,7 @@ from concurrent.futures import Future, wait
 from dataclasses import replace
 
 from signoff_agent.demo.script import ScriptedModel
-from signoff_agent.journal.events import ModelAsked, ModelConsulted, ModelFailed, Noted, Purpose
+from signoff_agent.journal.events import Consultation, ModelAsked, ModelConsulted, ModelFailed, Noted
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.prices import affordable_output, priced
 from signoff_agent.models.profile import Profile
@@ -72,7 +72,7 @@ def within_means(state: RunState, profile: Profile, prompt: Prompt, input_tokens
 
 
 def consult(
-    bench: Workbench, purpose: Purpose, profile: Profile, messages: Sequence[Message], tools: Sequence[Schema] = ()
+    bench: Workbench, purpose: Consultation, profile: Profile, messages: Sequence[Message], tools: Sequence[Schema] = ()
 ) -> ModelConsulted:
     """One call outside the conversation. It counts against the budgets, and only its words are kept."""
     state = bench.state

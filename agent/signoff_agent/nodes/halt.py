@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from signoff_agent.approval.asking import ask, escalation, giving_up
 from signoff_agent.journal.events import Body, RunStopped
-from signoff_agent.nodes.step import CANCELLED
+from signoff_agent.nodes.perform import CANCELLED
 from signoff_agent.progress.budget import exhausted
 from signoff_agent.progress.stuck import STEP_FAILURES_TO_STOP, going_round
 from signoff_agent.workbench import Workbench

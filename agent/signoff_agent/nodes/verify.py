@@ -1,19 +1,16 @@
-"""The gate's turn: judge the workspace, and after a failure choose between repair, replan and stop."""
+"""The gate's turn: judges the workspace."""
 
 import shlex
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 
-from signoff_agent.approval.asking import ask, giving_up
+from signoff_agent.approval.asking import ask
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.router import move_up
-from signoff_agent.progress.history import after_failure, name_of, repeated
 from signoff_agent.progress.proofs import judge_steps
-from signoff_agent.prompt.feedback import REPLAN, attempts_so_far, feedback
+from signoff_agent.prompt.feedback import feedback
 from signoff_agent.prompt.fence import injection_warnings
-from signoff_agent.prompt.opening import edited_source
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.tools.reproduce import reproductions
 from signoff_agent.tools.result import Result
@@ -24,7 +21,6 @@ from signoff_checks.findings import Finding
 from signoff_checks.gate import Report
 from signoff_checks.goal import Results
 from signoff_checks.runners.check import argv_of
-from signoff_checks.words import counted
 
 
 def verify(bench: Workbench) -> Iterator[e.Body]:
@@ -91,28 +87,3 @@ def _hidden_tests(baseline: Results, results: Results) -> int:
         if result.has_uncollected
         for test in baseline[name].tests or ()
     )
-
-
-def repair(bench: Workbench) -> Iterator[e.Body]:
-    state, attempt = bench.state, bench.state.attempt
-    assert attempt and attempt.judged
-    headline = attempt.judged.judgement.headline
-    if attempt.is_revert:
-        yield e.WorkspaceRestored(state.base, f"the revert fails the gate ({headline}), so the model takes over")
-        yield e.ModelTold("Reverting did not pass the checks, and was taken back. Fix the code instead.", "failure")
-        return
-    match after_failure(state):
-        case "stuck":
-            earlier = repeated(state) or attempt
-            reason = f"The model failed as in {name_of(state, earlier)} again, even when told to change approach"
-            yield from giving_up(bench.run, "stuck", f"{reason}: {headline}")
-        case "out of attempts":
-            count = counted(state.attempts_used, "attempt")
-            yield from giving_up(bench.run, "needs_human_review", f"Still failing after {count}: {headline}")
-        case move:
-            challenge = [REPLAN] * (move == "replan")
-            closing = challenge or edited_source(state, bench.store, bench.contract.judges)
-            text = "\n".join([attempts_so_far(state), attempt.judged.feedback, *closing])
-            yield from [e.ApproachChallenged("attempts")] if challenge else []
-            yield e.ModelTold(without_keys(text, state.models), "failure")
-            yield from move_up(state, f"attempt {state.attempts_used} failed")

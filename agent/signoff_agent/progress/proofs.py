@@ -6,7 +6,7 @@ from signoff_agent.journal.events import Step
 from signoff_checks.goal import Results, names
 
 
-def holds(proof: str, results: Results, *, partial: bool = False) -> bool | None:
+def _passes(proof: str, results: Results, *, partial: bool = False) -> bool | None:
     """None if it was not run. `partial` results hold only some of each check's tests."""
     if result := results.get(proof):
         return None if result.skipped or (partial and result.clean) else result.clean
@@ -20,7 +20,6 @@ def judge_steps(
     plan: Sequence[Step], numbers: Iterable[int], results: Results, *, partial: bool = False
 ) -> tuple[tuple[int, ...], tuple[int, ...]]:
     """Of these steps, the proven and the red."""
-    found = {n: [holds(proof, results, partial=partial) for proof in plan[n].proof] for n in numbers}
-    return tuple(n for n, proofs in found.items() if proofs and all(proofs)), tuple(
-        n for n in found if False in found[n]
-    )
+    found = {n: [_passes(proof, results, partial=partial) for proof in plan[n].proof] for n in numbers}
+    proven = tuple(n for n, proofs in found.items() if proofs and all(proofs))
+    return proven, tuple(n for n, proofs in found.items() if False in proofs)

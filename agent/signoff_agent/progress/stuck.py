@@ -11,7 +11,7 @@ REPEATS = 3
 STEP_FAILURES_TO_REPLAN, STEP_FAILURES_TO_STOP = 2, 4
 
 
-def signature(call: Call, tree: str, step: int) -> str:
+def call_signature(call: Call, tree: str, step: int) -> str:
     """The same call on the same workspace has the same result, whatever timings its output holds."""
     try:
         arguments = json.dumps(json.loads(call.arguments), sort_keys=True)

@@ -8,7 +8,7 @@ from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Message
 from signoff_agent.prompt.feedback import attempts_so_far
 from signoff_agent.prompt.fence import fenced, fenced_diff
-from signoff_agent.prompt.opening import brief
+from signoff_agent.prompt.opening import task_and_rules
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.tools.schemas import schemas
 from signoff_checks.execution.logs import shortened
@@ -36,7 +36,7 @@ def compaction(state: RunState, store: Store, context_tokens: int | None = None)
     share = (context_tokens or state.model.context_tokens) * _CHARACTERS_PER_TOKEN // 8
     messages, told = state.transcript.messages, state.transcript.told
     parts = [
-        brief(state, store)[0],
+        task_and_rules(state, store)[0],
         "The earlier conversation was removed to save space. Read files again as needed.",
     ]
     parts += [note.text for note in told if note.about == "person"]

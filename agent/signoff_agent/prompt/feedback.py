@@ -7,7 +7,7 @@ from pathlib import Path
 from signoff_agent.journal.events import ModelTold
 from signoff_agent.journal.note import is_question
 from signoff_agent.journal.state import RunState
-from signoff_agent.progress.history import name_of
+from signoff_agent.progress.attempts import name_of
 from signoff_agent.prompt.fence import fenced
 from signoff_checks.execution.logs import shortened, tail
 from signoff_checks.findings import Finding

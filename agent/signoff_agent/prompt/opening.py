@@ -35,7 +35,7 @@ _REPRODUCE = (
 )
 
 
-def brief(state: RunState, store: Store) -> tuple[str, tuple[str, ...]]:
+def task_and_rules(state: RunState, store: Store) -> tuple[str, tuple[str, ...]]:
     """The task and the repository's rules, with the guide files that it holds."""
     contract = state.started.contract
     parts = [f"Task: {state.started.task}"]
@@ -79,7 +79,7 @@ class Opening:
         """The text, and the files that it holds whole."""
         state, store, targets = self.state, self.store, self._targets
         size = output_budget(state.model)
-        task, guides = brief(state, store)
+        task, guides = task_and_rules(state, store)
         failures = [
             failure_text(self.results[name], tests, size // 2 // len(targets)) for name, tests in targets.items()
         ]

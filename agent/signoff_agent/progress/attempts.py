@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-from signoff_agent.journal.state import Attempt, RunState
+from signoff_agent.journal.attempt import Attempt
+from signoff_agent.journal.state import RunState
 
 Move = Literal["repair", "replan", "stuck", "out of attempts"]
 _RANKS = {"verified": 0, "unproven": 1, "suspect": 2, "failed": 3, "error": 4}
