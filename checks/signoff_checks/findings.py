@@ -7,6 +7,7 @@ from signoff_checks.trees.change import Entry
 
 Verdict = Literal["verified", "unproven", "suspect", "failed", "error"]
 Severity = Literal["error", "failure", "suspect", "note"]
+CheckStatus = Literal["passed", "failed", "error", "skipped"]
 LAYERS = ("static", "behavioral", "runtime", "policy", "scope")
 
 
@@ -48,7 +49,7 @@ class CheckSummary:
     name: str
     layer: str
     command: str
-    status: Literal["passed", "failed", "error", "skipped"]
+    status: CheckStatus
     exit_code: int | None
     duration: float
     summary: str

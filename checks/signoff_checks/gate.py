@@ -1,28 +1,24 @@
 """The gate: says whether one snapshot meets a goal."""
 
 import threading
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 
-from signoff_checks.baseline import Baseline, baseline_errors, environment_faults, measure_baseline, with_lost_tests
+from signoff_checks.baseline import Baseline, baseline_errors, measure_baseline, with_lost_tests
+from signoff_checks.doubts import doubts
 from signoff_checks.execution.setup import SetupFailed, private_environment
 from signoff_checks.findings import CheckSummary, Finding, Judgement
 from signoff_checks.goal import Goal, Results
-from signoff_checks.policy.existing_tests import alters_doctest
+from signoff_checks.policy.patch import policy_findings
 from signoff_checks.policy.paths import is_manifest
-from signoff_checks.policy.repo_rules import missing_companions
-from signoff_checks.policy.rule import holds, refusals, waived
-from signoff_checks.policy.scope import scope_findings
-from signoff_checks.proof.evidence import missing_evidence
-from signoff_checks.proof.fitted import fitted_findings
+from signoff_checks.policy.rule import waived
 from signoff_checks.proof.flaky import selection
 from signoff_checks.proof.no_change import confirm_no_change, without_style
-from signoff_checks.proof.origin import wrong_code
 from signoff_checks.proof.reproduction import Reproductions, try_on_base, with_tests_only
 from signoff_checks.runners.check import argv_of
 from signoff_checks.sampler import Sampler, side_by_side
 from signoff_checks.trees.capture import capture
-from signoff_checks.trees.change import Change, FileChange
+from signoff_checks.trees.change import Change
 from signoff_checks.trees.store import Store
 from signoff_checks.trial import Examiner
 from signoff_checks.verdict import Trial, judge, unknown_names
@@ -114,7 +110,7 @@ class Gate:
         executor = self.sampler.executor
         watched = None if executor.sandboxed else capture(executor.checkout, self.store).tree
         files = self.store.files(Change(goal.base, tree))
-        policy = tuple(_policy_findings(goal, files))
+        policy = tuple(policy_findings(files, goal.contract, goal.waivers))
         baseline = self.baseline(goal, tree)
         if baseline.errors:
             summaries = tuple(result.summary() for result in baseline.results.values())
@@ -123,7 +119,7 @@ class Gate:
             trial = Examiner(goal, baseline, tree, self.sampler, self._sampler_for(goal, tree)).examine()
         except SetupFailed as error:
             trial = Trial(tree, {}, (Finding("static", "setup", str(error), check="setup"),), partial=True)
-        findings = (*trial.findings, *policy, *self._doubts(goal, baseline, trial, files))
+        findings = (*trial.findings, *policy, *doubts(executor, goal, baseline.results, trial, files))
         if watched and (moved := self.store.paths(Change(watched, capture(executor.checkout, self.store).tree))):
             message = f"your checkout changed while unsandboxed checks ran: {', '.join(moved[:5])}"
             findings += (Finding("policy", "checkout-changed", message, "note"),)
@@ -153,57 +149,3 @@ class Gate:
         finally:
             sampler.observer.finished(ended)
         return replace(sampler, executor=replace(sampler.executor, environment=environment))
-
-    def _doubts(self, goal: Goal, baseline: Baseline, trial: Trial, files: Sequence[FileChange]) -> Iterator[Finding]:
-        """What the results and the patch show when they are read together."""
-        changed = [file.path for file in files]
-        runs = [(check, trial.results[check.name]) for check in goal.checks if check.name in trial.results]
-        related: set[str] = set()
-        tested: set[str] = set()
-        for check, result in runs:
-            yield from wrong_code(result, changed)
-            red = {test: case for test, case in result.cases.items() if case.red}
-            yield from (replace(f, severity="note") for f in environment_faults(self.sampler.executor, result, red))
-            before = baseline.results[check.name]
-            targets = goal.red_targets(check, before)
-            mended = [*targets, *(test for name, test in trial.reproductions if name == check.name)]
-            tested |= {result.case(test).path or before.case(test).path for test in mended}
-            if targets and before.imported:
-                # What is not Python cannot be seen being loaded, so its name in a failure or a source has to do.
-                related |= {
-                    *before.imported,
-                    *result.imported,
-                    *(p for p in changed if not p.endswith((".py", ".md"))),
-                }
-        if not trial.partial:
-            yield from missing_evidence(goal.contract.evidence, runs)
-            entries = self.store.entries(trial.tree)
-            paths = [
-                path
-                for path in entries
-                if goal.contract.is_test(path) and any(path.endswith(end) for end in tested if end)
-            ]
-            paths = paths or [path for path in entries if tested and goal.contract.is_test(path) and "." in path][:200]
-            sources = [file for file in files if not goal.contract.judges(file.path)]
-            for file in sources:
-                if file.path in tested and alters_doctest(file) and not waived(file, goal.waivers):
-                    message = "changes what a doctest expects, in a file whose doctests failed"
-                    yield Finding("behavioral", "fitted", message, "suspect", path=file.path)
-            yield from fitted_findings(sources, self.store.read_many(trial.tree, paths).values())
-        yield from scope_findings(files, goal.contract, related)
-        if any(map(is_manifest, changed)) and not (goal.contract.setup and goal.may_set_up):
-            why = "`setup` was not approved" if goal.contract.setup else "the contract has no `setup`"
-            yield Finding("policy", "manifest", f"a manifest changed but {why}, so the old packages were used", "note")
-
-
-def _policy_findings(goal: Goal, files: Sequence[FileChange]) -> Iterator[Finding]:
-    for file in files:
-        yield from refusals(file, goal.contract)
-        for finding in holds(file, goal.contract):
-            if finding.layer != "policy":
-                continue
-            if waived(file, goal.waivers):
-                yield replace(finding, code="waived", message=f"{finding.message}; waived", severity="note")
-            else:
-                yield replace(finding, message=f"{finding.message}; no person has approved that")
-    yield from missing_companions([file.path for file in files], goal.contract.rules)

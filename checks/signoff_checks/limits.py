@@ -1,4 +1,4 @@
-"""How much of each input Signoff takes. Each limit is far above real use, and past it comes a refusal."""
+"""How much of each input Signoff takes. Each limit is far above real use."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -52,3 +52,18 @@ REPLY = Limit(2 * MB, "Set `max_output_tokens` in the model's profile.")
 OUTPUT = Limit(512 * MB, "Make it print less.")
 """Of one check or command."""
 REPORT = Limit(64 * MB, "Split the check, or have it report less.")
+
+
+# These are refused in words of their own.
+YAML_VALUES = 200_000
+"""In one file, with its aliases written out."""
+LOGGED_FAILURES = 5000
+EXPORT_BYTES = 256 * MB
+EXPORT_UNPACKED_BYTES = 1024 * MB
+EXPORT_MEMBER_BYTES = 128 * MB
+EXPORT_MEMBERS = 100_000
+
+# A file that is larger is left out, and the work goes on.
+UNTRACKED_BYTES = 20 * MB
+"""Of a file in a snapshot that git does not track."""
+ARTIFACT_BYTES = 100 * MB

@@ -38,7 +38,7 @@ class Project:
 
     @cached_property
     def store(self) -> Store:
-        return Store(repository_home(self.root) / "store")
+        return Store.of(self.root)
 
     def folder(self, tree: str, cwd: Path) -> str:
         """The sub-folder that holds the project which someone working in `cwd` means."""

@@ -59,7 +59,7 @@ class Sampler:
             log = self.new_log()
             self.observer.started(check.name, check.layer, check.spec.run, tree, purpose, str(log))
             result = run_check(self.executor, check, tree, log, only, is_base=is_base)
-        optional = check.discovered and check.layer == "static" and check.name not in self.required
+        optional = check.is_optional and check.name not in self.required
         if result.problem and optional and is_base:
             result = replace(result, skipped=True)
         self.observer.finished(result.summary())

@@ -54,8 +54,9 @@ def judge(goal: Goal, baseline: Results, trial: Trial) -> Judgement:
             proof += [test or check.name for test in _proof(goal, check, before, after, trial) if test not in flaky]
         findings += found
     findings += [_flaky(baseline[name], test) for name, test in sorted(trial.flaky)]
-    findings += [] if trial.partial else unknown_names(goal, [baseline, trial.results])
-    findings += [] if trial.partial else _lost_reproductions(goal, trial.results)
+    if not trial.partial:
+        findings += unknown_names(goal, [baseline, trial.results])
+        findings += _lost_reproductions(goal, trial.results)
     findings += trial.findings
     if any(goal.is_named(test, baseline[name].case(test)) for name, test in trial.flaky):
         proof = []  # what the person asked for is in doubt, whatever else was mended
@@ -177,12 +178,5 @@ def _only_in_variant(variant: Iterable[Finding], plain: list[Finding], words: st
 
 def _flaky(result: CheckResult, test: str) -> Finding:
     message = "flaky: it both passed and failed on one snapshot, so it is neither proof nor a regression"
-    return Finding(
-        result.layer,
-        "flaky",
-        message,
-        "note",
-        result.name,
-        test,
-        result.cases.get(test, Case("not_run")).path,
-    )
+    path = result.cases.get(test, Case("not_run")).path
+    return Finding(result.layer, "flaky", message, "note", result.name, test, path)

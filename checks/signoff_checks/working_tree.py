@@ -7,6 +7,7 @@ from pathlib import Path
 
 from signoff_checks.contract.load import FILE_NAMES
 from signoff_checks.errors import UsageError
+from signoff_checks.execution.grants import how_to_confirm
 from signoff_checks.execution.interpreter import find_python
 from signoff_checks.execution.process import Cancel
 from signoff_checks.findings import Finding, Waiver
@@ -62,13 +63,7 @@ def judge_working_tree(question: Question, observer: Observer, cancel: Cancel) -
         Finding("scope", "left-out", "untracked and too large to store", "note", path=p) for p in snapshot.left_out
     ]
     notes += [
-        Finding(
-            "policy",
-            "grant",
-            f"the contract asks for {grant}; confirm it once with --grant {grant}",
-            "note",
-            grant=grant,
-        )
+        Finding("policy", "grant", how_to_confirm(grant), "note", grant=grant)
         for grant in contract.grants
         if grant not in grants
     ]

@@ -54,12 +54,12 @@ def test_a_file_that_is_cut_or_has_any_byte_changed_is_refused(empty, file):
 
 def test_an_oversized_file_is_refused_before_it_is_unpacked(empty, file, monkeypatch):
     with file.open("wb") as sparse:
-        sparse.truncate(archive.MAX_FILE + 1)
+        sparse.truncate(archive.EXPORT_BYTES + 1)
     assert "the file is too large" in refusal(empty, file)
     forgery = Forgery()
     forgery.members["logs/99/bomb.log"] = bytes(2 * archive.MB)
     forgery.write(file)
-    monkeypatch.setattr(archive, "MAX_MEMBER", archive.MB)
+    monkeypatch.setattr(archive, "EXPORT_MEMBER_BYTES", archive.MB)
     assert "a file in it is too large" in refusal(empty, file)
     with pytest.raises(UsageError, match="Nothing was exported"):
         forgery.write(file.with_name("again.signoff"))

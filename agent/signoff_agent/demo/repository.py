@@ -10,7 +10,7 @@ from signoff_agent.demo.stories import STORIES
 from signoff_agent.models.profile import SCRIPTED, Models, Profile
 from signoff_agent.starting import Order
 from signoff_checks.home import home
-from signoff_checks.trees.git import git
+from signoff_checks.trees.git import NO_CONFIG, git
 
 # Written here, because a packager would take these two for the package's own.
 _SETTINGS = {
@@ -31,9 +31,8 @@ def demo_order(approves: Sequence[str], story: str = "repair", *, stepping: bool
     shutil.copytree(source, root, ignore=shutil.ignore_patterns("__pycache__"))
     for name, content in _SETTINGS.items():
         (root / name).write_text(content)
-    nobody = {"GIT_CONFIG_GLOBAL": "/dev/null", "GIT_CONFIG_NOSYSTEM": "1"}
     author = ("-c", "user.name=Demo", "-c", "user.email=demo@example.invalid")
     for words in (("init", "--quiet", "--initial-branch=main"), ("add", "--all"), (*author, "commit", "-m", "Start")):
-        git(root, *words, env=nobody)
+        git(root, *words, env=NO_CONFIG)
     models = Models(Profile(SCRIPTED, "", protocol="script"))
     return Order(root, models, chosen.task, approves=approves, python=sys.executable, purpose="demo", stepping=stepping)

@@ -16,11 +16,11 @@ from pathlib import Path
 from typing import IO, Any
 
 from signoff_checks.errors import UsageError
+from signoff_checks.limits import EXPORT_BYTES, EXPORT_MEMBER_BYTES, EXPORT_MEMBERS, EXPORT_UNPACKED_BYTES, MB
 
 FORMAT = 1
 MANIFEST, JOURNAL = "manifest.json", "journal.json"
-MB = 2**20
-MAX_FILE, MAX_UNPACKED, MAX_MEMBER, MAX_MEMBERS = 256 * MB, 1024 * MB, 128 * MB, 100_000
+
 _SEAL, _DIGEST_LENGTH = b"signoff export, sha256:", 64
 
 
@@ -116,13 +116,13 @@ def _check_format(archive: Archive) -> None:
 def _excess(size: int, members: list[zipfile.ZipInfo]) -> str:
     sizes = [member.file_size for member in members]
     for what, amount, most in (
-        ("the file", size, MAX_FILE),
-        ("its content", sum(sizes), MAX_UNPACKED),
-        ("a file in it", max(sizes, default=0), MAX_MEMBER),
+        ("the file", size, EXPORT_BYTES),
+        ("its content", sum(sizes), EXPORT_UNPACKED_BYTES),
+        ("a file in it", max(sizes, default=0), EXPORT_MEMBER_BYTES),
     ):
         if amount > most:
             return f"{what} is too large ({math.ceil(amount / MB)} MB, and the limit is {most // MB})"
-    return f"it holds more than {MAX_MEMBERS} files" * (len(sizes) > MAX_MEMBERS)
+    return f"it holds more than {EXPORT_MEMBERS} files" if len(sizes) > EXPORT_MEMBERS else ""
 
 
 def _digest(stream: IO[bytes], size: int) -> bytes:

@@ -12,7 +12,6 @@ from pathlib import Path
 import msgspec
 
 from signoff_agent.handoff import archive
-from signoff_agent.handoff.archive import MB
 from signoff_agent.handoff.manifest import BLOBS, LOGS, Files, Manifest, is_plain_path
 from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten, strings
 from signoff_agent.handoff.scrub import Scrubber
@@ -20,6 +19,7 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.run import Run
 from signoff_agent.models.profile import Models, Profile
 from signoff_checks.home import home
+from signoff_checks.limits import EXPORT_UNPACKED_BYTES, MB
 from signoff_checks.policy.paths import is_secret
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.store import Store
@@ -171,7 +171,7 @@ def _artifact(scrubber: Scrubber, file: Path, room: int) -> bytes | None:
 def _may_hide_a_secret(scrubber: Scrubber, zipped: bytes) -> bool:
     try:
         with zipfile.ZipFile(io.BytesIO(zipped)) as inner:
-            too_large = sum(member.file_size for member in inner.infolist()) > archive.MAX_UNPACKED
+            too_large = sum(member.file_size for member in inner.infolist()) > EXPORT_UNPACKED_BYTES
             return too_large or any(scrubber.mask.bytes(part) != part for part in map(inner.read, inner.infolist()))
     except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
         return True

@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
+from signoff_checks.trees.git import is_git_folder
+
 RunId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{8}\Z")]
 ObjectId = Annotated[str, Meta(pattern=r"\A[0-9a-f]{40}\Z")]
 Files = dict[str, tuple[Literal["100644", "100755", "120000"], ObjectId] | None]
@@ -33,5 +35,4 @@ class Manifest:
 def is_plain_path(path: str) -> bool:
     """Whether it stays inside the folder that it is written to, and out of git's own data."""
     parts = path.split("/")
-    is_gits = any(part.casefold().rstrip(". ") in (".git", "git~1") for part in parts)
-    return not (is_gits or "\0" in path or {"", ".", ".."} & set(parts))
+    return not (any(map(is_git_folder, parts)) or "\0" in path or {"", ".", ".."} & set(parts))

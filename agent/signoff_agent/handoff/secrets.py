@@ -14,11 +14,11 @@ from signoff_agent.journal.run import Run
 from signoff_agent.settings import api_key
 from signoff_checks.execution.environment import is_dotenv
 from signoff_checks.execution.grants import MODEL_KEY, Grants
+from signoff_checks.execution.process import SHORTEST_SECRET
 from signoff_checks.policy.paths import is_secret
 from signoff_checks.trees.change import SYMLINK, text_of
 from signoff_checks.trees.checkout import Checkout
 
-_SHORTEST = 6  # masking "1" or "true" would garble every log
 _LARGEST_FILE = 2**20
 _DEEPEST_QUOTING = 3
 _SETTING = re.compile(r"""(?P<name>[\w.-]+)["']?(?:\s*[:=]\s*|(?<=password)\s+)["']?(?P<value>[^\s"',]+)""")
@@ -44,7 +44,7 @@ def confidences(run: Run, trees: Iterable[str]) -> set[str]:
     contents = zip((path for path, _ in stored), run.store.contents(entry for _, entry in stored), strict=True)
     for path, content in (*contents, *_ignored_secrets(Path(run.state.started.repository))):
         found.update(_held_by(path, text_of(content[:_LARGEST_FILE])))
-    return {value for value in found if len(value) >= _SHORTEST and "\0" not in value}
+    return {value for value in found if len(value) >= SHORTEST_SECRET and "\0" not in value}
 
 
 def spellings(value: str) -> set[str]:

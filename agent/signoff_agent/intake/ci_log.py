@@ -13,9 +13,8 @@ from defusedxml import ElementTree
 from signoff_agent.journal.events import LoggedFailure
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.logs import without_colour
-from signoff_checks.limits import CI_LOG
+from signoff_checks.limits import CI_LOG, LOGGED_FAILURES
 
-MOST_FAILURES = 5000
 _PIECE, _LONGEST_LINE = 2**20, 4000
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"
 # `gh run view --log` puts the job and step first. GitLab adds a stream's number after the time.
@@ -61,9 +60,9 @@ def read_log(file: Path) -> tuple[LoggedFailure, ...]:
 
 
 def _refuse_many(file: Path, count: int) -> None:
-    if count > MOST_FAILURES:
+    if count > LOGGED_FAILURES:
         raise UsageError(
-            f"{file} names over {MOST_FAILURES} failures. Leave out --from-log to take all that fail here."
+            f"{file} names over {LOGGED_FAILURES} failures. Leave out --from-log to take all that fail here."
         )
 
 
@@ -131,10 +130,12 @@ def _in_text(lines: Iterator[str]) -> Iterator[LoggedFailure]:
             yield failure
         elif step := _STEP.match(line):
             command, explained, headings = step[1], False, []
-        elif (heading := _HEADING.match(said)) and len(headings) <= MOST_FAILURES:
+        elif (heading := _HEADING.match(said)) and len(headings) <= LOGGED_FAILURES:
             headings.append(heading["test"])
         elif _STEP_FAILED.match(line) and not explained:
-            yield from map(LoggedFailure, headings) if headings else [LoggedFailure(command=command)] * bool(command)
+            yield from map(LoggedFailure, headings)
+            if command and not headings:
+                yield LoggedFailure(command=command)
             explained = True
     yield from map(LoggedFailure, [] if explained else headings)
 

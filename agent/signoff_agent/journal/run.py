@@ -16,7 +16,6 @@ from signoff_agent.journal.folder import JOURNAL, has_worker, runs_folder, take_
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
 from signoff_checks.errors import UsageError
-from signoff_checks.home import repository_home
 from signoff_checks.trees.store import Store
 
 
@@ -41,7 +40,7 @@ class Run:
 
     @cached_property
     def store(self) -> Store:
-        return Store(repository_home(Path(self.state.started.repository)) / "store")
+        return Store.of(Path(self.state.started.repository))
 
     def refresh(self) -> bool:
         """Take in what is new in the journal; say whether anything was."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import msgspec
 
 from signoff_agent.onboarding.draft import Draft
+from signoff_checks.execution.logs import last_line
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,6 @@ async def try_connection(draft: Draft) -> Outcome:
             probe.kill()
             await probe.wait()
     if probe.returncode:
-        last = complaint.decode(errors="replace").strip().rpartition("\n")[2]
+        last = last_line(complaint.decode(errors="replace"))
         return Outcome(False, f"The test could not be made ({last}). Check the address.")
     return Outcome(**json.loads(said))

@@ -16,6 +16,7 @@ from signoff_checks.limits import FILE
 from signoff_checks.policy.paths import is_secret
 from signoff_checks.trees.change import SYMLINK, Entry
 from signoff_checks.trees.checkout import Checkout
+from signoff_checks.trees.git import is_git_folder
 from signoff_checks.trees.store import Store
 
 _MAX_LINKS = 40
@@ -53,7 +54,7 @@ class Workspace:
             part = waiting.pop(0)
             if part == ".." and not done:
                 raise Refused(f"{given} is outside the repository.")
-            if part.casefold().rstrip(". ") in (".git", "git~1"):
+            if is_git_folder(part):
                 raise Refused(f"{given} is git's own data, which cannot be read or written.")
             done = done[:-1] if part == ".." else [*done, part]
             entry = self.entries.get("/".join(done))

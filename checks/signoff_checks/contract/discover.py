@@ -55,6 +55,11 @@ class PlannedCheck:
             return "static" if _STATIC_NAMES.search(self.name.lower()) else "behavioral"
         return {"pytest": "behavioral", "service": "runtime"}.get(self.tool, "static")
 
+    @property
+    def is_optional(self) -> bool:
+        """A linter that nobody declared need not be installed."""
+        return self.discovered and self.layer == "static"
+
 
 def needs_shell(command: str) -> bool:
     unquoted = re.sub(r"'[^']*'|\"[^\"$`]*\"", "", command)
@@ -94,13 +99,18 @@ def _discover(store: Store, tree: str, project: str, has_other_tests: bool) -> I
     python = [path for path in store.entries(tree) if path.endswith(".py") and path.startswith(inside)]
 
     def configuration(tool: str, *folders: PurePosixPath) -> str | None:
+        """The tool's settings, and whatever follows them in their file."""
         signs = {str(folder / name): sign for folder in folders for name, sign in _CONFIGURATION[tool].items()}
         texts = {path: text_of(content) for path, content in store.read_many(tree, signs).items()}
-        return next((text.split(signs[p])[-1] if signs[p] else text for p, text in texts.items()
-                     if signs[p] in text), None)  # fmt: skip
+        for path, text in texts.items():
+            if (sign := signs[path]) in text:
+                return text.split(sign)[-1] if sign else text
+        return None
 
     def found(name: str, run: str, *, configured: bool = True, advisory: bool = False) -> PlannedCheck:
-        return PlannedCheck(name, Check(run=run, cwd=project, advisory=advisory), True, configured)
+        return PlannedCheck(
+            name, Check(run=run, cwd=project, advisory=advisory), discovered=True, configured=configured
+        )
 
     if python:
         ruff = configuration("ruff", here, *here.parents)

@@ -10,9 +10,9 @@ from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
 from signoff_checks.errors import UsageError
+from signoff_checks.limits import YAML_VALUES
 
 Model = TypeVar("Model", bound=BaseModel)
-_MOST_VALUES = 200_000
 
 
 def read_yaml(
@@ -34,7 +34,7 @@ def _parse(content: bytes, name: object) -> tuple[yaml.Node | None, object]:
     try:
         root = yaml.compose(content, yaml.SafeLoader)
         if root and _expands_too_far(root):
-            raise UsageError(f"{name}: its aliases expand to over {_MOST_VALUES:,} values. Write it out more plainly.")
+            raise UsageError(f"{name}: its aliases expand to over {YAML_VALUES:,} values. Write it out more plainly.")
         return root, yaml.safe_load(content)
     except RecursionError:
         raise UsageError(f"{name}: it is nested too deeply. Write it out more plainly.") from None
@@ -51,11 +51,11 @@ def _parse(content: bytes, name: object) -> tuple[yaml.Node | None, object]:
 def _expands_too_far(root: yaml.Node) -> bool:
     """An alias counts each time that it is used, so one that holds itself never ends."""
     waiting, count = [root], 1
-    while waiting and count <= _MOST_VALUES:
+    while waiting and count <= YAML_VALUES:
         if not isinstance(node := waiting.pop(), yaml.ScalarNode):
             waiting += itertools.chain(*node.value) if isinstance(node, yaml.MappingNode) else node.value
             count += len(node.value)
-    return count > _MOST_VALUES
+    return count > YAML_VALUES
 
 
 def _without_blanks(data: object) -> object:

@@ -1,7 +1,6 @@
 """What checks need besides the snapshot: an interpreter, and the files that git ignores."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,17 +13,7 @@ from signoff_checks.policy.paths import is_secret, matches
 
 # Left over from earlier runs of the checkout's code, so they would show the wrong code or the wrong result.
 STALE = (
-    *(
-        "__pycache__",
-        "*.pyc",
-        ".*_cache",
-        ".cache",
-        ".hypothesis",
-        ".tox",
-        ".nox",
-        ".coverage",
-        ".coverage.*",
-    ),
+    *("__pycache__", "*.pyc", ".*_cache", ".cache", ".hypothesis", ".tox", ".nox", ".coverage", ".coverage.*"),
     *("htmlcov", "coverage", "dist", ".next", "test-results", "playwright-report", "*.tsbuildinfo"),
     *(".eslintcache", ".idea", ".vscode"),
 )
@@ -63,7 +52,7 @@ def environment_of(root: Path, sources: dict[str, Path], python: Interpreter, gr
         granted = root / path in readable or ("dotenv" in grants and is_dotenv(path))
         if not installed and not granted and is_secret(f"{path}/" if source.is_dir() else path):
             withheld.append(path)
-        elif installed or _is_large([source]):
+        elif installed or _is_large(source):
             shared[path] = source
         else:
             copied[path] = source
@@ -82,8 +71,8 @@ def read_dotenv(file: Path) -> dict[str, str | None]:
         return dotenv_values(stream=stream)
 
 
-def _is_large(paths: Iterable[Path]) -> bool:
-    waiting, files, size = list(paths), 0, 0
+def _is_large(top: Path) -> bool:
+    waiting, files, size = [top], 0, 0
     while waiting and files <= _COPY_FILES and size <= _COPY_BYTES:
         path = waiting.pop()
         if not os.access(path, os.R_OK):

@@ -18,7 +18,7 @@ from signoff_checks.execution import bubblewrap
 from signoff_checks.execution.environment import STALE, Environment, is_dotenv, read_dotenv
 from signoff_checks.execution.grants import MODEL_KEY, Grants
 from signoff_checks.execution.interpreter import Interpreter
-from signoff_checks.execution.process import Cancel, Exit, Mask, run_process
+from signoff_checks.execution.process import SHORTEST_SECRET, Cancel, Exit, Mask, run_process
 from signoff_checks.policy.paths import is_secret, matches
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.layout import Layout, laid_out, remove
@@ -28,7 +28,6 @@ INJECTED = Path(__file__).resolve().with_name("injected")
 OWN_PYTHON = Interpreter(Path(sys.executable), Path(sys.prefix), Path(sys.base_prefix), ())
 INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "HOME", "PYENV_VERSION", "JAVA_HOME")
 _FOR_THE_NETWORK = ("proxy", "pip_", "uv_index", "uv_default_index", "npm_config_", "ssl_cert", "_ca_")
-_SHORTEST_SECRET = 6  # masking "1" or "true" would garble every log
 
 
 @dataclass(frozen=True)
@@ -50,7 +49,7 @@ class Executor:
             if is_dotenv(path) and is_secret(path) and source.is_file():
                 values += filter(None, read_dotenv(source).values())
         values += [urlsplit(value).password or "" for value in values if "://" in value and "[" not in value]
-        return Mask({value for value in values if len(value) >= _SHORTEST_SECRET and not _is_a_place(value)})
+        return Mask({value for value in values if len(value) >= SHORTEST_SECRET and not _is_a_place(value)})
 
     @contextmanager
     def open(self, tree: str, within: Path | None = None) -> Iterator["Box"]:

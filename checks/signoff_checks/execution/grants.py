@@ -60,6 +60,10 @@ def confirmed_grants(root: Path) -> tuple[str, ...]:
     return tuple(json.loads(file.read_bytes())["grants"]) if file.exists() else ()
 
 
+def how_to_confirm(grant: str) -> str:
+    return f"the contract asks for {grant}; confirm it once with --grant {grant}"
+
+
 def confirm_grants(root: Path, grants: Iterable[str]) -> None:
     record = {"version": 1, "grants": sorted({*confirmed_grants(root), *grants})}
     write_atomically(repository_home(root) / "grants.json", json.dumps(record).encode())

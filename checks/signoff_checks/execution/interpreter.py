@@ -12,6 +12,7 @@ from pathlib import Path
 
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
+from signoff_checks.execution.logs import last_line
 
 _DESCRIBE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, sys.path[1:]]))"
 
@@ -78,4 +79,4 @@ def _ask(cwd: Path, *argv: str) -> str:
         done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired):
         return ""
-    return os.fsdecode(done.stdout).strip().rpartition("\n")[2]
+    return last_line(os.fsdecode(done.stdout))

@@ -21,6 +21,10 @@ def tail(log: Path | str, size: int) -> str:
         return ""
 
 
+def last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
+
+
 def shortened(text: str, size: int) -> str:
     """Both ends of `text`; errors are mostly at the end."""
     if len(text) <= size:

@@ -16,6 +16,7 @@ from signoff_checks.limits import OUTPUT
 
 Cancel = Callable[[], bool]
 MASK = "[masked]"
+SHORTEST_SECRET = 6  # masking "1" or "true" would garble every log
 _POLL_SECONDS = 0.05
 _DRAIN_BYTES = 2**20
 # Standard input is a pipe from Signoff. If Signoff is killed the pipe closes, and a watcher ends the process group.

@@ -58,10 +58,8 @@ def _build(executor: Executor, tree: str, project: str, argv: list[str], place: 
         seed = next((str(path) for path in base.base_prefix.glob("bin/python3")), sys.executable)
         fresh = replace(bare, python=_interpreter_in(box.root / project / ".venv", base))
         inside = Box(replace(box.executor, environment=fresh), box.layout, box.history, {})
-        for place_to_run, words in (
-            (box, [seed, "-m", "venv", ".venv", *["--without-pip"] * (argv[0] == "uv")]),
-            (inside, argv),
-        ):
+        options = ["--without-pip"] if argv[0] == "uv" else []
+        for place_to_run, words in ((box, [seed, "-m", "venv", ".venv", *options]), (inside, argv)):
             ended = place_to_run.run(words, project, log, _TIMEOUT_SECONDS, {"UV_NO_SYNC": "0"})
             if ended.code != 0:
                 raise SetupFailed(f"`{' '.join(words)}` failed with exit code {ended.code}:\n{tail(log, 1500).strip()}")

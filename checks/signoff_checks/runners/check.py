@@ -8,13 +8,11 @@ from pathlib import Path
 from signoff_checks.contract.discover import PlannedCheck, needs_shell
 from signoff_checks.execution.bytecode import keep_bytecode, restore_bytecode
 from signoff_checks.execution.executor import Box, Executor
-from signoff_checks.execution.logs import tail
-from signoff_checks.limits import REPORT
+from signoff_checks.execution.logs import last_line, tail
+from signoff_checks.limits import ARTIFACT_BYTES, REPORT
 from signoff_checks.runners import junit, linters, pytest, service
 from signoff_checks.runners.pytest import Selection
 from signoff_checks.runners.result import CheckResult
-
-_MAX_ARTIFACT_BYTES = 100 * 2**20
 
 
 def argv_of(command: str) -> list[str]:
@@ -27,7 +25,7 @@ def run_check(
     spec = check.spec
     compiles = executor.sandboxed and check.layer != "static"  # bytecode names its path, which only then is fixed
     with executor.open(tree) as box:
-        reports = _found(box, spec.cwd, [spec.junit] if spec.junit else [])
+        reports = _junit_files(box, check)
         copied = [path for path in _found(box, spec.cwd, spec.artifacts) if not _tracked(box, tree, path)]
         for stale in {*reports, *copied}:  # from some earlier run in the checkout
             stale.unlink()
@@ -46,9 +44,13 @@ def run_check(
         return replace(result, modified=modified, artifacts=_keep(box, check, log))
 
 
+def _junit_files(box: Box, check: PlannedCheck) -> list[Path]:
+    return _found(box, check.spec.cwd, [check.spec.junit]) if check.spec.junit else []
+
+
 def _report_size(box: Box, check: PlannedCheck) -> int:
-    junit = _found(box, check.spec.cwd, [check.spec.junit] if check.spec.junit else [])
-    return sum(file.stat().st_size for file in (*junit, *box.layout.scratch.glob("*.json*")) if file.is_file())
+    reports = (*_junit_files(box, check), *box.layout.scratch.glob("*.json*"))
+    return sum(file.stat().st_size for file in reports if file.is_file())
 
 
 def _tracked(box: Box, tree: str, path: Path) -> bool:
@@ -75,11 +77,11 @@ def _read(box: Box, check: PlannedCheck, result: CheckResult, tree: str, *, sele
     result = pytest.read(box, result, tree, expected=check.tool == "pytest", selected=selected)
     if result.tests is not None or result.problem:
         return result
-    last_line = tail(result.log, 2000).strip().rpartition("\n")[2]
-    if result.exit_code == 127 or (check.tool == "mypy" and last_line.endswith("No module named mypy")):
-        return replace(result, problem=f"not installed ({last_line}). Install the project's dependencies.")
+    said = last_line(tail(result.log, 2000))
+    if result.exit_code == 127 or (check.tool == "mypy" and said.endswith("No module named mypy")):
+        return replace(result, problem=f"not installed ({said}). Install the project's dependencies.")
     if check.spec.junit:
-        return junit.read(result, _found(box, check.spec.cwd, [check.spec.junit]), box.executor.mask)
+        return junit.read(result, _junit_files(box, check), box.executor.mask)
     if check.tool == "ruff":
         result = linters.read_ruff(box, result, tree)
     elif check.layer == "static" and "build" not in check.name:
@@ -102,7 +104,7 @@ def _found(box: Box, cwd: str, patterns: Iterable[str]) -> list[Path]:
 def _keep(box: Box, check: PlannedCheck, log: Path) -> tuple[str, ...]:
     kept = []
     for file in _found(box, check.spec.cwd, check.spec.artifacts):
-        if file.stat().st_size <= _MAX_ARTIFACT_BYTES:
+        if file.stat().st_size <= ARTIFACT_BYTES:
             copy = log.with_suffix(".artifacts") / file.resolve().relative_to(box.layout.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
             copy.write_bytes(box.executor.mask.bytes(file.read_bytes()))

@@ -3,9 +3,10 @@
 import shlex
 from collections.abc import Sequence
 
-from signoff_checks.findings import CheckSummary
+from signoff_checks.findings import CheckStatus, CheckSummary
+from signoff_checks.limits import UNTRACKED_BYTES
 from signoff_checks.sampler import Sampler
-from signoff_checks.trees.capture import MAX_UNTRACKED_BYTES, capture_folder
+from signoff_checks.trees.capture import capture_folder
 
 _TIMEOUT_SECONDS = 600
 
@@ -20,12 +21,12 @@ def run_command(sampler: Sampler, argv: Sequence[str], tree: str, cwd: str) -> t
             path
             for path in box.layout.created()
             if not f"{path}/".startswith(tuple(f"{item}/" for item in furnished))
-            and (box.layout.folder / path).lstat().st_size <= MAX_UNTRACKED_BYTES
+            and (box.layout.folder / path).lstat().st_size <= UNTRACKED_BYTES
         ]
         kept = set(created) - executor.checkout.ignores(created)  # their own ignore rules count too
         after = capture_folder(executor.store, box.layout.folder, [*executor.store.entries(tree), *kept])
     how = f"timed out after {_TIMEOUT_SECONDS} s" if ended.code is None else ended.flood or f"exit code {ended.code}"
-    status = "passed" if ended.code == 0 else "failed"
-    summary = CheckSummary("command", "runtime", command, status, ended.code, ended.duration, how, str(log))  # type: ignore[arg-type]
+    status: CheckStatus = "passed" if ended.code == 0 else "failed"
+    summary = CheckSummary("command", "runtime", command, status, ended.code, ended.duration, how, str(log))
     sampler.observer.finished(summary)
     return summary, after

@@ -11,7 +11,7 @@ from typing import Any
 
 from signoff_checks.contract.schema import Check
 from signoff_checks.execution.executor import Box
-from signoff_checks.execution.logs import tail, without_colour
+from signoff_checks.execution.logs import last_line, tail, without_colour
 from signoff_checks.proof.origin import project_modules
 from signoff_checks.runners.result import START_UP, Case, CheckResult
 
@@ -58,7 +58,7 @@ def read(box: Box, result: CheckResult, tree: str, *, expected: bool, selected: 
     if above := _settings_above(box, events):
         problem = f"pytest took its settings from {above}, above the snapshot. Add a pytest.ini, or move SIGNOFF_HOME."
     elif result.exit_code in (3, 4) and not any(case.red for case in tests.values()):
-        problem = f"pytest could not run ({_last_line(result.log)}). Correct its command or settings."
+        problem = f"pytest could not run ({_complaint(result.log)}). Correct its command or settings."
     elif result.exit_code == 0 and (not finished or running):
         problem = f"pytest exited with code 0 before its tests had ended{f', in {running[0]}' if running else ''}"
     elif not tests and not selected and result.exit_code is not None:
@@ -162,15 +162,15 @@ def _without_report(box: Box, result: CheckResult) -> CheckResult:
     elif result.exit_code == 0:
         problem = "pytest exited with code 0 but reported no tests: something ended it early or stands in for it"
     else:
-        problem = f"pytest could not start ({_last_line(result.log)}). Correct its command or settings."
+        problem = f"pytest could not start ({_complaint(result.log)}). Correct its command or settings."
     return replace(result, problem=problem)
 
 
 def _error_line(text: str) -> str:
     marked: list[str] = re.findall(r"(?m)^E\s+(\S.*)$", text)
-    return marked[-1] if marked else text.strip().rpartition("\n")[2]
+    return marked[-1] if marked else last_line(text)
 
 
-def _last_line(log: str) -> str:
+def _complaint(log: str) -> str:
     lines = [row.strip() for row in tail(log, 2000).splitlines() if row.strip()] or ["no output"]
     return next((row for row in reversed(lines) if "error" in row.lower()), lines[-1])

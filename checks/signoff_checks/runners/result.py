@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal
 
-from signoff_checks.findings import CheckSummary
+from signoff_checks.findings import CheckStatus, CheckSummary
 from signoff_checks.words import counted
 
 Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "not_run"]
@@ -112,6 +112,14 @@ class CheckResult:
     def _ending(self) -> str:
         return f"timed out after {self.duration:.0f} s" if self.exit_code is None else f"exit code {self.exit_code}"
 
+    @property
+    def _status(self) -> CheckStatus:
+        if self.skipped:
+            return "skipped"
+        if self.problem:
+            return "error"
+        return "passed" if self.clean else "failed"
+
     def summary(self) -> CheckSummary:
         counts = Counter(case.outcome.replace("_", " ") for case in (self.tests or {}).values())
         parts = [f"{count} {outcome}" for outcome, count in sorted(counts.items())]
@@ -123,7 +131,7 @@ class CheckResult:
             self.name,
             self.layer,
             self.command,
-            "skipped" if self.skipped else "error" if self.problem else "passed" if self.clean else "failed",
+            self._status,
             self.exit_code,
             round(self.duration, 3),
             self.problem or ", ".join(parts) or "clean",

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from signoff_checks.contract.schema import Check
 from signoff_checks.execution.executor import INJECTED, Box
-from signoff_checks.execution.logs import tail
+from signoff_checks.execution.logs import last_line, tail
 from signoff_checks.runners.result import Case, CheckResult
 
 
@@ -20,7 +20,7 @@ def command(box: Box, spec: Check, argv: list[str]) -> list[str]:
 def read(box: Box, result: CheckResult) -> CheckResult:
     report = box.layout.scratch / "service-report.json"
     if not report.exists():
-        cause = tail(result.log, 2000).strip().rpartition("\n")[2]
+        cause = last_line(tail(result.log, 2000))
         return result if result.exit_code is None else replace(result, problem=f"could not start: {cause}")
     steps = {name: box.executor.mask.text(failure) for name, failure in json.loads(report.read_bytes()).items()}
     tests = {

@@ -10,7 +10,7 @@ from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.policy.paths import is_secret
 from signoff_checks.trees.apply import apply
 from signoff_checks.trees.capture import capture_folder
-from signoff_checks.trees.change import Change
+from signoff_checks.trees.change import SUBMODULE, Change
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import GitError, fields, git, line, records
 from signoff_checks.trees.layout import laid_out
@@ -57,7 +57,7 @@ def commit_on_branch(
     files = store.files(change)
     paths = [file.path for file in files]
     with _worktree(checkout, store, change.before, parent) as work:
-        links = [row.split("\t", 1)[1] for row in fields(work.git("ls-files", "-zs")) if row.startswith("160000")]
+        links = [row.split("\t", 1)[1] for row in fields(work.git("ls-files", "-zs")) if row.startswith(SUBMODULE)]
         if inside := [path for path in paths if path.startswith(tuple(f"{link}/" for link in links))]:
             raise HookRefused(f"{inside[0]} is in a submodule, so one commit cannot hold the patch")
         differing = fields(work.git("ls-files", "-zmo", "--exclude-standard"))

@@ -9,12 +9,11 @@ from dataclasses import dataclass
 from functools import cache, partial
 from pathlib import Path
 
-from signoff_checks.trees.change import Entry
+from signoff_checks.limits import UNTRACKED_BYTES
+from signoff_checks.trees.change import SUBMODULE, Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import fields, line, records
 from signoff_checks.trees.store import Store
-
-MAX_UNTRACKED_BYTES = 20 * 2**20
 
 
 @dataclass(frozen=True)
@@ -38,7 +37,7 @@ def capture(checkout: Checkout, store: Store) -> Snapshot:
         settled = known.difference(fields(changed.result()))
         listed = _listing(checkout, tracked.result(), untracked, settled)
         sizes = _sizes(checkout.root, listed.keys() - settled)
-        left_out = {path for path, size in sizes.items() if size > MAX_UNTRACKED_BYTES and not listed[path]}
+        left_out = {path for path, size in sizes.items() if size > UNTRACKED_BYTES and not listed[path]}
         fresh = sizes.keys() - left_out
         tree = _write_tree(run, fresh, gone=(known - listed.keys()) | (known - settled - fresh))
         if index.exists():
@@ -69,7 +68,7 @@ def _undo(checkout: Checkout, store: Store, commit: str, scratch: Path) -> Itera
     for path, mode, name in checkout.differences(commit, scratch):
         if mode == "000000":
             yield path, None
-        elif mode != "160000":
+        elif mode != SUBMODULE:
             yield path, Entry(mode, store.put(checkout.as_checked_out(name, path)))
         elif inner := checkout.nested(path):
             yield from ((f"{path}/{item}", entry) for item, entry in _undo(inner, store, name, scratch))

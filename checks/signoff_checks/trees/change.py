@@ -4,7 +4,7 @@ import difflib
 from dataclasses import dataclass
 from functools import cached_property
 
-FILE, EXECUTABLE, SYMLINK = "100644", "100755", "120000"
+FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from signoff_checks.errors import UsageError
 from signoff_checks.home import home
+from signoff_checks.trees.change import SUBMODULE
 from signoff_checks.trees.git import GitError, fields, git, line, records
 
 NEVER_SOURCE = ("__pycache__", ".pytest_cache", ".mypy_cache", ".ruff_cache", "node_modules")
@@ -90,7 +91,7 @@ class Checkout:
         found = [path.rstrip("/") for path, after in zip(listed, [*listed[1:], ""], strict=False)
                  if not (path.endswith("/") and after.startswith(path))]  # fmt: skip
         for row in fields(git(self.root, "ls-files", "-zs")):
-            if row.startswith("160000") and (inner := self.nested(path := row.split("\t", 1)[1])):
+            if row.startswith(SUBMODULE) and (inner := self.nested(path := row.split("\t", 1)[1])):
                 found += [f"{path}/{item}" for item in inner.ignored()]
         return found
 

@@ -14,6 +14,10 @@ _INHERITED = (
 )
 
 
+NO_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+"""The environment for a repository of Signoff's own, which the user's settings must not reach."""
+
+
 class GitError(SignoffError):
     def __init__(self, verb: str, stderr: str) -> None:
         self.detail = " ".join(stderr.split())
@@ -57,3 +61,8 @@ def fields(output: bytes) -> list[str]:
 def records(items: Iterable[str]) -> bytes:
     """Join input for `-z`."""
     return os.fsencode("".join(f"{item}\0" for item in items))
+
+
+def is_git_folder(name: str) -> bool:
+    """Whether some file system would take this part of a path for `.git`."""
+    return name.casefold().rstrip(". ") in (".git", "git~1")

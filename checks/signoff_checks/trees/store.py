@@ -1,6 +1,5 @@
 """The private git store that holds one repository's snapshots, byte for byte."""
 
-import os
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping
@@ -9,12 +8,12 @@ from functools import lru_cache
 from pathlib import Path
 
 from signoff_checks.errors import UsageError
+from signoff_checks.home import repository_home
 from signoff_checks.trees.change import Change, Entry, FileChange
-from signoff_checks.trees.git import GitError, fields, git, line, records
+from signoff_checks.trees.git import NO_CONFIG, GitError, fields, git, line, records
 from signoff_checks.trees.in_use import mark_in_use
 
 _NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
-_NO_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 class Store:
@@ -24,13 +23,19 @@ class Store:
         mark_in_use(folder.parent, self)
         self.folder = folder
         self.entries = lru_cache(maxsize=8)(self._entries)
+        self._recent_files = lru_cache(maxsize=2)(self._files)  # every part of the gate reads the same patch
         if not folder.exists():
             self._create()
+
+    @staticmethod
+    def of(root: Path) -> "Store":
+        """The store of the repository at `root`."""
+        return Store(repository_home(root) / "store")
 
     def _create(self) -> None:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=self.folder.parent))
-        git(draft, "init", "--bare", "--quiet", "--template=", env=_NO_CONFIG)
+        git(draft, "init", "--bare", "--quiet", "--template=", env=NO_CONFIG)
         (draft / "info").mkdir()
         (draft / "info/attributes").write_text(_NO_CONVERSION)
         with (draft / "config").open("a") as config:
@@ -48,7 +53,7 @@ class Store:
         ok: Iterable[int] = (0,),
     ) -> bytes:
         places = {"GIT_DIR": self.folder, "GIT_INDEX_FILE": index, "GIT_WORK_TREE": work_tree}
-        env = _NO_CONFIG | {name: str(path) for name, path in places.items() if path}
+        env = NO_CONFIG | {name: str(path) for name, path in places.items() if path}
         return git(work_tree or self.folder, *args, stdin=stdin, env=env, ok=ok)
 
     @contextmanager
@@ -119,6 +124,9 @@ class Store:
         return fields(self.git("diff-tree", "-r", "-z", "--name-only", change.before, change.after))
 
     def files(self, change: Change) -> list[FileChange]:
+        return list(self._recent_files(change))
+
+    def _files(self, change: Change) -> list[FileChange]:
         rows = fields(self.git("diff-tree", "-r", "-z", change.before, change.after))
         sides: list[Entry | None] = []
         for meta in rows[::2]:

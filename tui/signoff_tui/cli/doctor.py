@@ -14,6 +14,7 @@ from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.contract.discover import PlannedCheck, needs_shell
 from signoff_checks.errors import SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.execution.grants import how_to_confirm
 from signoff_checks.execution.interpreter import Interpreter, find_python
 from signoff_checks.home import home
 from signoff_checks.project import Project
@@ -71,7 +72,7 @@ def _repository() -> Iterator[Row]:
     yield Row("python", "ok", str(python.executable))
     yield from (_check(check, python, project.root) for check in goal.checks)
     for grant in set(contract.grants) - set(project.grants(contract, ())):
-        yield Row("grant", "warning", f"the contract asks for {grant}; confirm it once with --grant {grant}")
+        yield Row("grant", "warning", how_to_confirm(grant))
 
 
 def _check(check: PlannedCheck, python: Interpreter, root: Path) -> Row:
@@ -85,9 +86,10 @@ def _check(check: PlannedCheck, python: Interpreter, root: Path) -> Row:
     elif program not in ("ruff", "python") and not needs_shell(check.spec.run):
         local = (python.executable.parent / program, folder / "node_modules/.bin" / program, folder / program)
         remedy = "" if shutil.which(program) or any(map(shutil.which, local)) else f"install {program}"
-    optional = check.discovered and check.layer == "static"
-    status: Literal["ok", "warning", "problem"] = ("warning" if optional else "problem") if remedy else "ok"
-    return Row(check.name, status, f"{check.layer}: {check.spec.run}{f' cannot run; {remedy}' if remedy else ''}")
+    command = f"{check.layer}: {check.spec.run}"
+    if not remedy:
+        return Row(check.name, "ok", command)
+    return Row(check.name, "warning" if check.is_optional else "problem", f"{command} cannot run; {remedy}")
 
 
 def _sandbox() -> Iterator[Row]:
