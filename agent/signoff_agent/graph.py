@@ -52,9 +52,9 @@ LOOP: dict[Node, tuple[Work | None, tuple[Node, ...]]] = {
     "screen": (screen, ("baseline", "history", "plan")),
     "baseline": (baseline, ("history", "plan", "approve", "verify", *WORKING, *ASSESSING)),
     "history": (history, ("plan",)),
-    "plan": (plan, (*WORKING, "approve")),
+    "plan": (plan, (*WORKING, *ASSESSING, "approve", "verify")),
     # The model works:
-    "listen": (listen, (*WORKING, *ASSESSING)),
+    "listen": (listen, (*WORKING, *ASSESSING, "verify")),
     "act": (act, (*WORKING, "prove", "verify")),
     "tool": (tool, (*WORKING, "approve", "verify")),
     "policy": (policy, (*WORKING, "approve")),

@@ -149,3 +149,16 @@ def test_a_failure_that_does_not_happen_here_is_said_before_any_model_call(repo,
     model.says(call("report_no_change", reason="Mended since.", reproduction=[TARGET]))
     assert repo.signoff("resume", result["run"], "--hint", "look anyway", "--json")["status"] == "no_change_required"
     assert "look anyway" in model.heard()
+
+
+@pytest.mark.thorough
+def test_the_model_gets_its_rules_and_task_even_if_a_person_edited_first(repo, model, tmp_path):
+    stopped = repo.commit({"calc.py": FIXED}).run("--from-log", saved(tmp_path, GITHUB))
+    (tmp_path / "mine.patch").write_text(repo.write({"calc.py": f"# mine\n{FIXED}"}).git("diff"))
+    repo.write({"calc.py": FIXED})
+    assert repo.approve(stopped, "--edited", tmp_path / "mine.patch")["verdict"] == "unproven"
+    model.says(call("ask_human", question="?"))
+    repo.signoff("resume", stopped["run"], "--hint", "look anyway")
+    rules, *later = model.requests[0]["messages"]
+    said = "\n".join(message["content"] for message in later)
+    assert (rules["role"], said.index("failing checks") < said.index("The person edited")) == ("system", True)

@@ -4,7 +4,7 @@ import pytest
 
 from signoff_agent.progress.signature import steady
 from support.repo import TESTS
-from support.server import done, edit, fix, write
+from support.server import call, done, edit, fix, write
 
 
 @pytest.mark.parametrize(
@@ -93,3 +93,37 @@ def test_a_return_to_a_verified_patch_is_what_a_stop_offers(repo, model):
     result = repo.signoff("resume", paused["run"], "--hint", "tidy it", "--json")
     assert (result.code, result["verdict"]) == (4, "verified")
     assert repo.approve(result)["status"] == "verified_success"
+
+
+@pytest.mark.thorough
+def test_a_question_offers_the_best_attempt_too(three, model):
+    model.says(
+        [mend("x"), done()], [edit("def x(", "import gone\n\n\ndef x(", "parts.py"), call("ask_human", question="?")]
+    )
+    result = three.run()
+    assert (result.code, result["tree"]) == (4, result["attempts"][0]["tree"])
+
+
+@pytest.mark.thorough
+def test_work_that_was_set_aside_comes_back_after_a_conflict(three, model):
+    model.says([mend("x"), done()], mend("y"))
+    stopped = three.run("--max-model-calls", "2")
+    three.write({"parts.py": "rewritten = True\n"})
+    assert "conflicts" in three.approve(stopped, "--unverified", "--reason", "good enough")["reason"]
+    model.says([mend("z"), done()])
+    result = three.signoff("resume", stopped["run"], "--max-model-calls", "3", "--json")
+    assert (result["status"], result["verdict"]) == ("awaiting_approval", "verified")
+
+
+@pytest.mark.thorough
+def test_a_verdict_never_goes_to_an_attempt_that_the_gate_did_not_finish(repo, model):
+    model.says([fix(), done()], [edit("return a + b", "while True:\n        pass"), done()])
+    paused = repo.run()
+    minutes = f"{(paused['usage']['seconds'] * 2 + 8) / 60:.3f}"  # enough to reach the gate, which then hangs
+    late = repo.signoff("resume", paused["run"], "--hint", "tidy it", "--max-runtime-minutes", minutes, "--json")
+    assert (late.code, [attempt["verdict"] for attempt in late["attempts"]]) == (6, ["verified", None])
+    model.says(call("ask_human", question="?"))
+    flags = ("--rewind", "1", "--max-runtime-minutes", "30", "--json")
+    result = repo.signoff("resume", paused["run"], *flags)
+    assert [attempt["verdict"] for attempt in result["attempts"]] == ["verified", None]
+    assert result["tree"] == paused["tree"]

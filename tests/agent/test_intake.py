@@ -99,3 +99,10 @@ def test_no_commit_is_blamed_wrongly(repo, model, committed, words):
     result = repo.run("--last-good", "HEAD~1", "--target", TARGET)
     assert (result["pending"]["kind"], result["history"]["culprit"]) == ("accept", None)
     assert words in result["history"]["finding"]
+
+
+def test_a_fault_of_the_machine_that_a_named_target_hid_is_not_blamed_on_the_model(repo, model):
+    repo.commit({"signoff.yaml": "checks: {build: {run: no-such-tool}}"})
+    model.says([fix(), done()])
+    result = repo.run("--target", TARGET)
+    assert (result["status"], "not installed" in result["reason"], len(model.requests)) == ("error", True, 1)

@@ -239,3 +239,10 @@ def test_a_run_that_was_exported_at_work_arrives_interrupted_and_resumes(repo, m
         "interrupted",
         "verified",
     )
+
+
+@thorough
+def test_a_run_that_was_stepped_through_travels(repo, model, tmp_path, file):
+    paused = repo.approve(repo.run("--step"))
+    arrived = Laptop(repo, tmp_path).takes(exported(repo, paused["run"], file))
+    assert (arrived.code, arrived["pending"]["id"]) == (0, "s2")

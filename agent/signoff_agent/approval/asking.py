@@ -5,18 +5,22 @@ from collections.abc import Sequence
 from signoff_agent.approval.request import Kind, Request
 from signoff_agent.journal.events import Body, PersonAsked, RunStopped, Status, WorkspaceRestored
 from signoff_agent.journal.run import Run
+from signoff_agent.journal.state import RunState
 from signoff_agent.progress.attempts import best_attempt, name_of
 from signoff_checks.trees.change import Change
+
+
+def next_id(state: RunState, kind: Kind) -> str:
+    letter = "s" if kind == "step" else "r"
+    return f"{letter}{sum(other.startswith(letter) for other in state.requests) + 1}"
 
 
 def ask(
     run: Run, kind: Kind, reason: str, change: Change | None = None, words: Sequence[str] = (), call: str = ""
 ) -> PersonAsked:
     change = change or Change(run.state.tree, run.state.tree)
-    letter = "s" if kind == "step" else "r"
-    number = sum(other.startswith(letter) for other in run.state.requests) + 1
     paths = tuple(run.store.paths(change))
-    return PersonAsked(Request(f"{letter}{number}", kind, reason, change, paths, tuple(words), call))
+    return PersonAsked(Request(next_id(run.state, kind), kind, reason, change, paths, tuple(words), call))
 
 
 def escalation(run: Run, status: Status, reason: str, seconds: float = 0) -> list[Body]:
@@ -31,6 +35,7 @@ def giving_up(run: Run, status: Status, reason: str, seconds: float = 0) -> list
     if not best or best.change == state.change:
         return escalation(run, status, reason, seconds)
     why = f"{name_of(state, best)} came closest"
-    reason = f"{reason.removesuffix('.')}. On offer is {name_of(state, best)}, which came closest."
+    sentence = reason if reason.endswith((".", "?")) else f"{reason}."
+    reason = f"{sentence} On offer is {name_of(state, best)}, which came closest."
     restored = WorkspaceRestored(best.change.after, why, sets_aside=state.due != "assess")
     return [restored, RunStopped(status, reason, seconds), ask(run, "escalation", reason, best.change)]

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 import msgspec
 
+from signoff_agent.approval.asking import next_id
 from signoff_agent.handoff.archive import JOURNAL, MANIFEST, Archive, Unusable
 from signoff_agent.handoff.manifest import LOGS, Manifest, is_plain_path
 from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, strings
@@ -74,7 +75,7 @@ def _is_in_turn(state: RunState, body: e.Body) -> bool:
         case e.RunStarted():
             return False
         case e.PersonAsked(request):
-            return request.id == f"r{len(state.requests) + 1}" and all((request.change.before, request.change.after))
+            return request.id == next_id(state, request.kind) and all((request.change.before, request.change.after))
         case e.PersonDecided(decision):
             return state.pending is not None and decision.request == state.pending.id and 0 <= decision.at <= _LATEST
         case e.PatchReplaced(base, tree):

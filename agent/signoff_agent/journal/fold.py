@@ -148,15 +148,8 @@ def _attempts(state: RunState, body: e.Body) -> None:
             state.seconds += seconds
         case e.PatchReviewed() if state.attempt:
             state.attempt.review = body
-        case e.WorkspaceRestored(tree, sets_aside=sets_aside):
-            state.set_aside, state.tree = state.tree * sets_aside, tree
-            if (
-                not sets_aside
-                and state.attempt
-                and (judged := state.attempt.judged)
-                and state.attempt.plan == state.plan
-            ):
-                state.progress.judge(judged.proven_steps, judged.red_steps)
+        case e.WorkspaceRestored():
+            _restore(state, body)
         case e.PatchAccepted():
             state.due = "apply"
         case e.ApplyBegan() | e.ApplyUndone():
@@ -165,6 +158,15 @@ def _attempts(state: RunState, body: e.Body) -> None:
             state.delivered = body
         case e.PatchUndone():
             state.undone = True
+
+
+def _restore(state: RunState, restored: e.WorkspaceRestored) -> None:
+    state.set_aside, state.tree = state.tree if restored.sets_aside else "", restored.tree
+    attempt = state.attempt
+    if attempt and attempt.judged and attempt.plan == state.plan and not restored.sets_aside:
+        state.progress.judge(attempt.judged.proven_steps, attempt.judged.red_steps)
+    if state.due in ("verify", "assess"):  # that was said of the workspace before
+        state.due = "assess" if state.judgement else "verify" if attempt is state.attempts[-1] else "act"
 
 
 def _person(state: RunState, body: e.Body) -> None:

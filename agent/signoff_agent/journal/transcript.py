@@ -25,7 +25,8 @@ class Transcript:
             case e.ModelTold(text, about, files):
                 self.told.append(body)
                 self.known_files.update(files)
-                self._waiting.append(Message("system" if about == "rules" else "user", text))
+                queue = self.messages if about in ("rules", "task") else self._waiting
+                queue.append(Message("system" if about == "rules" else "user", text))
             case e.ModelReplied(reply):
                 self.messages.append(reply.message)
                 self.open_calls = list(reply.message.calls)
@@ -44,6 +45,7 @@ class Transcript:
                 self.known_files -= set(moved)
             case e.WorkspaceRestored(sets_aside=False):
                 self.known_files = {path for path in self.known_files if path.endswith(GUIDES)}
-        if not self.open_calls:  # providers refuse any message between a call and its result
+        # Providers refuse any message between a call and its result, and nothing goes before the task.
+        if not self.open_calls and len(self.messages) > 1:
             self.messages += self._waiting
             self._waiting = []

@@ -18,9 +18,10 @@ def halt(bench: Workbench) -> Iterator[Body]:
         yield RunStopped("accepted_unverified", "The model said it was done. Nothing checked that, or applied it.")
     elif (question := state.question) and question.is_answer and state.is_verified:
         yield ask(run, "accept", f"verified, as before. The model answers: {question.question}", state.change)
+    elif question and question.is_answer:
+        yield from escalation(run, "needs_human_review", f"The model answers: {question.question}")
     elif question:
-        verb = "answers" if question.is_answer else "asks"
-        yield from escalation(run, "needs_human_review", f"The model {verb}: {question.question}")
+        yield from giving_up(run, "needs_human_review", f"The model asks: {question.question}")
     elif going_round(state.repeats, state.repeats_when_challenged) == "stuck" and not state.started.unchecked:
         yield from giving_up(run, "stuck", "The model kept repeating itself, even when told to change approach.")
     elif state.step_failures >= STEP_FAILURES_TO_STOP:

@@ -3,7 +3,7 @@
 from collections.abc import Generator, Iterator
 from dataclasses import replace
 
-from signoff_agent.approval.asking import ask, escalation
+from signoff_agent.approval.asking import ask, escalation, giving_up
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.calling import consult
@@ -24,7 +24,7 @@ def review(bench: Workbench) -> Iterator[e.Body]:
     state, attempt, judgement = bench.state, bench.state.attempt, bench.state.judgement
     assert attempt and judgement
     if reason := _nothing_to_offer(bench, judgement):
-        yield from escalation(bench.run, "needs_human_review", reason)
+        yield from (giving_up if attempt.by_model else escalation)(bench.run, "needs_human_review", reason)
         return
     reviewed = attempt.review
     if not reviewed:

@@ -32,6 +32,9 @@ def verify(bench: Workbench) -> Iterator[e.Body]:
         yield ask(bench.run, "command", reason, words=argv)
         return
     baseline = bench.gate.baseline(goal, state.tree)  # not on the agent's clock
+    if baseline.errors and baseline.tree == state.base and attempt.by_model:  # no patch could mend these
+        yield e.RunStopped("error", " ".join(map(str, baseline.errors[:3])))
+        return
     with bench.on_the_clock() if attempt.by_model else nullcontext(Stopwatch()) as watch:
         if attempt.reproduction:
             report, reproduced = bench.gate.check_no_change(goal, state.tree, attempt.reproduction), Result("")
