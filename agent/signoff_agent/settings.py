@@ -10,7 +10,7 @@ import msgspec
 
 from signoff_agent.config import Config, config_file, load_config
 from signoff_agent.journal.events import Limits
-from signoff_agent.models.profile import Models, Profile
+from signoff_agent.models.profile import Models, Profile, api_root
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
 
@@ -73,7 +73,7 @@ def _checked(profile: Profile) -> Profile:
         example = "a base URL looks like http://localhost:11434/v1, with no password in it"
         raise UsageError(f"The model's address is not usable: {example}. Correct --base-url or OPENAI_BASE_URL.")
     require_key(profile)
-    return replace(profile, base_url=profile.base_url.rstrip("/").removesuffix("/chat/completions"))
+    return replace(profile, base_url=api_root(profile.base_url))
 
 
 def api_key(profile: Profile) -> str:

@@ -11,7 +11,7 @@ from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
 from signoff_agent.journal.events import RunStarted
 from signoff_agent.journal.run import Run
-from signoff_agent.journal.state import RunState
+from signoff_agent.journal.state import DELIVERED, RunState
 from signoff_agent.models.prices import require_prices
 from signoff_agent.models.profile import Models
 from signoff_agent.prompt.fence import public_diff
@@ -117,7 +117,7 @@ def create_follow_up(earlier: Run, task: str) -> Run:
     require_key(state.models.first)
     checkout = Checkout.around(Path(started.repository))
     snapshot = capture(checkout, earlier.store)
-    applied = earlier.status() in ("verified_success", "accepted_unverified") and not state.undone
+    applied = earlier.status() in DELIVERED and not state.undone
     diff = shortened(public_diff(earlier.store, state.change), _BACKGROUND) if applied else "Nothing was changed."
     following = replace(
         started,

@@ -1,11 +1,21 @@
 """Wording that every layer shares."""
 
 import difflib
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 
 
 def counted(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def first_few(items: Sequence[str], most: int = 5) -> str:
+    shown = "; ".join(items[:most])
+    return f"{shown} (and {len(items) - most} more)" if len(items) > most else shown
+
+
+def snake_case(name: str) -> str:
+    return re.sub(r"\B([A-Z])", r"_\1", name).lower()
 
 
 def suggestion(word: str, valid: Iterable[str]) -> str:

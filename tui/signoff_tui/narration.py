@@ -40,7 +40,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
                     f"must turn green: {', '.join(targets)}" if targets else "nothing fails at the baseline",
                 )
         case e.ModelReplied(reply):
-            yield "model", reply.message.text.rpartition("</think>")[2]
+            yield "model", reply.message.without_thinking
             yield from (("tool", call.in_words) for call in reply.message.calls)
         case e.CallAnswered(text=text, ok=False):
             yield "tool", text.partition("\n")[0]

@@ -1,5 +1,6 @@
 """The events that put a question to a person."""
 
+import shlex
 from collections.abc import Sequence
 
 from signoff_agent.approval.request import Kind, Request
@@ -21,6 +22,11 @@ def ask(
     change = change or Change(run.state.tree, run.state.tree)
     paths = tuple(run.store.paths(change))
     return PersonAsked(Request(next_id(run.state, kind), kind, reason, change, paths, tuple(words), call))
+
+
+def command_reason(argv: Sequence[str], *, sandboxed: bool) -> str:
+    where = "in the sandbox" if sandboxed else "with your rights, NOT sandboxed"
+    return f"run {where}: {shlex.join(argv)}"
 
 
 def escalation(run: Run, status: Status, reason: str, seconds: float = 0) -> list[Body]:

@@ -168,6 +168,15 @@ def _decisions(run: Run) -> Iterator[Decided]:
             request = run.state.requests[made.request]
             if request.kind == "step" and made.answer != "reject":
                 continue
-            answer = made.in_words + " unverified" * made.unverified
-            facts = (made.who, made.role, event.time, made.why, made.digest)
-            yield Decided(request.id, request.kind, request.reason, answer, *facts, event.seq < arrived)
+            yield Decided(
+                request=request.id,
+                kind=request.kind,
+                about=request.reason,
+                answer=f"{made.in_words} unverified" if made.unverified else made.in_words,
+                who=made.who,
+                role=made.role,
+                at=event.time,
+                why=made.why,
+                digest=made.digest,
+                is_imported=event.seq < arrived,
+            )

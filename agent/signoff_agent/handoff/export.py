@@ -48,7 +48,9 @@ def export_run(run: Run, file: Path, *, whole: bool = False) -> Exported:
     manifest = _manifest(run, trees, notes=(*_changed_by_scrubbing(scrubber), *lost))
 
     def portable(field: str, text: str) -> str:
-        return trees[text] if field in TREE_FIELDS else names[text] if field in FILE_FIELDS else text
+        if field in TREE_FIELDS:
+            return trees[text]
+        return names[text] if field in FILE_FIELDS else text
 
     bodies = scrubber.words([rewritten(_without_endpoints(event.body), portable) for event in events], ["head"])
     journal = [[event.time, type(body).__name__, body] for event, body in zip(events, bodies, strict=True)]
@@ -56,7 +58,7 @@ def export_run(run: Run, file: Path, *, whole: bool = False) -> Exported:
     members |= {f"{BLOBS}/{blob}": content for blob, content in blobs.items()}
     members |= {names[path]: content for path, content in evidence.items()}
     archive.write_archive(file, members.items())
-    return Exported((run.state.started.head or "HEAD") * is_partial, manifest.notes)
+    return Exported((run.state.started.head or "HEAD") if is_partial else "", manifest.notes)
 
 
 def _json(value: object) -> bytes:
@@ -146,7 +148,7 @@ def _evidence(scrubber: Scrubber, logs: list[str], artifacts: list[str]) -> tupl
         else:
             kept[path], room = content, room - len(content)
     note = f"the export lacks {counted(left_out, 'evidence file')}, too large or holding secrets"
-    return kept, [note] * bool(left_out)
+    return kept, [note] if left_out else []
 
 
 def _both_ends(log: Path) -> bytes:

@@ -49,7 +49,8 @@ def _last_seen_failing(state: RunState) -> list[tuple[CheckSummary, str]]:
 def _failure(run: Run, check: CheckSummary, tree: str, findings: Sequence[Finding]) -> Failure:
     log, output = Path(check.log), tail(check.log, _OUTPUT_BYTES)
     is_cut = log.is_file() and log.stat().st_size > _OUTPUT_BYTES
-    output = output.partition("\n")[2] or output[len(output) // 2 :] if is_cut else output
+    if is_cut:  # its first line is only part of one
+        output = output.partition("\n")[2] or output[len(output) // 2 :]
     tests = [finding.test for finding in findings if finding.check == check.name and finding.test]
     command = _reproduction(run, check, tree, list(dict.fromkeys(tests))[:_TESTS_NAMED])
     return Failure(check.name, check.summary, check.exit_code, output, is_cut, check.log, tree, command)
@@ -63,5 +64,7 @@ def _reproduction(run: Run, check: CheckSummary, tree: str, tests: list[str]) ->
     can_select = check.command in _WHOLE_SUITE and all(file in run.store.entries(tree) for file in files)
     settings = [f"{name}={value}" for name, value in (declared or {}).get("env", {}).items()]
     command = " ".join([check.command, *map(shlex.quote, tests if can_select else ())])
-    before = [f"cd {shlex.quote(cwd)}"] * (cwd != ".") + [f"export {shlex.join(settings)}"] * bool(settings)
+    before = [] if cwd == "." else [f"cd {shlex.quote(cwd)}"]
+    if settings:
+        before.append(f"export {shlex.join(settings)}")
     return f"({' && '.join([*before, command])})" if before else command

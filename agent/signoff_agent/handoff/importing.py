@@ -93,7 +93,9 @@ def _localised(
     trees = {tree: store.edit(tree, own) for tree in manifest.trees}
 
     def local(field: str, text: str) -> str:
-        return trees[text] if field in TREE_FIELDS else str(folder / text) if field in FILE_FIELDS else text
+        if field in TREE_FIELDS:
+            return trees[text]
+        return str(folder / text) if field in FILE_FIELDS else text
 
     events = [replace(event, body=rewritten(event.body, local)) for event in events]
     if asked := next((event for event in reversed(events) if isinstance(event.body, e.PersonAsked)), None):

@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from signoff_agent.approval.asking import command_reason
 from signoff_agent.approval.request import Request
 from signoff_agent.approval.roles import ENVIRONMENTS, person
 from signoff_agent.handoff.manifest import is_plain_path
@@ -68,8 +69,7 @@ def as_asked_here(request: Request, store: Store, here: e.RunStarted) -> Request
     if request.kind == "grant":
         return replace(request, reason=f"the imported run asks that checks be given: {', '.join(request.words)}")
     if request.kind == "command" and request.call:
-        where = "with your rights, NOT sandboxed" if why_unavailable() else "in the sandbox"
-        return replace(request, reason=f"run {where}: {shlex.join(request.words)}")
+        return replace(request, reason=command_reason(request.words, sandboxed=not why_unavailable()))
     if request.kind == "command":
         setup = tuple(argv_of(here.contract.get("setup") or "true"))
         return replace(request, words=setup, reason=f"run `{shlex.join(setup)}` with the network, as `setup`")
@@ -111,4 +111,5 @@ def _about_the_rules(state: RunState, here: e.RunStarted) -> Iterator[str]:
 
 
 def _some(items: Sequence[str]) -> str:
-    return ", ".join(items[:_NAMED]) + f" and {len(items) - _NAMED} more" * (len(items) > _NAMED)
+    named = ", ".join(items[:_NAMED])
+    return f"{named} and {len(items) - _NAMED} more" if len(items) > _NAMED else named

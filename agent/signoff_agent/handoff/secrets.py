@@ -11,6 +11,7 @@ from dotenv import dotenv_values
 
 from signoff_agent.config import load_config
 from signoff_agent.journal.run import Run
+from signoff_agent.prompt.redact import SHORTEST_KEY
 from signoff_agent.settings import api_key
 from signoff_checks.execution.environment import is_dotenv
 from signoff_checks.execution.grants import MODEL_KEY, Grants
@@ -33,7 +34,7 @@ def keys(run: Run) -> set[str]:
     found = [api_key(profile) for profile in run.state.models.profiles]
     found += [str(profile.get("api_key", "")) for profile in config.profiles.values()]
     found += [config.webhook, *(os.environ.get(name, "") for name in (MODEL_KEY, "SIGNOFF_WEBHOOK"))]
-    return {key.strip() for key in found if len(key.strip()) >= 8}
+    return {key.strip() for key in found if len(key.strip()) >= SHORTEST_KEY}
 
 
 def confidences(run: Run, trees: Iterable[str]) -> set[str]:

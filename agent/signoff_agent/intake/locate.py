@@ -85,7 +85,9 @@ class _Tests:
 def _agreeing(one: Sequence[str], other: Sequence[str]) -> int:
     """How many parts are the same, from the end; -1 unless the shorter name is wholly matched, or its last two."""
     count = next((n for n, (a, b) in enumerate(zip(one[::-1], other[::-1], strict=False)) if a != b), None)
-    return min(len(one), len(other)) if count is None else count if count >= 2 else -1
+    if count is None:
+        return min(len(one), len(other))
+    return count if count >= 2 else -1
 
 
 def _is_meant(check: PlannedCheck, failure: LoggedFailure) -> bool:

@@ -16,8 +16,9 @@ from signoff_agent.progress.plan import Progress
 from signoff_checks.findings import Judgement, Waiver
 from signoff_checks.trees.change import Change
 
-__all__ = ["FINISHED", "Attempt", "CheckRun", "RunState"]
-FINISHED = ("verified_success", "no_change_required", "accepted_unverified", "rejected", "declined")
+__all__ = ["DELIVERED", "FINISHED", "Attempt", "CheckRun", "RunState"]
+DELIVERED: tuple[e.Status, ...] = ("verified_success", "accepted_unverified")
+FINISHED: tuple[e.Status, ...] = (*DELIVERED, "no_change_required", "rejected", "declined")
 
 
 @dataclass
@@ -113,8 +114,15 @@ class RunState:
         first = event.body
         assert isinstance(first, e.RunStarted)
         return RunState(
-            *(run, first, event.time, first.base, first.base),
-            *(first.limits, first.models, first.models.first, first.python),
+            id=run,
+            started=first,
+            started_at=event.time,
+            base=first.base,
+            tree=first.base,
+            limits=first.limits,
+            models=first.models,
+            model=first.models.first,
+            python=first.python,
             updated_at=event.time,
             named_targets=first.targets,
             asks_writes=first.asks_writes,

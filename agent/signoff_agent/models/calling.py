@@ -86,7 +86,7 @@ def consult(
     except ModelError:
         bench.run.record([ModelFailed(watch.seconds)])
         raise
-    text = reply.message.text.rpartition("</think>")[2].strip()
+    text = reply.message.without_thinking.strip()
     return ModelConsulted(purpose, profile.model, text, reply.usage, watch.seconds)
 
 

@@ -31,17 +31,17 @@ def fault_of(error: BaseException, profile: Profile, key: str) -> ModelError:
     answer = next((item for item in chain if isinstance(item, openai.APIStatusError)), None)
     told = next((item for item in chain if isinstance(item, openai.APIError) and item.body), None)
     said, address = f"{answer or error} {told.body if told else ''}", profile.base_url
-    brief = " ".join((_message(told.body) if told else str(answer or error)).split())
-    brief = (brief.replace(key, MASK) if key else brief)[:300]
+    gist = " ".join((_message(told.body) if told else str(answer or error)).split())
+    gist = (gist.replace(key, MASK) if key else gist)[:300]
     if _OVERFLOW.search(said.lower()) and not (answer and answer.status_code == 429):
         limit = _LIMIT.search(said.lower())
-        return ContextOverflow(f"{address} says: {brief}", int(limit[1]) if limit else None)
+        return ContextOverflow(f"{address} says: {gist}", int(limit[1]) if limit else None)
     if "/v1/responses" in said:
-        return NeedsResponsesApi(f'{address} says: {brief}. Set api = "responses" in the profile.')
+        return NeedsResponsesApi(f'{address} says: {gist}. Set api = "responses" in the profile.')
     if _NO_TOOLS.search(said.lower()):
-        return ToolsRefused(f"{address} takes no tools ({brief}). Use --protocol text.")
+        return ToolsRefused(f"{address} takes no tools ({gist}). Use --protocol text.")
     if answer:
-        return _refusal(answer, brief, profile)
+        return _refusal(answer, gist, profile)
     names = " ".join(type(item).__name__ for item in chain)
     if any("CERTIFICATE_VERIFY_FAILED" in str(item) for item in chain):
         return ModelError(
@@ -52,13 +52,13 @@ def fault_of(error: BaseException, profile: Profile, key: str) -> ModelError:
         return Unavailable(silence, "Check the server, or raise timeout_seconds in the model's profile.")
     if "ConnectError" in names:
         return Unavailable(f"Cannot reach {address}", "Start the server, or correct --base-url or OPENAI_BASE_URL.")
-    return Unavailable(f"{address} gave no usable reply ({brief})", "Check that it is an OpenAI-compatible API.")
+    return Unavailable(f"{address} gave no usable reply ({gist})", "Check that it is an OpenAI-compatible API.")
 
 
-def _refusal(answer: openai.APIStatusError, brief: str, profile: Profile) -> ModelError:
+def _refusal(answer: openai.APIStatusError, gist: str, profile: Profile) -> ModelError:
     status = answer.status_code
-    cause = f"{profile.base_url} answered {status} ({brief})"
-    if status in (401, 403) or "api key" in brief.lower():
+    cause = f"{profile.base_url} answered {status} ({gist})"
+    if status in (401, 403) or "api key" in gist.lower():
         return ModelError(f"{cause}. Check the key in {profile.api_key_env or 'the profile (api_key_env)'}.")
     if status == 404:
         return ModelError(

@@ -48,3 +48,8 @@ class Models:
     @property
     def profiles(self) -> list[Profile]:
         return [profile for profile in vars(self).values() if profile]
+
+
+def api_root(address: str) -> str:
+    """People paste the endpoint's whole address as often as its base."""
+    return address.rstrip("/").removesuffix("/chat/completions")

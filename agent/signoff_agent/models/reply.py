@@ -40,6 +40,11 @@ class Message:
     model: str = ""
     """Who wrote it. Opaque fields go back to that model only."""
 
+    @property
+    def without_thinking(self) -> str:
+        """Some servers leave a model's reasoning in its text."""
+        return self.text.rpartition("</think>")[2]
+
 
 @dataclass(frozen=True)
 class Usage:

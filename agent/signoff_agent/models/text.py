@@ -73,7 +73,7 @@ def _signature(tool: Schema) -> str:
         if "items" in schema:
             return f"[{shape(schema['items'])}]"
         required = schema.get("required", ())
-        parts = (f"{k}{'?' * (k not in required)}: {shape(v)}" for k, v in schema.get("properties", {}).items())
+        parts = (f"{k}{'' if k in required else '?'}: {shape(v)}" for k, v in schema.get("properties", {}).items())
         return f"{{{', '.join(parts)}}}" if schema["type"] == "object" else str(schema["type"])
 
     function = tool["function"]

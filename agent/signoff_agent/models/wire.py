@@ -23,13 +23,14 @@ class Assembly:
         self.usage = chunk.get("usage") or self.usage  # Gemini repeats it in every chunk
         for choice in (chunk.get("choices") or ())[:1]:
             self.heard = True
-            self.finish_reason = choice.get("finish_reason") or self.finish_reason or "stop" * ("message" in choice)
+            is_whole = "message" in choice
+            self.finish_reason = choice.get("finish_reason") or self.finish_reason or ("stop" if is_whole else "")
             part = choice.get("delta") or choice.get("message") or {}
             content = part.get("content") or part.get("refusal") or ""
             self.text += content if isinstance(content, str) else "".join(item.get("text", "") for item in content)
             _merge(self.opaque, {key: value for key, value in part.items() if key not in _STANDARD})
             for piece in part.get("tool_calls") or ():
-                self._add_call(piece, whole="message" in choice)
+                self._add_call(piece, whole=is_whole)
         return chunk
 
     def _add_call(self, piece: dict[str, Any], *, whole: bool) -> None:

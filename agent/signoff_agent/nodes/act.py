@@ -15,10 +15,8 @@ from signoff_agent.tools.schemas import TOOLS, schemas
 from signoff_agent.workbench import Workbench
 
 _RUNAWAY_KEPT = 120
-_NO_CALL = {
-    "cut": "Your reply was too long and was cut off. Reply with one tool call and no explanation.",
-    "code": "Code in a reply changes no file. Make the change with an edit_file call.",
-}
+_CUT_OFF = "Your reply was too long and was cut off. Reply with one tool call and no explanation."
+_ONLY_CODE = "Code in a reply changes no file. Make the change with an edit_file call."
 
 
 def act(bench: Workbench) -> Iterator[e.Body]:
@@ -46,7 +44,7 @@ def act(bench: Workbench) -> Iterator[e.Body]:
 
 
 def _recover(bench: Workbench, error: ModelError) -> Iterator[e.Body]:
-    state, profile = bench.state, bench.state.model
+    state, profile, fallback = bench.state, bench.state.model, bench.state.models.fallback
     if isinstance(error, ToolsRefused) and profile.protocol == "tools":
         yield e.ModelChanged(replace(profile, protocol="text"), "the server refuses tools, so they go as text")
     elif isinstance(error, NeedsResponsesApi) and profile.api == "auto":
@@ -59,10 +57,7 @@ def _recover(bench: Workbench, error: ModelError) -> Iterator[e.Body]:
             return
         yield e.ModelChanged(replace(profile, context_tokens=limit), f"its context holds about {limit} tokens")
         yield shorter
-    elif (fallback := state.models.fallback) and (fallback.model, fallback.base_url) != (
-        profile.model,
-        profile.base_url,
-    ):
+    elif fallback and (fallback.model, fallback.base_url) != (profile.model, profile.base_url):
         yield e.ModelChanged(fallback, f"{profile.model} failed: {error}")
     else:
         yield e.RunStopped("error", str(error))
@@ -79,7 +74,8 @@ def _tidied(state: RunState, reply: Reply) -> Reply:
     for call in message.calls:
         # Nine letters and digits, because Mistral's models take no other form.
         fresh = call.id if call.id and call.id not in used else f"s{len(state.calls):05d}{len(tidy):03d}"
-        fresh += "x" * (fresh in used)
+        if fresh in used:
+            fresh += "x"
         used.add(fresh)
         tidy.append(replace(call, id=fresh))
     return replace(reply, message=replace(message, calls=tuple(tidy)))
@@ -89,12 +85,12 @@ def _without_a_call(state: RunState, reply: Reply) -> Iterator[e.Body]:
     """That equals `finish`, unless the reply was plainly meant as something else."""
     text = reply.message.text
     shows_code = ("```" in text or "<untrusted" in text) and state.is_unchanged and not state.owes_answer
-    slip = "cut" if reply.cut_short else "code" if shows_code else None
+    nudge = _CUT_OFF if reply.cut_short else _ONLY_CODE
     recent = state.transcript.messages[-4:]
-    if slip and sum(message.text == _NO_CALL[slip] for message in recent) < 2:
-        yield e.ModelTold(_NO_CALL[slip], "nudge")
+    if (reply.cut_short or shows_code) and sum(message.text == nudge for message in recent) < 2:
+        yield e.ModelTold(nudge, "nudge")
     elif state.owes_answer and text.strip():
-        answer = text.rpartition("</think>")[2].strip()
+        answer = reply.message.without_thinking.strip()
         asked = [note for note in state.notes if note.heard and note.is_question and not note.answer]
         yield from (e.NoteAnswered(note.number, answer) for note in asked)
         yield e.HelpAsked(answer, is_answer=True)

@@ -11,6 +11,7 @@ from signoff_agent.progress.signature import steady
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.runners.result import WHOLE
+from signoff_checks.words import first_few
 
 
 def baseline(bench: Workbench) -> Iterator[e.Body]:
@@ -36,7 +37,7 @@ def baseline(bench: Workbench) -> Iterator[e.Body]:
         return
     if state.limits.max_cost_usd is not None and not has_price(state.model):
         yield e.Noted(f"the price of {state.model.model} is unknown, so max_cost_usd cannot be held", warning=True)
-    elsewhere = "; ".join(found.elsewhere[:5]) + f" (and {len(found.elsewhere) - 5} more)" * (len(found.elsewhere) > 5)
+    elsewhere = first_few(found.elsewhere)
     if elsewhere and not found.happens_here:
         remedy = "It may be mended already, or need CI's services or versions. Resume to have the model look anyway."
         yield from escalation(

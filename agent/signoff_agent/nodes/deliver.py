@@ -65,7 +65,8 @@ def _message(state: RunState) -> str:
     subject = state.started.task.strip().partition("\n")[0][:72]
     if state.judgement and state.is_verified_here:
         return f"{subject}\n\nVerified: {state.judgement.headline}"
-    return f"{subject}\n\nNot verified{' here' * bool(state.imported)}: {_why_regardless(state)}"
+    standing = "Not verified here" if state.imported else "Not verified"
+    return f"{subject}\n\n{standing}: {_why_regardless(state)}"
 
 
 def _why_regardless(state: RunState) -> str:

@@ -32,7 +32,8 @@ def offer_revert(bench: Workbench) -> Iterator[e.Body]:
         yield e.Noted(f"its revert is not offered: {ruling.findings[0]}")
         return
     reasons = [f"{found.finding} Approve to have its revert verified; reject to have the model fix it instead."]
-    reasons += [f"Approving waives the {_removed(found)}."] * bool(found.removed_tests)
+    if found.removed_tests:
+        reasons.append(f"Approving waives the {_removed(found)}.")
     reasons += [
         f"{finding}."
         for finding in (ruling.findings if isinstance(ruling, Ask) else ())
@@ -56,11 +57,8 @@ def try_revert(bench: Workbench, request: Request, decision: Decision) -> Iterat
     for file in bench.store.files(change):
         if held := holds(file, bench.contract):
             what = _removed(found) if found.removed_tests and bench.contract.is_test(file.path) else held[0].message
-            yield e.PathWaived(
-                Waiver(
-                    file.path, file.new, False, f"revert of {found.culprit.id[:7]}, {what}; approved by {decision.who}"
-                )
-            )
+            why = f"revert of {found.culprit.id[:7]}, {what}; approved by {decision.who}"
+            yield e.PathWaived(Waiver(file.path, file.new, reason=why))
     diff = fenced_diff(bench.store, change, "the revert", output_budget(state.model))
     yield e.ModelTold(without_keys(f"The person had that commit reverted:\n{diff}", state.models), "nudge")
     yield e.PatchReplaced(state.base, change.after, f"reverted {found.culprit}", signed=False, is_revert=True)

@@ -32,7 +32,8 @@ def plan(bench: Workbench) -> Iterator[e.Body]:
     recalled = tuple(relevant(known, state.started.task, state.baseline.failures, sources))
     text, files = opening.request(recalled)
     yield from (e.Noted(fault, warning=True) for fault in faults)
-    yield from [e.MemoryRecalled(recalled)] if recalled else []
+    if recalled:
+        yield e.MemoryRecalled(recalled)
     yield e.ModelTold(RULES, "rules")
     yield e.ModelTold(without_keys(text, state.models), "task", files)
     yield from injection_warnings(text)

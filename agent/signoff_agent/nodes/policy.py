@@ -1,9 +1,8 @@
 """Rules on a proposed change or a command: it goes ahead, waits for a person, or is refused."""
 
-import shlex
 from collections.abc import Iterator, Sequence
 
-from signoff_agent.approval.asking import ask
+from signoff_agent.approval.asking import ask, command_reason
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Call
@@ -85,5 +84,5 @@ def _on_command(bench: Workbench, call: Call) -> Iterator[e.Body]:
     elif earlier := _rejection(bench.state, digest(argv)):
         yield e.CallAnswered(call.id, f"Not run, the person already rejected exactly this: {earlier}", False)
     else:
-        where = "in the sandbox" if bench.gate.sampler.executor.sandboxed else "with your rights, NOT sandboxed"
-        yield ask(bench.run, "command", f"run {where}: {shlex.join(argv)}", words=argv, call=call.id)
+        reason = command_reason(argv, sandboxed=bench.gate.sampler.executor.sandboxed)
+        yield ask(bench.run, "command", reason, words=argv, call=call.id)

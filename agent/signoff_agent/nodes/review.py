@@ -38,12 +38,12 @@ def review(bench: Workbench) -> Iterator[e.Body]:
                 f"A reviewer sent this back. Mend what is right, then finish again:\n{findings}", "failure"
             )
             return
-    doubts = f". The reviewer has {counted(len(reviewed.findings), 'finding')}" * bool(reviewed.findings)
+    doubts = f". The reviewer has {counted(len(reviewed.findings), 'finding')}" if reviewed.findings else ""
     yield from (e.Noted(f"review: {finding}", warning=True) for finding in reviewed.findings)
     if state.signed and (judgement.verdict == "verified" or _accepted_regardless(state)):
         yield e.PatchAccepted()
     elif state.needs_no_change:
-        kept = ". The test that was added is kept as evidence, and not applied" * (state.base != state.tree)
+        kept = ". The test that was added is kept as evidence, and not applied" if state.base != state.tree else ""
         yield ask(bench.run, "accept", f"{judgement.headline}{kept}{doubts}", state.change)
     else:
         origin = "" if attempt.by_model else f"{attempt.claim}, and now "
@@ -56,9 +56,8 @@ def _nothing_to_offer(bench: Workbench, judgement: Judgement) -> str:
     if state.needs_no_change:
         return ""
     if not attempt.by_model:
-        return f"Nothing is left to apply: the patch was {attempt.claim}, and is now empty." * (
-            state.base == state.tree
-        )
+        emptied = f"Nothing is left to apply: the patch was {attempt.claim}, and is now empty."
+        return emptied if state.base == state.tree else ""
     if state.base == state.tree:
         return "Could not reproduce: no check fails and nothing was changed, so nothing shows that the task is done."
     files = bench.store.files(state.change)

@@ -49,7 +49,7 @@ def _plan(request: Request, decision: Decision) -> Iterator[e.Body]:
         yield e.CallAnswered(request.call, f"The person rejected this plan: {decision.why}\nSet another.", False)
         return
     result = adopt_plan(read_plan(decision.plan or "\n".join(request.words)))
-    theirs = f"The person changed the plan. Follow theirs:\n{decision.plan}" * bool(decision.plan)
+    theirs = f"The person changed the plan. Follow theirs:\n{decision.plan}" if decision.plan else ""
     yield e.CallAnswered(request.call, theirs + result.text)
     yield from result.events
 
@@ -96,7 +96,8 @@ def _final(bench: Workbench, decision: Decision) -> Iterator[e.Body]:
                 state.base, decision.tree, f"{how} by {decision.who}", signed=decision.answer == "edit"
             )
         case "retry" if not state.transcript.messages:  # the model has yet to start
-            yield from [e.NoteQueued(decision.why, decision.who)] if decision.why else []
+            if decision.why:
+                yield e.NoteQueued(decision.why, decision.who)
         case "retry":
             yield from _retry(bench, decision)
 

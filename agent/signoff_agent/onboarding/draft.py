@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from signoff_agent.models.profile import Profile
+from signoff_agent.models.profile import Profile, api_root
 from signoff_checks.errors import UsageError
 
 
@@ -42,7 +42,7 @@ class Draft:
 
 
 def draft_of(provider: Provider, *, base_url: str, model: str, variable: str, key: str, context: str) -> Draft:
-    base_url = base_url.strip().rstrip("/").removesuffix("/chat/completions")
+    base_url = api_root(base_url.strip())
     model, key, tokens = model.strip(), key.strip(), re.sub(r"[\s,_]", "", context)
     variable = "" if key else variable.strip().removeprefix("$")
     if not _is_address(base_url):

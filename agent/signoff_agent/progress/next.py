@@ -25,7 +25,9 @@ def due_node(state: RunState) -> Node:
     if request := state.request:
         if not state.pending:
             return "end" if state.stop else "settle"
-        return "accept" if request.kind == "accept" else "escalate" if request.is_final else "approve"
+        if not request.is_final:
+            return "approve"
+        return "accept" if request.kind == "accept" else "escalate"
     if state.stop:
         return "end"
     if state.due == "apply":

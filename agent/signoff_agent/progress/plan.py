@@ -46,7 +46,9 @@ class Progress:
             return "verified"
         if step in self.red:
             return "failed"
-        return "claimed" if step < self.claimed else "current" if step == self.current else "todo"
+        if step < self.claimed:
+            return "claimed"
+        return "current" if step == self.current else "todo"
 
 
 def plan_text(steps: Sequence[Step]) -> str:

@@ -70,7 +70,8 @@ def failure_text(result: CheckResult, tests: list[str], size: int, findings: Ite
     whole = _ADDRESS.sub("", "\n".join([_listed(lines), *details])).strip()
     output = shortened(whole, size)
     more = len(lines) > _LISTED or len(kinds) > _DETAILED or "characters cut" in output or WHOLE in tests
-    return f"{_heading(result)}\n{fenced(f'the output of {result.name}', output)}{whole_output(result.log) * more}"
+    pointer = whole_output(result.log) if more else ""
+    return f"{_heading(result)}\n{fenced(f'the output of {result.name}', output)}{pointer}"
 
 
 def whole_output(log: str) -> str:
@@ -94,7 +95,7 @@ def _listed(lines: Iterable[str]) -> str:
 
 
 def person_says(text: str) -> ModelTold:
-    how = "\nIf that is only a question, answer it in words and call no tool." * is_question(text)
+    how = "\nIf that is only a question, answer it in words and call no tool." if is_question(text) else ""
     return ModelTold(f"The person supervising you says: {text}{how}", "person", is_question=is_question(text))
 
 

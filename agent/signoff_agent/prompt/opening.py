@@ -88,9 +88,12 @@ class Opening:
         rest = [path for path in store.entries(state.tree) if path not in (*whole, *guides, *deeper_files)]
         others = [fenced("the names of the other files", listing(rest, "", size // 12))] if rest else []
         source = next((path for path in whole if not self.goal.contract.judges(path)), None)
-        closing = _REPRODUCE if not failures else _BEGIN.format(source) if source else _LOOK
         if state.started.asks_plan:
             closing = _PLAN if failures else f"{_PLAN} {_REPRODUCE}"
+        elif not failures:
+            closing = _REPRODUCE
+        else:
+            closing = _BEGIN.format(source) if source else _LOOK
         # The likeliest source comes last: a small model edits whatever it read last, even a traceback.
         parts = [task + deeper, reminder(recalled, size // 4), *self._history(size // 3), *others, *failures]
         return "\n".join(filter(None, [*parts, *reversed(sources), closing])), (*guides, *deeper_files, *whole)
@@ -156,6 +159,5 @@ def _guides(state: RunState, store: Store, paths: Iterable[str], known: Iterable
     texts = (
         fenced(name, shortened(text_of(content), size)) for name, content in store.read_many(state.base, wanted).items()
     )
-    return "".join(f"\nThe repository's conventions; follow them in your edits:\n{text}" for text in texts), tuple(
-        wanted
-    )
+    told = "".join(f"\nThe repository's conventions; follow them in your edits:\n{text}" for text in texts)
+    return told, tuple(wanted)

@@ -15,6 +15,7 @@ from signoff_checks.execution.grants import MODEL_KEY
 from signoff_checks.execution.process import MASK
 from signoff_checks.policy.secrets import FORMATS
 
+SHORTEST_KEY = 8  # a local server's may be a word such as "none"
 PLACEHOLDER = re.compile(r"\b(SECRET|EMAIL|CARD|PHONE)_[0-9a-f]{8}_REDACTED\b")
 _SECRETS = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----[\s\S]*?(-----END [A-Z ]*-----|(?=\n</untrusted>)|\Z)"
@@ -41,7 +42,7 @@ _PERSONAL = {
 def without_keys(text: str, models: Models) -> str:
     """The models' own keys are taken out before anything is stored."""
     keys = {api_key(profile) for profile in models.profiles}
-    for key in filter(lambda key: len(key) >= 8, {*keys, os.environ.get(MODEL_KEY, "")}):
+    for key in filter(lambda key: len(key) >= SHORTEST_KEY, {*keys, os.environ.get(MODEL_KEY, "")}):
         text = text.replace(key, MASK)
     return text
 

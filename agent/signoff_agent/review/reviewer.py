@@ -49,7 +49,7 @@ def request(
 
 
 def _numbered(file: FileChange) -> Iterator[str]:
-    yield f"--- {file.path}{' (deleted)' * (not file.new)}"
+    yield f"--- {file.path}" if file.new else f"--- {file.path} (deleted)"
     if b"\0" in file.before + file.after:
         return
     old, new = lines_of(file.before), lines_of(file.after)

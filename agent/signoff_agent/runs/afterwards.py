@@ -5,6 +5,7 @@ from pathlib import Path
 from signoff_agent.approval.roles import permit, person
 from signoff_agent.journal.events import PatchUndone
 from signoff_agent.journal.run import Run
+from signoff_agent.journal.state import DELIVERED
 from signoff_agent.memory.store import forget
 from signoff_agent.runs.waking import wake
 from signoff_agent.starting import create_follow_up
@@ -15,14 +16,12 @@ from signoff_checks.trees.change import Change
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.merge import Conflict, merge
 
-_APPLIED = ("verified_success", "accepted_unverified")
-
 
 def undo(run: Run) -> list[str]:
     """Takes the patch out of the working tree, and gives the paths. Later work beside it stays."""
     run.refresh()
     state, store, checkout = run.state, run.store, Checkout.around(Path(run.state.started.repository))
-    if run.status() not in _APPLIED or state.started.unchecked:
+    if run.status() not in DELIVERED or state.started.unchecked:
         raise UsageError(f"Run {run.id} applied no patch, so there is nothing to undo.")
     if state.undone:
         raise UsageError(f"The patch of run {run.id} was undone already.")

@@ -9,7 +9,7 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.run import Run
 from signoff_agent.progress.budget import renewed
 from signoff_agent.prompt.redact import without_keys
-from signoff_agent.runs.resuming import Resumption, refuse_finished, resume
+from signoff_agent.runs.resuming import Resumption, refuse_finished, refuse_midway, resume
 from signoff_agent.runs.waking import wake
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import TASK
@@ -59,9 +59,8 @@ def rewind(run: Run, attempt: int, hint: str = "", wish: Resumption | None = Non
 
 def go_on_from(run: Run, note: e.NoteQueued, wish: Resumption | None = None) -> None:
     refuse_finished(run)
+    refuse_midway(run)
     request = run.state.pending
-    if request and not request.is_final and request.kind != "step":
-        raise UsageError(f"Approve or reject request {request.id} first.")
     if run.status() == "running" or (request and request.kind == "step"):
         permit(run.state.started, "resume")
         run.record([note])

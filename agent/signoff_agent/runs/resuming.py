@@ -65,6 +65,12 @@ def refuse_finished(run: Run) -> None:
         raise UsageError(f"Run {run.id} has ended as {run.status()}. Start another with `signoff run`.")
 
 
+def refuse_midway(run: Run) -> None:
+    """The workspace cannot be replaced under a write, command, plan or grant that is waiting."""
+    if (request := run.state.pending) and not request.is_final and request.kind != "step":
+        raise UsageError(f"Approve or reject request {request.id} first.")
+
+
 def _resumed(run: Run, wish: Resumption) -> RunResumed:
     state, started = run.state, run.state.started
     previous = state.models if state.model.model else None  # an import may have come with none

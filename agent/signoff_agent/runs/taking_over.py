@@ -11,7 +11,7 @@ from signoff_agent.journal.events import NoteQueued
 from signoff_agent.journal.run import Run
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.runs.pairing import go_on_from
-from signoff_agent.runs.resuming import refuse_finished
+from signoff_agent.runs.resuming import refuse_finished, refuse_midway
 from signoff_agent.runs.waking import answer_request, stop
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.capture import capture_folder
@@ -32,8 +32,7 @@ def take_over(run: Run) -> Path:
     while run.status() == "running":
         time.sleep(_POLL_SECONDS)
         run.refresh()
-    if (request := run.state.pending) and not request.is_final and request.kind != "step":
-        raise UsageError(f"Approve or reject request {request.id} first.")
+    refuse_midway(run)
     if not _lent(run).exists():
         root = Path(run.state.started.repository)
         with laid_out(run.store, run.state.tree, root.name, _lent(run).parent) as layout:
@@ -55,7 +54,7 @@ def hand_back(run: Run, note: str = "") -> bool:
         if changed:
             answer_request(run, replace(answer(request, "revise"), tree=tree))
     else:
-        go_on_from(run, NoteQueued(without_keys(note.strip(), state.models), person(), tree * changed))
+        go_on_from(run, NoteQueued(without_keys(note.strip(), state.models), person(), tree if changed else ""))
     remove(_lent(run).parent)
     return changed
 

@@ -29,7 +29,7 @@ def run_checks(bench: Workbench, arguments: RunChecks) -> Result:
     text = results_text(results, output_budget(bench.state.model))
     green = all(result.clean for result in results.values() if result.layer != "static")
     reproduced = reproductions(bench, results)
-    closing = "\nCall finish if the task is done." * (green and bench.state.tree != bench.state.base)
+    closing = "\nCall finish if the task is done." if green and bench.state.tree != bench.state.base else ""
     return Result(text + reproduced.text + closing, events=reproduced.events)
 
 
@@ -38,7 +38,8 @@ def run_command(bench: Workbench, arguments: RunCommand) -> Result:
     ran, tree = run_in_snapshot(bench.gate.sampler, arguments.argv, state.tree, bench.goal.project)
     output = tail(ran.log, size + 1)
     text = f"`{shlex.join(arguments.argv)}`: {ran.summary}\n{fenced('output', output)}"
-    text += whole_output(ran.log) * (len(output) > size)
+    if len(output) > size:
+        text += whole_output(ran.log)
     if changed := bench.store.paths(Change(state.tree, tree)):
         text += f"\nIt changed: {', '.join(changed[:20])}"
     return Result(text, ok=ran.exit_code == 0, tree=tree)

@@ -123,7 +123,7 @@ def _missed(lines: list[str], wanted: list[str], *, applied: bool) -> Refused:
             score = difflib.SequenceMatcher(None, row.strip(), near).ratio() * len(near)
             for number in (n for n, other in enumerate(bare) if other == near):
                 votes[number - offset] = votes.get(number - offset, 0) + score
-    note = " The text of `new` is there already." * applied
+    note = " The text of `new` is there already." if applied else ""
     if not votes:
         advice = f"Copy it from the file:\n{_excerpt(lines, 0, 40)}" if len(lines) <= 40 else "Read the file first."
         return Refused(f"`old` is not in the file, and nothing like it is.{note} {advice}")

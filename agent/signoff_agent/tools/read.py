@@ -27,7 +27,7 @@ def listing(paths: list[str], folder: str, size: int) -> str:
     """Every path if they fit; otherwise one level, with a count for each folder."""
     if sum(map(len, paths)) + len(paths) > size:
         depth = len(folder.split("/")) + 1 if folder else 1
-        tops = Counter("/".join(path.split("/")[:depth]) + "/" * (path.count("/") >= depth) for path in paths)
+        tops = Counter("/".join(path.split("/")[:depth]) + ("/" if path.count("/") >= depth else "") for path in paths)
         paths = [f"{top} ({count} files)" if top.endswith("/") else top for top, count in tops.items()]
     shown = _fitting(paths, size)
     return "\n".join(shown) + (f"\n[{len(paths) - len(shown)} more]" if len(shown) < len(paths) else "")
@@ -53,7 +53,7 @@ def search(workspace: Workspace, arguments: Search) -> Result:
     if not found:
         return Result("No line matches.")
     shown = _fitting(found, workspace.budget // 2)
-    more = f"\n{len(found) - len(shown)} more lines match. Narrow the pattern or the path." * (shown != found)
+    more = f"\n{len(found) - len(shown)} more lines match. Narrow the pattern or the path." if shown != found else ""
     return Result(fenced("search results", "\n".join(shown)) + more)
 
 
@@ -84,7 +84,7 @@ def _page(name: str, lines: list[str], start: int, total: int, size: int) -> str
         return f"{name} has {total} lines; there is nothing from line {start} in that range."
     shown = _fitting((row if len(row) <= _LONGEST_LINE else f"{row[:_LONGEST_LINE]}[line cut]" for row in lines), size)
     last = start + len(shown) - 1
-    more = f"\nRead on with start={last + 1}." * (len(shown) < len(lines))
+    more = f"\nRead on with start={last + 1}." if len(shown) < len(lines) else ""
     return fenced(name if len(shown) == total else f"{name}, lines {start}-{last} of {total}", "\n".join(shown)) + more
 
 

@@ -1,7 +1,6 @@
 """The tools' arguments. The model reads these docstrings in every request, so they are short."""
 
 import json
-import re
 import shlex
 from functools import cache
 from typing import Annotated, Any, get_args
@@ -10,16 +9,19 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Call, Schema
+from signoff_agent.progress.plan import MOST_STEPS
 from signoff_agent.prompt.redact import PLACEHOLDER
 from signoff_agent.tools.result import Refused
-from signoff_checks.words import suggestion
+from signoff_checks.words import snake_case, suggestion
 
 
 def _listed(value: object) -> object:
     """Small models give one item in place of a list, or the list as JSON in a string."""
-    if isinstance(value, str):
-        return json.loads(value) if value.startswith(('["', "[{", "[]")) else [value] if value else []
-    return value
+    if not isinstance(value, str):
+        return value
+    if value.startswith(('["', "[{", "[]")):
+        return json.loads(value)
+    return [value] if value else []
 
 
 def _words(value: object) -> object:
@@ -47,7 +49,7 @@ class SetPlan(Arguments):
 
     steps: Annotated[
         list[Annotated[PlanStep, BeforeValidator(_titled)]],
-        Field(min_length=1, max_length=20),
+        Field(min_length=1, max_length=MOST_STEPS),
         BeforeValidator(_listed),
     ]
 
@@ -131,9 +133,7 @@ AnyArguments = (
     ListFiles | Search | ReadFile | EditFile | WriteFile | DeleteFile
     | RunChecks | RunCommand | SetPlan | Finish | ReportNoChange | AskHuman
 )  # fmt: skip
-TOOLS: dict[str, type[AnyArguments]] = {
-    re.sub(r"\B([A-Z])", r"_\1", kind.__name__).lower(): kind for kind in get_args(AnyArguments)
-}
+TOOLS: dict[str, type[AnyArguments]] = {snake_case(kind.__name__): kind for kind in get_args(AnyArguments)}
 
 
 @cache
@@ -180,9 +180,8 @@ def arguments_of(call: Call, state: RunState) -> AnyArguments:
         raise Refused(f"{faults}. {call.name} takes: {', '.join(kind.model_fields)}.") from None
     except ValueError as error:
         raise Refused(f"the arguments are not valid JSON ({error}). Send the call again.") from None
-    if "\0" in getattr(arguments, "path", "") + getattr(arguments, "pattern", "") + "".join(
-        getattr(arguments, "argv", ())
-    ):
+    names = (getattr(arguments, "path", ""), getattr(arguments, "pattern", ""), *getattr(arguments, "argv", ()))
+    if any("\0" in name for name in names):
         raise Refused("a path, pattern or command cannot hold a NUL character.")
     if isinstance(arguments, EditFile | WriteFile | RunCommand) and (made_up := PLACEHOLDER.search(call.arguments)):
         raise Refused(f"{made_up[0]} stands for no hidden value. Copy placeholders exactly, or write a real value.")

@@ -27,7 +27,8 @@ _HEAR_FIRST = Result("Not finished yet: the person has something to say first.")
 def set_plan(bench: Workbench, call: Call, arguments: SetPlan) -> Result:
     steps = tuple(e.Step(step.title, tuple(step.proof)) for step in arguments.steps)
     if bench.state.started.asks_plan:
-        reason = f"the model proposes a {'new ' * bool(bench.state.plan)}plan of {counted(len(steps), 'step')}"
+        what = "a new plan" if bench.state.plan else "a plan"
+        reason = f"the model proposes {what} of {counted(len(steps), 'step')}"
         return Result("", asks=ask(bench.run, "plan", reason, words=plan_text(steps).splitlines(), call=call.id))
     return adopt_plan(steps)
 
@@ -66,12 +67,14 @@ def end_step(bench: Workbench) -> Result:
     if _only_reproduces(bench, reproduced):  # then red is what its test should be
         red = tuple(n for n in red if n != progress.current)
     moves_on = not progress.reopened and progress.current not in red
-    events = [*reproduced.events, e.StepsJudged(proven, red), *[e.StepClaimed()] * moves_on]
+    events = [*reproduced.events, e.StepsJudged(proven, red)]
+    if moves_on:
+        events.append(e.StepClaimed())
     if not red:
         unknown = f"The proof of step {progress.current + 1} did not pass, so it stays a claim. "
         is_open = bool(state.plan[progress.current].proof) and progress.current not in proven and not reproduced.events
         following = _now_do(state, progress.claimed + moves_on)
-        return Result(f"{reproduced.text}\n{unknown * is_open}{following}".strip(), events=tuple(events))
+        return Result(f"{reproduced.text}\n{unknown if is_open else ''}{following}".strip(), events=tuple(events))
     what = "is reopened: its proof passed before" if red[0] in progress.proven else "is not done: its proof fails"
     text = f"Step {red[0] + 1} {what}.\n{results_text(results, output_budget(state.model))}{reproduced.text}"
     if state.step_failures + 1 == STEP_FAILURES_TO_REPLAN:

@@ -34,7 +34,8 @@ def edit_file(workspace: Workspace, arguments: EditFile) -> Result:
     try:
         text = replaced(text, old, with_lf(arguments.new))
     except Refused as refusal:
-        raise Refused(_elsewhere(workspace, path, old) * (old not in text) or str(refusal)) from None
+        hint = _elsewhere(workspace, path, old)
+        raise Refused(hint if hint and old not in text else str(refusal)) from None
     return _propose(workspace, path, before, text, "Edited")
 
 
