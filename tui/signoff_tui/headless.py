@@ -1,9 +1,7 @@
 """A run without a screen: its events as lines or JSON, and its status as the exit code."""
 
 import json
-import re
 import shutil
-import signal
 import sys
 import time
 from collections.abc import Callable
@@ -14,9 +12,11 @@ from signoff_agent.journal.events import Event
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.summary import reason, summary
+from signoff_checks.words import snake_case
 from signoff_tui.liveness import Liveness
-from signoff_tui.narration import narrate
-from signoff_tui.report import describe
+from signoff_tui.narration import Remark, narrate
+from signoff_tui.record.plain import describe
+from signoff_tui.terminal import catch_interrupts
 from signoff_tui.text import one_line
 
 EXIT_CODES = {
@@ -42,33 +42,25 @@ def printer(run_id: str, *, after: int, as_json: bool) -> Callable[[Event, RunSt
 
     def show(event: Event, state: RunState) -> None:
         for remark in narrate(event.body, state) if event.seq > after else ():
-            if as_json:
-                name = re.sub(r"\B([A-Z])", r"_\1", type(event.body).__name__).lower()
-                line = json.dumps(
-                    {
-                        "event": name,
-                        "run": run_id,
-                        "time": event.time,
-                        "from": remark.voice,
-                        "text": remark.text,
-                    }
-                )
-            else:
-                line = (
-                    f"{remark.voice:<8}“{remark.text}”"
-                    if remark.voice == "model"
-                    else f"{remark.voice:<8}{remark.text}"
-                )
-            print(line, flush=True)
+            print(_as_json(run_id, event, remark) if as_json else _as_line(remark), flush=True)
 
     return show
 
 
+def _as_json(run_id: str, event: Event, remark: Remark) -> str:
+    name = snake_case(type(event.body).__name__)
+    return json.dumps({"event": name, "run": run_id, "time": event.time, "from": remark.voice, "text": remark.text})
+
+
+def _as_line(remark: Remark) -> str:
+    text = f"“{remark.text}”" if remark.voice == "model" else remark.text
+    return f"{remark.voice:<8}{text}"
+
+
 def follow(run_id: str, *, after: int, as_json: bool) -> int:
     """Print the events after `after` until the run rests."""
-    run, interrupts = Run(run_id, printer(run_id, after=after, as_json=as_json)), list[int]()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: interrupts.append(number))
+    run = Run(run_id, printer(run_id, after=after, as_json=as_json))
+    interrupts = catch_interrupts()
     liveness = Liveness(run, just_woken=True)
     # The lock is looked at first: once it is free, the journal holds all that the worker did.
     while (run.has_worker() | (liveness.status() == "running")) and not _waits_for_a_screen(run):

@@ -17,6 +17,6 @@ class Liveness:
         status = self._run.status()
         if status != "interrupted":
             self._last_alive = time.monotonic()
-        return (
-            "running" if status == "interrupted" and time.monotonic() - self._last_alive < _HANDOVER_SECONDS else status
-        )
+        elif time.monotonic() - self._last_alive < _HANDOVER_SECONDS:
+            return "running"
+        return status

@@ -4,7 +4,8 @@ from argparse import Namespace
 
 from signoff_agent.journal.run import Run, find_run
 from signoff_checks.errors import UsageError
-from signoff_tui.cli.watching import has_terminal, on_screen
+from signoff_tui.cli.watching import on_screen
+from signoff_tui.terminal import has_terminal
 
 
 def main(arguments: Namespace) -> int:

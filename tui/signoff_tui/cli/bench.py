@@ -20,7 +20,7 @@ from signoff_agent.settings import ModelFlags, choose_limits, choose_models
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.home import write_atomically
-from signoff_tui.cli.watching import limit_flags
+from signoff_tui.cli.watching import first_limits
 from signoff_tui.figures.bench import tables
 from signoff_tui.figures.progress import progress_bar
 from signoff_tui.figures.tables import Table, markdown, show
@@ -38,7 +38,7 @@ def main(arguments: Namespace) -> int:
     if arguments.list:
         _list(tasks[: arguments.limit], arguments)
         return 0
-    limits = limit_flags(arguments) | ({"max_repair_attempts": arguments.attempts} if arguments.attempts else {})
+    limits = first_limits(arguments)
     whole = Bench(tasks, _models(arguments, limits), limits, arguments.check_rate or 0)
     bench = replace(whole, tasks=tasks[: arguments.limit])
     with opened(arguments.out or whole.default_folder, bench.settings) as ledger:
@@ -76,7 +76,8 @@ def _run(bench: Bench, ledger: Ledger, jobs: int) -> list[str]:
     done = total - sum(len(bench.left(ledger, task)) for task in bench.tasks)
     if why := why_unavailable():
         _say(f"Not sandboxed: {why}.")
-    _say(f"{done} of {total} runs are stored in {ledger.folder}." + " Another --out measures afresh." * (done == total))
+    advice = " Another --out measures afresh." if done == total else ""
+    _say(f"{done} of {total} runs are stored in {ledger.folder}.{advice}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with progress_bar(done, total) as tell:

@@ -7,13 +7,13 @@ from signoff_agent.demo.repository import demo_order
 from signoff_agent.demo.stories import STORIES
 from signoff_agent.starting import create_run
 from signoff_checks.errors import UsageError
-from signoff_tui.cli.watching import has_terminal, watch
+from signoff_tui.cli.watching import is_headless, watch
 
 
 def main(arguments: Namespace) -> int:
     story, stepping = arguments.story, arguments.step
     if arguments.choose:
-        if arguments.headless or arguments.json or not has_terminal():
+        if is_headless(arguments):
             raise UsageError(f"--choose needs the screen. Name a story instead: {', '.join(STORIES)}.")
         from signoff_tui.app import SignoffApp
         from signoff_tui.screens.stories import StoriesScreen

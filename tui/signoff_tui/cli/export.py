@@ -8,6 +8,7 @@ from pathlib import Path
 from signoff_agent.handoff.export import export_run
 from signoff_agent.journal.run import Run, find_run
 from signoff_checks.errors import UsageError
+from signoff_tui.cli.output import writable
 from signoff_tui.text import one_line
 
 
@@ -28,11 +29,3 @@ def main(arguments: Namespace) -> int:
     clone = f"a clone that has commit {exported.needs_commit[:12]}" if exported.needs_commit else "another clone"
     print(one_line(f"In {clone}: signoff import {shlex.quote(file.name)}"))
     return 0
-
-
-def writable(file: Path) -> Path:
-    if file.is_dir():
-        raise UsageError(f"{file} is a folder. Give a file's name with -o.")
-    if not file.parent.is_dir():
-        raise UsageError(f"There is no folder {file.parent}. Make it, or give another -o.")
-    return file

@@ -32,11 +32,13 @@ def main(arguments: Namespace) -> int:
         print(json.dumps({"dry_run": arguments.dry_run, "bytes": freed, **lists}))
     else:
         outcome = f"{verb.capitalize()} {counted(runs, 'run')} and {_size(freed)}" if removed else "Nothing to remove"
-        recent = f", and so do runs of the last {arguments.older_than:g} days" * bool(arguments.older_than and not only)
+        recent = (
+            f", and so do runs of the last {arguments.older_than:g} days" if arguments.older_than and not only else ""
+        )
         print(f"{outcome}. Unfinished runs always stay{recent}.")
     return 2 if runs < len(only) else 0
 
 
 def _size(count: int) -> str:
     power = min(3, (len(str(count)) - 1) // 3)
-    return f"{count / 1000**power:.{bool(power):d}f} {('B', 'kB', 'MB', 'GB')[power]}"
+    return f"{count / 1000**power:.1f} {('kB', 'MB', 'GB')[power - 1]}" if power else f"{count} B"

@@ -11,7 +11,7 @@ from signoff_agent.settings import ModelFlags, choose_models
 from signoff_agent.starting import Order
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.watching import model_flags
-from signoff_tui.report import describe
+from signoff_tui.record.plain import describe
 from signoff_tui.text import one_line
 
 _SAID = {

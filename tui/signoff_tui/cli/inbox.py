@@ -1,15 +1,15 @@
 """Bare `signoff`, and `signoff inbox`."""
 
-import sys
 from argparse import Namespace
 from pathlib import Path
 
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.flags import parser
+from signoff_tui.terminal import has_terminal
 
 
 def main(arguments: Namespace) -> int:
-    if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_terminal():
         if arguments.verb:
             raise UsageError("The inbox needs a terminal. Use `signoff list` in a pipe.")
         parser().print_help()

@@ -1,18 +1,18 @@
 """`signoff list`: the stored runs, newest first."""
 
-import sys
 import time
 from argparse import Namespace
 from pathlib import PurePath
 
 from signoff_agent.journal.index import Entry, Index
+from signoff_tui.terminal import complain
 from signoff_tui.text import one_line
 
 
 def main(arguments: Namespace) -> int:
     index = Index()
     for problem in index.problems.values():
-        print(f"signoff: {one_line(problem)}", file=sys.stderr)
+        complain(problem)
     lines = index.json if arguments.json else index.lines(_line, style=f"1 {time.tzname} {time.timezone}")
     if lines:
         print("\n".join(lines))

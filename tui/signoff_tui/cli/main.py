@@ -27,7 +27,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (SignoffError, OSError) as error:
-        remedy = ". Check that path and its permissions." * isinstance(error, OSError)
+        remedy = ". Check that path and its permissions." if isinstance(error, OSError) else ""
         print(f"signoff: {one_line(str(error))}{remedy}", file=sys.stderr)
         return 2 if isinstance(error, UsageError) or arguments.verb == "verify" else 1
     except KeyboardInterrupt:

@@ -1,7 +1,6 @@
 """`signoff memory`: list or forget this repository's lessons."""
 
 import json
-import sys
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -12,6 +11,7 @@ from signoff_agent.memory.lesson import Lesson
 from signoff_agent.memory.store import find_lesson, forget, lesson_ids, lessons
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.checkout import Checkout
+from signoff_tui.terminal import complain
 from signoff_tui.text import one_line
 
 
@@ -27,7 +27,7 @@ def main(arguments: Namespace) -> int:
         return 0
     found, faults = lessons(root)
     for fault in faults:
-        print(f"signoff: {one_line(fault)}", file=sys.stderr)
+        complain(fault)
     for lesson in found:
         print(json.dumps(msgspec.to_builtins(lesson)) if arguments.json else _described(lesson))
     if not (found or faults or arguments.json):

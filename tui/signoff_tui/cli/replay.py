@@ -6,13 +6,13 @@ from argparse import Namespace
 from signoff_agent.journal.run import Run, find_run
 from signoff_agent.journal.summary import reason, summary
 from signoff_tui import headless
-from signoff_tui.cli.watching import has_terminal
+from signoff_tui.cli.watching import is_headless
 from signoff_tui.text import one_line
 
 
 def main(arguments: Namespace) -> int:
     run_id = find_run(arguments.run)
-    if arguments.headless or arguments.json or not has_terminal():
+    if is_headless(arguments):
         run = Run(run_id, headless.printer(run_id, after=0, as_json=arguments.json))
         print(
             json.dumps(summary(run))

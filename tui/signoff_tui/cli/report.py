@@ -8,7 +8,7 @@ import msgspec
 
 from signoff_agent.handoff.sharing import shareable_brief, shareable_patch
 from signoff_agent.journal.run import Run, find_run
-from signoff_tui.cli.export import writable
+from signoff_tui.cli.output import writable
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "json", ".patch": "patch", ".diff": "patch"}
 

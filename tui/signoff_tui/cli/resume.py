@@ -20,10 +20,16 @@ def main(arguments: Namespace) -> int:
         limit_flags(arguments),
         tuple(arguments.grant),
     )
-    if not arguments.rewind:
-        runs.resume(run, wish)
-    elif arguments.rewind > len(own := [n for n, attempt in enumerate(run.state.attempts) if attempt.by_model]):
-        raise UsageError(f"Run {run.id} has {counted(len(own), 'attempt')}, so there is no attempt {arguments.rewind}.")
+    if arguments.rewind:
+        runs.rewind(run, _place_of(run, arguments.rewind), wish.hint, replace(wish, hint=""))
     else:
-        runs.rewind(run, own[arguments.rewind - 1], wish.hint, replace(wish, hint=""))
+        runs.resume(run, wish)
     return watch(run, arguments, after=seen)
+
+
+def _place_of(run: Run, number: int) -> int:
+    """People count only the model's attempts, and the run's list holds rechecks too."""
+    own = [place for place, attempt in enumerate(run.state.attempts) if attempt.by_model]
+    if number > len(own):
+        raise UsageError(f"Run {run.id} has {counted(len(own), 'attempt')}, so there is no attempt {number}.")
+    return own[number - 1]

@@ -13,7 +13,7 @@ from signoff_agent.settings import choose_models
 from signoff_agent.starting import Order, create_run
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.checkout import Checkout
-from signoff_tui.cli.watching import limit_flags, model_flags, watch
+from signoff_tui.cli.watching import first_limits, model_flags, watch
 
 
 def main(arguments: Namespace) -> int:
@@ -29,7 +29,7 @@ def main(arguments: Namespace) -> int:
         checks=dict(arguments.check),
         grants=arguments.grant,
         allowed_commands=arguments.allow_command,
-        limits=limit_flags(arguments) | ({"max_repair_attempts": arguments.attempts} if arguments.attempts else {}),
+        limits=first_limits(arguments),
         approves=["accept"] if arguments.accept else [],
         rejects=["write", "command", "grant"] if arguments.on_request == "reject" else [],
         environment=arguments.env,

@@ -7,7 +7,7 @@ import msgspec
 
 from signoff_agent.journal.run import Run, find_run
 from signoff_agent.journal.summary import summary
-from signoff_tui.report import describe
+from signoff_tui.record.plain import describe
 from signoff_tui.text import safe
 
 

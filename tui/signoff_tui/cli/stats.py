@@ -1,7 +1,6 @@
 """`signoff stats`: what the user's own runs achieved, and what they cost."""
 
 import json
-import sys
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.figures.stats import tables
 from signoff_tui.figures.tables import show
-from signoff_tui.text import one_line
+from signoff_tui.terminal import complain
 
 
 def main(arguments: Namespace) -> int:
@@ -48,4 +47,4 @@ def _records() -> Iterator[Record]:
         try:
             yield from filter(None, [record_of(run, now)])
         except SignoffError as error:  # one unreadable run must not hide the others
-            print(f"signoff: {one_line(str(error))}", file=sys.stderr)
+            complain(str(error))

@@ -1,7 +1,6 @@
 """`signoff verify`: the gate alone."""
 
 import json
-import signal
 import sys
 from argparse import Namespace
 from dataclasses import dataclass
@@ -17,7 +16,8 @@ from signoff_checks.policy.rule import WAIVABLE
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.working_tree import Answer, Question, judge_working_tree
 from signoff_tui.narration import MARKS
-from signoff_tui.report import judgement_lines
+from signoff_tui.record.judgement import judgement_lines
+from signoff_tui.terminal import catch_interrupts
 from signoff_tui.text import one_line
 
 
@@ -50,9 +50,7 @@ def main(arguments: Namespace) -> int:
         allowed=arguments.allow,
         may_set_up=arguments.setup,
     )
-    interrupts = list[int]()
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: interrupts.append(number))
+    interrupts = catch_interrupts()
     try:
         answer = judge_working_tree(question, _Progress(sys.stderr.isatty(), {}), lambda: bool(interrupts))
     except Cancelled:

@@ -1,13 +1,13 @@
 """What the verbs that start or carry on a run share: its flags, and showing it."""
 
 import gc
-import sys
 from argparse import Namespace
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
 from signoff_agent.journal.run import Run
 from signoff_tui.cli.flags.common import LIMIT_FLAGS
+from signoff_tui.terminal import has_terminal
 
 if TYPE_CHECKING:  # `attach` paints before it loads pydantic
     from signoff_agent.settings import ModelFlags
@@ -23,12 +23,17 @@ def limit_flags(arguments: Namespace) -> dict[str, float]:
     return {name: value for name in LIMIT_FLAGS if (value := getattr(arguments, name)) is not None}
 
 
-def has_terminal() -> bool:
-    return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
+def first_limits(arguments: Namespace) -> dict[str, float]:
+    """For a new run, where --attempts is how many in all."""
+    return limit_flags(arguments) | ({"max_repair_attempts": arguments.attempts} if arguments.attempts else {})
+
+
+def is_headless(arguments: Namespace) -> bool:
+    return arguments.headless or arguments.json or not has_terminal()
 
 
 def watch(run: Run, arguments: Namespace, after: int = 0) -> int:
-    if arguments.headless or arguments.json or not has_terminal():
+    if is_headless(arguments):
         from signoff_tui import headless
 
         return headless.follow(run.id, after=after, as_json=arguments.json)

@@ -1,1 +1,1 @@
-"""A run's brief as a document: Markdown for a pull request, or one HTML page."""
+"""A run as something to read: plain text, Markdown for a pull request, or one HTML page."""

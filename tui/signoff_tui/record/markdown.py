@@ -19,9 +19,11 @@ MOST_BYTES = 60_000
 
 def markdown(brief: Brief) -> str:
     room = MOST_BYTES // 2
-    while len((text := "\n\n".join(filter(None, _sections(brief, room))) + "\n").encode()) > MOST_BYTES and room > 100:
+    while True:
+        text = "\n\n".join(filter(None, _sections(brief, room))) + "\n"
+        if len(text.encode()) <= MOST_BYTES or room <= 100:
+            return text
         room //= 2
-    return text
 
 
 def _sections(brief: Brief, room: int) -> Iterator[str]:
@@ -48,24 +50,27 @@ def _sections(brief: Brief, room: int) -> Iterator[str]:
 def _failures(brief: Brief, room: int) -> Iterator[str]:
     for failure in brief.failures[: max(1, room // 300)]:
         yield f"### Failing: {_code(failure.check)}"
-        yield _code(wording.ending(failure)) + " (the end of its output)" * failure.is_cut
+        yield _code(wording.ending(failure)) + (" (the end of its output)" if failure.is_cut else "")
         yield _block(failure.output, room // 2 // len(brief.failures))
     if brief.failures:
         yield "### To reproduce"
-        yield wording.IMPORTED_COMMANDS * bool(brief.imported_by)
+        if brief.imported_by:
+            yield wording.IMPORTED_COMMANDS
         yield _block("\n".join(brief.reproduction), max(room, 2000), "sh")
 
 
 def _attempt(tried: Tried) -> str:
     head = f"**{tried.label}**, {tried.verdict or 'not judged'}, +{tried.added} −{tried.removed}"
     reasons = [*map(_code, tried.reasons[:3]), *_more(tried.reasons, 3)]
-    return "\n  - ".join([f"{head}{' (shown below)' * tried.is_shown}: {_code(tried.approach)}", *reasons])
+    if tried.is_shown:
+        head += " (shown below)"
+    return "\n  - ".join([f"{head}: {_code(tried.approach)}", *reasons])
 
 
 def _decision(made: Decided) -> str:
     head = f"{made.request} ({made.kind}) {made.answer} by {_code(wording.decider(made))}, {wording.moment(made.at)}"
-    details = [*[f"Why: {_code(made.why)}"] * bool(made.why), f"Shown: {_code(made.about)}, hash {_code(made.digest)}"]
-    return "\n  - ".join([head, *details])
+    why = [f"Why: {_code(made.why)}"] if made.why else []
+    return "\n  - ".join([head, *why, f"Shown: {_code(made.about)}, hash {_code(made.digest)}"])
 
 
 def _headed(heading: str, body: str) -> list[str]:
@@ -82,12 +87,12 @@ def _list(items: Iterable[str], room: int) -> str:
 
 
 def _more(items: Sequence[str], shown: int) -> list[str]:
-    return [f"and {len(items) - shown} more"] * (len(items) > shown)
+    return [f"and {len(items) - shown} more"] if len(items) > shown else []
 
 
 def _code(text: str) -> str:
     line = _few_ticks(one_line(text, 400))
-    ticks, gap = "`" * (_longest_ticks(line) + 1), " " * ("`" in line)
+    ticks, gap = "`" * (_longest_ticks(line) + 1), " " if "`" in line else ""
     return line and f"{ticks}{gap}{line}{gap}{ticks}"
 
 

@@ -44,12 +44,13 @@ def ending(failure: Failure) -> str:
 
 
 def decider(decision: Decided) -> str:
-    return decision.who + f" as {decision.role}" * bool(decision.role) + " (says the import)" * decision.is_imported
+    who = f"{decision.who} as {decision.role}" if decision.role else decision.who
+    return f"{who} (says the import)" if decision.is_imported else who
 
 
 def decision(made: Decided) -> str:
     said = f"{made.request} ({made.kind}) {made.answer} by {decider(made)}, {moment(made.at)}, hash {made.digest}"
-    return said + f": {made.why}" * bool(made.why)
+    return f"{said}: {made.why}" if made.why else said
 
 
 def record_lists(brief: Brief) -> dict[str, tuple[str, ...]]:

@@ -1,8 +1,9 @@
 """Flags and value types that several verbs share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
+from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer, _ArgumentGroup
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_cost_usd")
 
@@ -28,6 +29,18 @@ def many(verb: ArgumentParser, flag: str, value: str, purpose: str) -> None:
     verb.add_argument(flag, action="append", default=[], metavar=value, help=f"{purpose} (repeatable)")
 
 
+def check(verb: ArgumentParser, purpose: str) -> None:
+    verb.add_argument("--check", action="append", default=[], type=_named_command, metavar="NAME=COMMAND", help=purpose)
+
+
+def contract(verb: ArgumentParser) -> None:
+    verb.add_argument("--contract", type=Path, metavar="FILE", help="use this in place of signoff.yaml")
+
+
+def environment(verb: ArgumentParser, purpose: str, default: str | None = None) -> None:
+    verb.add_argument("--env", type=str.lower, choices=["dev", "staging", "prod"], default=default, help=purpose)
+
+
 def grant(verb: ArgumentParser) -> None:
     many(verb, "--grant", "GRANT", "give checks network, dotenv, env:NAME, socket:PATH or read:PATH")
 
@@ -35,12 +48,20 @@ def grant(verb: ArgumentParser) -> None:
 def models(verb: ArgumentParser) -> _ArgumentGroup:
     group = verb.add_argument_group("model")
     group.add_argument("--model", metavar="NAME", help="a model or a profile (default SIGNOFF_MODEL)")
-    group.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible API (default OPENAI_BASE_URL)")
+    base_url(group)
     group.add_argument("--strong-model", metavar="NAME", help="takes over after a failed attempt or a stall")
     group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
+    server(group)
+    return group
+
+
+def base_url(group: _ActionsContainer) -> None:
+    group.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible API (default OPENAI_BASE_URL)")
+
+
+def server(group: _ActionsContainer) -> None:
     group.add_argument("--protocol", choices=["tools", "text"], help="text is for models without tool calls")
     group.add_argument("--context-tokens", type=count, metavar="N", help="the model's context size (default 128000)")
-    return group
 
 
 def budgets(verb: ArgumentParser, attempts: str) -> None:
@@ -62,3 +83,10 @@ def amount(text: str) -> float:
     if not (text.replace(".", "", 1).isdecimal() and float(text) > 0):
         raise ArgumentTypeError(f"`{text}` is not a number above 0")
     return float(text)
+
+
+def _named_command(text: str) -> tuple[str, str]:
+    name, _, command = text.partition("=")
+    if not (len(name.split()) == 1 and command.strip()):
+        raise ArgumentTypeError(f"`{text}` is not NAME=COMMAND, such as 'unit=pytest tests/unit'")
+    return name.strip(), command

@@ -3,8 +3,7 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from signoff_tui.cli.flags.common import Verbs, grant, models
-from signoff_tui.cli.flags.running import _named_command
+from signoff_tui.cli.flags.common import Verbs, check, contract, environment, grant, models
 
 _FORMATS = ("markdown", "html", "json", "patch")
 
@@ -32,10 +31,8 @@ def _report(report: ArgumentParser) -> None:
 
 def _import(verb: ArgumentParser) -> None:
     verb.add_argument("file", type=Path, metavar="FILE", help="what `signoff export` wrote")
-    verb.add_argument("--env", type=str.lower, choices=["dev", "staging", "prod"], help="default: the run's own")
-    verb.add_argument("--contract", type=Path, metavar="FILE", help="use this in place of signoff.yaml")
-    verb.add_argument(
-        "--check", action="append", default=[], type=_named_command, metavar="NAME=COMMAND", help="as for `run`"
-    )
+    environment(verb, "default: the run's own")
+    contract(verb)
+    check(verb, "as for `run`")
     grant(verb)
     models(verb)

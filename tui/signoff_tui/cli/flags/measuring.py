@@ -4,8 +4,7 @@ from argparse import ArgumentTypeError
 from datetime import date, timedelta
 from pathlib import Path
 
-from signoff_tui.cli.flags.common import Verbs, amount, budgets, count, many
-from signoff_tui.cli.flags.running import _named_command
+from signoff_tui.cli.flags.common import Verbs, amount, base_url, budgets, check, count, many, server
 
 
 def add(verbs: Verbs) -> None:
@@ -20,8 +19,7 @@ def _bench(verbs: Verbs) -> None:
     verb.add_argument("--only", type=Path, metavar="FILE", help="run the task ids that it lists, in its order")
     verb.add_argument("--limit", type=count, metavar="N", help="run only the first N tasks")
     verb.add_argument("--repos", type=Path, metavar="DIR", help="the clones for SWE-bench tasks (default: beside them)")
-    purpose = "the tests of tasks that come from a repository (repeatable)"
-    verb.add_argument("--check", type=_named_command, action="append", default=[], metavar="NAME=COMMAND", help=purpose)
+    check(verb, "the tests of tasks that come from a repository (repeatable)")
     verb.add_argument("--jobs", type=count, default=1, metavar="N", help="how many tasks at a time (default 1)")
     verb.add_argument("--out", type=Path, metavar="DIR", help="where results are kept, and resumed from")
     instead = verb.add_mutually_exclusive_group()
@@ -33,9 +31,8 @@ def _bench(verbs: Verbs) -> None:
     verb.add_argument("--chart", type=Path, metavar="FILE", help="also write the SVG chart here")
     verb.add_argument("--check-rate", type=_rate, metavar="USD", help="what an hour of checks costs (default 0)")
     many(verb, "--model", "NAME", "a model or a profile; by default SIGNOFF_MODEL")
-    verb.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible API (default OPENAI_BASE_URL)")
-    verb.add_argument("--protocol", choices=["tools", "text"], help="text is for models without tool calls")
-    verb.add_argument("--context-tokens", type=count, metavar="N", help="the model's context size (default 128000)")
+    base_url(verb)
+    server(verb)
     budgets(verb, "for the harness; default 3")
 
 

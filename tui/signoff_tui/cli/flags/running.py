@@ -1,9 +1,20 @@
 """The verbs that start a run, decide on it and carry it on."""
 
-from argparse import ArgumentParser, ArgumentTypeError
+from argparse import ArgumentParser
 from pathlib import Path
 
-from signoff_tui.cli.flags.common import Verbs, budgets, count, grant, headless, many, models
+from signoff_tui.cli.flags.common import (
+    Verbs,
+    budgets,
+    check,
+    contract,
+    count,
+    environment,
+    grant,
+    headless,
+    many,
+    models,
+)
 
 
 def add(verbs: Verbs) -> None:
@@ -42,13 +53,7 @@ def _run(run: ArgumentParser) -> None:
     run.add_argument("--approve-plan", action="store_true", help="approve or edit the plan before work starts")
     run.add_argument("--ask-writes", action="store_true", help="make every edit ask")
     run.add_argument("--step", action="store_true", help="pause before each step")
-    run.add_argument(
-        "--env",
-        type=str.lower,
-        choices=["dev", "staging", "prod"],
-        default="dev",
-        help="the environment, for roles (default dev)",
-    )
+    environment(run, "the environment, for roles (default dev)", default="dev")
     headless(run)
     run.add_argument("--accept", action="store_true", help="apply the patch without asking if it is verified")
     run.add_argument(
@@ -98,22 +103,8 @@ def _other_models(verb: ArgumentParser) -> None:
 
 
 def _goal(verb: ArgumentParser) -> None:
-    verb.add_argument("--contract", type=Path, metavar="FILE", help="use this in place of signoff.yaml")
+    contract(verb)
     many(verb, "--target", "NAME", "a test id or check that must turn green")
     many(verb, "--known-failure", "NAME", "a failing test id or check to excuse")
-    verb.add_argument(
-        "--check",
-        action="append",
-        default=[],
-        type=_named_command,
-        metavar="NAME=COMMAND",
-        help="add or replace a check (repeatable)",
-    )
+    check(verb, "add or replace a check (repeatable)")
     grant(verb)
-
-
-def _named_command(text: str) -> tuple[str, str]:
-    name, _, command = text.partition("=")
-    if not (len(name.split()) == 1 and command.strip()):
-        raise ArgumentTypeError(f"`{text}` is not NAME=COMMAND, such as 'unit=pytest tests/unit'")
-    return name.strip(), command
