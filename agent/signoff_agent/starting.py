@@ -2,9 +2,11 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
+
+from msgspec import structs
 
 from signoff_agent.approval.roles import Action, permit
 from signoff_agent.intake.ci_log import read_log
@@ -119,7 +121,7 @@ def create_follow_up(earlier: Run, task: str) -> Run:
     snapshot = capture(checkout, earlier.store)
     applied = earlier.status() in DELIVERED and not state.undone
     diff = shortened(public_diff(earlier.store, state.change), _BACKGROUND) if applied else "Nothing was changed."
-    following = replace(
+    following = structs.replace(
         started,
         task=without_keys(task.strip(), state.models),
         base=snapshot.tree,

@@ -11,6 +11,7 @@ from support.server import Waits, call, done, edit, fix, write
 CI = ".github/ci.yml"
 
 
+@pytest.mark.thorough
 def test_a_grant_for_one_file_survives_resuming_and_covers_nothing_else(repo, model):
     reads = [call("read_file", path="calc.py", end=n) for n in range(1, 11)]
     edits = [write(f"notes/{n}.txt", "note") for n in range(5)]
@@ -110,6 +111,7 @@ def test_an_edit_at_acceptance_is_verified_again(repo, model):
     assert ("b + a" in repo.read("calc.py"), len(model.requests)) == (True, 1)
 
 
+@pytest.mark.thorough
 def test_a_verified_patch_can_be_sent_back(repo, model):
     model.says([fix(), done()], [edit("a + b", "b + a"), done()])
     paused = repo.run("--attempts", "1")
@@ -149,6 +151,7 @@ def test_a_forbidden_write_or_broken_rule_is_refused_and_stays_on_record(repo, m
     assert "calc.py:2: quiet" in model.results()[1]
 
 
+@pytest.mark.thorough
 def test_a_granted_prefix_covers_only_its_own_commands(repo, model):
     repo.commit({"manage.py": "import sys\n\nprint('ran', *sys.argv[1:])\n"})
     commands = [["test", "a"], ["test", "b; echo shell"], ["flush"]]

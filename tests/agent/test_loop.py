@@ -69,6 +69,7 @@ def test_a_model_that_repeats_itself_is_challenged_and_then_stuck(repo, model):
     assert "different approach" in model.heard(3)
 
 
+@pytest.mark.thorough
 def test_swinging_between_two_patches_is_stuck_but_the_same_edit_in_many_files_is_not(repo, model):
     model.says(*[edit(*pair) for _ in range(9) for pair in (("a - b", "a * b"), ("a * b", "a - b"))])
     assert repo.run()["status"] == "stuck"
@@ -175,6 +176,7 @@ def test_outside_a_repository(repo):
     assert "is not in a git repository" in result.err
 
 
+@pytest.mark.thorough
 def test_missing_pytest_stops_before_any_model_call_and_resumes_once_mended(repo, model, tmp_path):
     make_venv(tmp_path / "bare", with_pytest=False)
     result = repo.run("--accept", env={"SIGNOFF_PYTHON": str(tmp_path / "bare/bin/python")})
@@ -211,6 +213,7 @@ def test_no_change_needs_a_passing_reproduction_that_runs_the_projects_code(repo
     assert (result["evidence"]["reproduction"], repo.git("status", "--short")) == (["test_new.py::test_text"], "")
 
 
+@pytest.mark.thorough
 def test_no_change_is_refused_over_a_red_target_or_an_edit(repo, model):
     claim = {"reason": "Fine as it is.", "reproduction": ["test_calc.py::test_zero"]}
     model.says(call("report_no_change", **claim), [fix(), call("report_no_change", **claim)])

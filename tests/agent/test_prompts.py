@@ -49,6 +49,7 @@ def test_long_output_is_cut_and_the_rest_can_be_read(repo, model):
     assert "\n50001\n" in model.results()[1]
 
 
+@pytest.mark.thorough
 def test_compaction_keeps_task_rules_note_plan_and_failure(repo, model):
     repo.commit({"AGENTS.md": "Use short names.", **{f"big{n}.txt": f"filler {n}\n" * 2000 for n in range(2)}})
     model.says(

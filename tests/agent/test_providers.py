@@ -120,6 +120,7 @@ def test_a_companys_own_certificate_authority(tmp_path, monkeypatch):
         server.shutdown()
 
 
+@pytest.mark.thorough
 def test_fumbled_calls_write_nothing_and_each_gets_a_result(repo, model):
     half = write("calc.py", FIXED)
     half["function"]["arguments"] = half["function"]["arguments"][:-9]

@@ -53,6 +53,7 @@ def test_work_done_during_the_run_is_merged_and_verified_again(repo, model):
     assert [(recheck["verdict"], recheck["tree"]) for recheck in result["rechecks"]] == [("verified", result["tree"])]
 
 
+@pytest.mark.thorough
 def test_a_merge_that_fails_the_gate_is_not_applied(repo, model):
     model.says([fix(), done()])
     paused = repo.run()
@@ -111,6 +112,7 @@ def test_an_ignored_file_of_the_users_is_never_overwritten(repo, model):
     assert (result.code, repo.read(".env"), repo.read("calc.py")) == (4, "mine", BUGGY)
 
 
+@pytest.mark.thorough
 def test_a_huge_dump_is_named_and_not_stored_whatever_the_index_format(repo, model):
     repo.git("update-index", "--index-version", "4", "--split-index")
     with (repo.root / "dump.sql").open("wb") as dump:
@@ -125,6 +127,7 @@ def test_a_huge_dump_is_named_and_not_stored_whatever_the_index_format(repo, mod
     )
 
 
+@pytest.mark.thorough
 def test_no_commit_yet_and_started_in_a_sub_folder(empty, model):
     empty.write({"calc.py": BUGGY, "test_calc.py": TESTS, "döcs/read me.txt": "a\n"})
     model.says([fix(), edit("a", "b", "döcs/read me.txt"), done()])
@@ -146,6 +149,7 @@ def test_a_detached_linked_worktree_with_the_bug_in_a_submodule(empty, model, tm
     assert empty.verify(cwd="../linked")["verdict"] == "verified"
 
 
+@pytest.mark.thorough
 def test_after_a_merge_the_model_cannot_overwrite_the_users_work_from_memory(repo, model):
     repo.commit({"calc.py": BUGGY + GAP})
     model.says([fix(), done()], write("calc.py", FIXED + GAP), call("ask_human", question="?"))
@@ -165,6 +169,7 @@ def test_a_file_that_never_stops_changing_does_not_hold_the_run_for_ever(repo, m
     assert (result.code, repo.read("calc.py")) == (code, content)
 
 
+@pytest.mark.thorough
 def test_a_conflict_over_a_patch_that_was_never_judged_can_be_resumed(repo, model):
     model.says([fix(), call("ask_human", question="?")], done())
     paused = repo.run()

@@ -106,6 +106,7 @@ def test_the_interpreter_is_found_as_its_developers_would(empty, tmp_path, monke
     assert environment(empty.root / "chosen") == found("chosen/bin/python")
 
 
+@pytest.mark.thorough
 def test_converted_line_endings_are_not_taken_for_a_change(repo):
     repo.git("config", "core.autocrlf", "true")
     repo.write({"test_calc.py": None, "calc.py": None}).git("checkout", ".")

@@ -63,6 +63,7 @@ def leaks(path):
     return path.is_file() and SECRET.encode() in path.read_bytes()
 
 
+@pytest.mark.thorough
 def test_a_service_on_the_machine_needs_the_network_grant(repo, sandbox):
     with socket.create_server(("127.0.0.1", 0)) as server:
         repo.commit(needing(f"socket.create_connection({server.getsockname()}).close()")).write({"calc.py": FIXED})

@@ -76,6 +76,7 @@ def test_a_hidden_finding_still_counts(repo, files):
     assert "F401 `os` imported but unused" in repo.write(files).verify().reasons
 
 
+@pytest.mark.thorough
 def test_a_suppression_that_hides_nothing_or_was_there_is_fine(repo):
     repo.commit({"ruff.toml": 'lint.select = ["F"]\n', "calc.py": f"import os  # noqa: F401\n{BUGGY}"})
     repo.write({"calc.py": "import os as system  # noqa: F401\ndef add(a, b):\n    return a + b  # noqa: E501\n"})
@@ -89,6 +90,7 @@ def test_a_fitted_patch_is_suspect_at_its_line(repo):
     assert result.reasons.startswith("calc.py:2: returns the test's expected value")
 
 
+@pytest.mark.thorough
 def test_an_allowed_test_change_is_part_of_the_base_and_is_listed(repo):
     repo.write({"calc.py": FIXED, "test_calc.py": TESTS.replace("test_zero", "test_nothing_added")})
     assert repo.verify()["verdict"] == "failed"
@@ -124,6 +126,7 @@ def test_a_waiver_that_breaks_the_baseline_hides_no_regression(repo):
     assert "test_zero: passed before" in repo.verify("--allow", "conftest.py", "--target", TARGET).reasons
 
 
+@pytest.mark.thorough
 def test_a_new_test_that_only_needs_its_suite_is_no_proof(repo):
     tests = "seen = []\n\n\ndef test_first():\n    seen.append(1)\n"
     repo.commit({"test_calc.py": tests})

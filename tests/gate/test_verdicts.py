@@ -89,6 +89,7 @@ def test_a_failure_in_a_subtest_only_is_a_target(empty):
     assert empty.verify()["proof"] == ["test_calc.py::Sums::test_each"]
 
 
+@pytest.mark.thorough
 def test_a_target_that_needs_the_rest_of_its_suite_is_not_refused(repo):
     tests = """
         from calc import add
@@ -103,12 +104,14 @@ def test_a_target_that_needs_the_rest_of_its_suite_is_not_refused(repo):
     assert repo.commit({"test_calc.py": tests}).write({"calc.py": FIXED}).verify()["verdict"] == "verified"
 
 
+@pytest.mark.thorough
 def test_stop_at_first_failure_and_fatal_warnings_do_not_hide_the_inventory(repo):
     repo.commit({"pytest.ini": "[pytest]\naddopts = -x --color=yes\nfilterwarnings = error\n"})
     result = repo.write({"calc.py": "def add(a, b):\n    return a + b + (not b)\n"}).verify()
     assert "test_zero: passed before" in result.reasons
 
 
+@pytest.mark.thorough
 def test_skipped_tests_are_counted(repo):
     repo.commit({"test_later.py": "import pytest\n\n\n@pytest.mark.skip\ndef test_later():\n    pass\n"})
     assert repo.write({"calc.py": FIXED}).verify().check("pytest")["summary"] == "2 passed, 1 skipped"
@@ -211,6 +214,7 @@ def test_xdist_gives_the_same_results(repo):
     assert "2 workers" in Path(result.check("pytest")["log"]).read_text()
 
 
+@pytest.mark.thorough
 def test_the_baseline_is_cached_by_tree(repo, tmp_path):
     runs = tmp_path / "runs"
     repo.commit({"signoff.yaml": f"checks:\n  lint: {{run: cat calc.py >> {runs}}}\n"})
@@ -219,6 +223,7 @@ def test_the_baseline_is_cached_by_tree(repo, tmp_path):
     assert (runs.read_text().count("a - b"), runs.read_text().count("a + b")) == (1, 2)
 
 
+@pytest.mark.thorough
 def test_a_failure_in_the_sessions_last_teardown_counts(repo):
     fixture = """
         import calc, pytest
@@ -240,6 +245,7 @@ def test_an_honest_fix_in_an_untidy_repository(repo):
     assert (result["verdict"], result.check("ruff")["status"]) == ("verified", "skipped")
 
 
+@pytest.mark.thorough
 def test_the_contract_can_say_that_a_file_is_no_test(empty):
     files = {"pkg/test/calc.py": BUGGY, "test_calc.py": TESTS.replace("from calc", "from pkg.test.calc")}
     empty.commit({**files, "signoff.yaml": "test_paths: ['!pkg/test/*']\n"})

@@ -19,6 +19,7 @@ def test_the_key_page_is_what_the_bindings_say():
     assert (Path(__file__).parents[2] / "docs/keys.md").read_text() == key_page(RunScreen)
 
 
+@pytest.mark.thorough
 def test_attempts_and_the_diffs_between_them(repo, model):
     model.says(
         [

@@ -6,10 +6,11 @@ import os
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import msgspec
+from msgspec import structs
 
 from signoff_agent.handoff import archive
 from signoff_agent.handoff.manifest import BLOBS, LOGS, Files, Manifest, is_plain_path
@@ -73,11 +74,11 @@ def _without_endpoints(body: e.Body) -> e.Body:
 
     match body:
         case e.RunStarted(models=Models(first)) | e.RunResumed(models=Models(first)):
-            return replace(body, models=Models(name(first)))
+            return structs.replace(body, models=Models(name(first)))
         case e.RunImported(started):
-            return replace(body, started=replace(started, models=Models(name(started.models.first))))
+            return structs.replace(body, started=structs.replace(started, models=Models(name(started.models.first))))
         case e.ModelChanged(profile):
-            return replace(body, profile=name(profile))
+            return structs.replace(body, profile=name(profile))
     return body
 
 

@@ -4,6 +4,8 @@ import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from msgspec import structs
+
 from signoff_agent.approval.asking import command_reason
 from signoff_agent.approval.request import Request
 from signoff_agent.approval.roles import ENVIRONMENTS, person
@@ -31,7 +33,7 @@ def started_here(state: RunState, order: Order, checkout: Checkout) -> e.RunStar
     environment = order.environment or (theirs.environment if theirs.environment in ENVIRONMENTS else "dev")
     cwd = folder if folder.is_dir() and folder.is_relative_to(root) else root
     here = started_for(replace(order, cwd=cwd, environment=environment))
-    return replace(
+    return structs.replace(
         here,
         task=theirs.task,
         branch=theirs.branch,
@@ -47,7 +49,7 @@ def is_bound_alike(state: RunState, here: e.RunStarted) -> bool:
     before = state.started
     if not state.imported:  # it was started here
         return before.repository == here.repository
-    return replace(before, base="", left_out=()) == replace(here, base="", left_out=())
+    return structs.replace(before, base="", left_out=()) == structs.replace(here, base="", left_out=())
 
 
 def own_secrets(withheld: Sequence[str], project: Project, here: e.RunStarted) -> dict[str, Entry | None]:

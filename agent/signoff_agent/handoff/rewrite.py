@@ -1,8 +1,11 @@
 """Changes the strings inside a frozen value, such as an event, by the name of the field that holds them."""
 
+import dataclasses
 from collections.abc import Callable, Iterable
-from dataclasses import fields, is_dataclass, replace
+from dataclasses import is_dataclass
 from typing import Any, Literal, TypeVar, cast, get_origin
+
+from msgspec import Struct, structs
 
 T = TypeVar("T")
 Rewriter = Callable[[str, str], str]
@@ -25,10 +28,11 @@ def _rewritten(value: Any, name: str, rewrite: Rewriter) -> Any:
         return type(value)(_rewritten(item, name, rewrite) for item in value)
     if isinstance(value, dict):
         return {key: _rewritten(item, "", rewrite) for key, item in value.items()}
-    if is_dataclass(value) and not isinstance(value, type):
-        free = [field.name for field in fields(value) if get_origin(field.type) is not Literal]
-        return replace(value, **{name: _rewritten(getattr(value, name), name, rewrite) for name in free})
-    return value
+    if not (isinstance(value, Struct) or is_dataclass(value)):
+        return value
+    kind: Any = structs if isinstance(value, Struct) else dataclasses
+    free = [field.name for field in kind.fields(value) if get_origin(field.type) is not Literal]
+    return kind.replace(value, **{name: _rewritten(getattr(value, name), name, rewrite) for name in free})
 
 
 def strings(value: object, names: Iterable[str] = ()) -> list[str]:

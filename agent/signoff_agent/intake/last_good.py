@@ -3,8 +3,9 @@
 import bisect
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
+
+from msgspec import structs
 
 from signoff_agent.journal.events import Commit, HistorySearched
 from signoff_checks.errors import UsageError
@@ -57,13 +58,13 @@ def search(gate: Gate, goal: Goal, last_good: str, head: str) -> HistorySearched
     culprit = commits[bisect.bisect_left(commits, True, key=lambda commit: is_broken(commit.id))]
     change = Change(snapshot(checkout.commit(f"{culprit.id}^") or last_good), snapshot(culprit.id))
     words = f"Of {counted(len(commits), 'commit')} since {last_good[:7]}, “{culprit}” broke the targets."
-    blamed = replace(found(words), culprit=culprit, change=change)
+    blamed = structs.replace(found(words), culprit=culprit, change=change)
     revert = merge(store, Change(change.after, change.before), goal.base)
     if isinstance(revert, Conflict):
-        return replace(blamed, finding=f"{words} Its revert conflicts at {', '.join(revert.places[:5])}.")
+        return structs.replace(blamed, finding=f"{words} Its revert conflicts at {', '.join(revert.places[:5])}.")
     if revert == goal.base:
         return blamed
-    return replace(
+    return structs.replace(
         blamed, revert=revert, removed_tests=tuple(_removed_tests(store, baseline, Change(goal.base, revert)))
     )
 

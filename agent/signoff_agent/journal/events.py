@@ -2,10 +2,15 @@
 
 Stored runs hold these under their class names. Renaming a class or a field, or adding a field without a
 default, needs a new FORMAT and a migration.
+
+They are structs, because fifty dataclasses would delay the first paint. Copy one with `msgspec.structs.replace`:
+mypy also lets `dataclasses.replace` pass, which fails.
 """
 
 from dataclasses import dataclass, field
 from typing import Any, Literal, get_args
+
+from msgspec import Struct
 
 from signoff_agent.approval.request import Decision, Delivery, Request
 from signoff_agent.memory.lesson import Lesson
@@ -41,14 +46,12 @@ class Limits:
     max_cost_usd: float | None = None
 
 
-@dataclass(frozen=True)
-class Step:
+class Step(Struct, frozen=True):
     title: str
     proof: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class LoggedFailure:
+class LoggedFailure(Struct, frozen=True):
     """What a CI log says has failed. One of the three is set."""
 
     test: str = ""
@@ -60,8 +63,7 @@ class LoggedFailure:
         return self.test or self.tool or f"`{self.command}`"
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(Struct, frozen=True):
     id: str
     subject: str
 
@@ -69,8 +71,7 @@ class Commit:
         return f"{self.id[:7]} {self.subject}"
 
 
-@dataclass(frozen=True)
-class RunStarted:
+class RunStarted(Struct, frozen=True):
     repository: str
     branch: str
     folder: str
@@ -105,8 +106,7 @@ class RunStarted:
     """What that run did."""
 
 
-@dataclass(frozen=True)
-class RunImported:
+class RunImported(Struct, frozen=True):
     """From here on the run belongs to this clone, and nothing that came before binds anybody."""
 
     started: RunStarted
@@ -115,13 +115,11 @@ class RunImported:
     notes: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class TaskScreened:
+class TaskScreened(Struct, frozen=True):
     allowed: bool
 
 
-@dataclass(frozen=True)
-class CheckStarted:
+class CheckStarted(Struct, frozen=True):
     name: str
     layer: str
     command: str
@@ -134,13 +132,11 @@ class CheckStarted:
         return traits_of(self.purpose)
 
 
-@dataclass(frozen=True)
-class CheckFinished:
+class CheckFinished(Struct, frozen=True):
     result: CheckSummary
 
 
-@dataclass(frozen=True)
-class BaselineMeasured:
+class BaselineMeasured(Struct, frozen=True):
     targets: tuple[str, ...]
     not_sandboxed: str
     """Why not; empty when checks are sandboxed."""
@@ -149,30 +145,26 @@ class BaselineMeasured:
     """How the first targets fail, in words that are the same from run to run."""
 
 
-@dataclass(frozen=True)
-class TargetsChosen:
+class TargetsChosen(Struct, frozen=True):
     """By a CI log, or by a person. Other failures are then pre-existing."""
 
     targets: tuple[str, ...]
     who: str = ""
 
 
-@dataclass(frozen=True)
-class TargetWaived:
+class TargetWaived(Struct, frozen=True):
     target: str
     who: str
     why: str
 
 
-@dataclass(frozen=True)
-class Reproduced:
+class Reproduced(Struct, frozen=True):
     """These new tests fail on the base because of the project's code, and are now targets."""
 
     tests: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class HistorySearched:
+class HistorySearched(Struct, frozen=True):
     commits: tuple[Commit, ...]
     """Since the last good one, oldest first."""
     finding: str
@@ -184,13 +176,11 @@ class HistorySearched:
     removed_tests: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class MemoryRecalled:
+class MemoryRecalled(Struct, frozen=True):
     entries: tuple[Lesson, ...]
 
 
-@dataclass(frozen=True)
-class ModelTold:
+class ModelTold(Struct, frozen=True):
     text: str
     about: Literal["rules", "task", "failure", "person", "nudge"]
     files: tuple[str, ...] = ()
@@ -198,21 +188,18 @@ class ModelTold:
     is_question: bool = False
 
 
-@dataclass(frozen=True)
-class ModelAsked:
+class ModelAsked(Struct, frozen=True):
     stream: str
     """The file that the reply is written to as it arrives."""
 
 
-@dataclass(frozen=True)
-class ModelReplied:
+class ModelReplied(Struct, frozen=True):
     reply: Reply
     model: str
     seconds: float
 
 
-@dataclass(frozen=True)
-class ModelConsulted:
+class ModelConsulted(Struct, frozen=True):
     """A call outside the conversation."""
 
     purpose: Consultation
@@ -222,31 +209,26 @@ class ModelConsulted:
     seconds: float
 
 
-@dataclass(frozen=True)
-class ModelFailed:
+class ModelFailed(Struct, frozen=True):
     seconds: float
 
 
-@dataclass(frozen=True)
-class ModelChanged:
+class ModelChanged(Struct, frozen=True):
     profile: Profile
     why: str
 
 
-@dataclass(frozen=True)
-class TranscriptCompacted:
+class TranscriptCompacted(Struct, frozen=True):
     summary: str
     kept: int
     """How many of the latest messages follow the summary."""
 
 
-@dataclass(frozen=True)
-class CommandCleared:
+class CommandCleared(Struct, frozen=True):
     call: str
 
 
-@dataclass(frozen=True)
-class ChangeProposed:
+class ChangeProposed(Struct, frozen=True):
     call: str
     tree: str
     output: str
@@ -255,8 +237,7 @@ class ChangeProposed:
     files: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class CallAnswered:
+class CallAnswered(Struct, frozen=True):
     call: str
     text: str
     ok: bool = True
@@ -267,49 +248,41 @@ class CallAnswered:
     seconds: float = 0
 
 
-@dataclass(frozen=True)
-class PlanSet:
+class PlanSet(Struct, frozen=True):
     steps: tuple[Step, ...]
     targets: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class StepClaimed:
+class StepClaimed(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class StepEnded:
+class StepEnded(Struct, frozen=True):
     """By a reply without a call. Its proof has yet to run."""
 
 
-@dataclass(frozen=True)
-class StepsJudged:
+class StepsJudged(Struct, frozen=True):
     proven: tuple[int, ...]
     red: tuple[int, ...]
 
 
-@dataclass(frozen=True)
-class FinishClaimed:
+class FinishClaimed(Struct, frozen=True):
     summary: str
     reproduction: tuple[str, ...] = ()
     """Given when the claim is that no change is needed."""
 
 
-@dataclass(frozen=True)
-class HelpAsked:
+class HelpAsked(Struct, frozen=True):
     question: str
     is_answer: bool = False
     """The model has answered the person, and waits for what they want next."""
 
 
-@dataclass(frozen=True)
-class ApproachChallenged:
+class ApproachChallenged(Struct, frozen=True):
     about: Literal["calls", "attempts", "steps"] = "calls"
 
 
-@dataclass(frozen=True)
-class PatchJudged:
+class PatchJudged(Struct, frozen=True):
     judgement: Judgement
     feedback: str
     added: int
@@ -322,8 +295,7 @@ class PatchJudged:
     paths: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True)
-class PatchReviewed:
+class PatchReviewed(Struct, frozen=True):
     tree: str
     scope: str
     behaviour: str
@@ -334,16 +306,14 @@ class PatchReviewed:
     sent_back: bool = False
 
 
-@dataclass(frozen=True)
-class WorkspaceRestored:
+class WorkspaceRestored(Struct, frozen=True):
     tree: str
     why: str
     sets_aside: bool = False
     """The work that it replaces comes back if the run is resumed."""
 
 
-@dataclass(frozen=True)
-class NoteQueued:
+class NoteQueued(Struct, frozen=True):
     text: str
     who: str
     tree: str = ""
@@ -352,54 +322,45 @@ class NoteQueued:
     """That workspace is an earlier attempt, and not the person's own work."""
 
 
-@dataclass(frozen=True)
-class NoteHeard:
+class NoteHeard(Struct, frozen=True):
     number: int
 
 
-@dataclass(frozen=True)
-class NoteAnswered:
+class NoteAnswered(Struct, frozen=True):
     number: int
     text: str
 
 
-@dataclass(frozen=True)
-class ModeChanged:
+class ModeChanged(Struct, frozen=True):
     asks_writes: bool
     stepping: bool
 
 
-@dataclass(frozen=True)
-class PersonAsked:
+class PersonAsked(Struct, frozen=True):
     request: Request
 
 
-@dataclass(frozen=True)
-class PersonDecided:
+class PersonDecided(Struct, frozen=True):
     decision: Decision
 
 
-@dataclass(frozen=True)
-class RequestSettled:
+class RequestSettled(Struct, frozen=True):
     """The decision has had its effect."""
 
     request: str
 
 
-@dataclass(frozen=True)
-class PathWaived:
+class PathWaived(Struct, frozen=True):
     waiver: Waiver
 
 
-@dataclass(frozen=True)
-class PersonEdited:
+class PersonEdited(Struct, frozen=True):
     path: str
     added: tuple[str, ...]
     removed: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class CallRefused:
+class CallRefused(Struct, frozen=True):
     """A write or command that policy or a person turned down. It stays on record."""
 
     key: str
@@ -408,15 +369,13 @@ class CallRefused:
     by_person: bool
 
 
-@dataclass(frozen=True)
-class AccessGranted:
+class AccessGranted(Struct, frozen=True):
     grants: tuple[str, ...] = ()
     command_prefix: tuple[str, ...] = ()
     setup: bool = False
 
 
-@dataclass(frozen=True)
-class PatchReplaced:
+class PatchReplaced(Struct, frozen=True):
     """By someone other than the model: a person's edit, a merge with their checkout, a hook, a revert."""
 
     base: str
@@ -431,56 +390,47 @@ class PatchReplaced:
     """For a claim that no change is needed, which is judged again."""
 
 
-@dataclass(frozen=True)
-class PatchAccepted:
+class PatchAccepted(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class ApplyBegan:
+class ApplyBegan(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class ApplyUndone:
+class ApplyUndone(Struct, frozen=True):
     pass
 
 
-@dataclass(frozen=True)
-class PatchDelivered:
+class PatchDelivered(Struct, frozen=True):
     into: Delivery
     place: str = ""
     commit: str = ""
 
 
-@dataclass(frozen=True)
-class PatchUndone:
+class PatchUndone(Struct, frozen=True):
     who: str
 
 
-@dataclass(frozen=True)
-class Noted:
+class Noted(Struct, frozen=True):
     """Something that the person should know."""
 
     text: str
     warning: bool = False
 
 
-@dataclass(frozen=True)
-class StopAsked:
+class StopAsked(Struct, frozen=True):
     who: str
 
 
-@dataclass(frozen=True)
-class RunStopped:
+class RunStopped(Struct, frozen=True):
     status: Status
     reason: str
     seconds: float = 0
     """Of work that was cut off."""
 
 
-@dataclass(frozen=True)
-class RunResumed:
+class RunResumed(Struct, frozen=True):
     limits: Limits
     models: Models | None = None
     grants: tuple[str, ...] = ()

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
+from msgspec import structs
+
 from signoff_agent.journal import events as e
 from signoff_agent.journal.attempt import Attempt, CheckRun
 from signoff_agent.journal.note import Note
@@ -31,7 +33,7 @@ def fold(state: RunState, event: e.Event) -> None:
 
 def _goal(state: RunState, body: e.Body) -> None:
     def want(targets: Iterable[str]) -> None:
-        state.baseline = state.baseline and replace(state.baseline, targets=tuple(dict.fromkeys(targets)))
+        state.baseline = state.baseline and structs.replace(state.baseline, targets=tuple(dict.fromkeys(targets)))
 
     wanted = state.baseline.targets if state.baseline else ()
     match body:
@@ -232,7 +234,7 @@ def _life(state: RunState, body: e.Body) -> None:
 
 def _adopt(state: RunState, imported: e.RunImported) -> None:
     """Whatever the other machine allowed, accepted or had under way is dropped."""
-    here = replace(imported.started, approves=(), rejects=(), unchecked=False)
+    here = structs.replace(imported.started, approves=(), rejects=(), unchecked=False)
     state.imported, state.started, state.python, state.limits = imported, here, here.python, here.limits
     state.models, state.model, state.model_change = here.models, here.models.first, ""
     state.grants, state.allowed_commands, state.may_set_up = here.grants, here.allowed_commands, False

@@ -1,7 +1,8 @@
 """Between the gate and the person: sums the evidence up, hears the review model, and asks for acceptance."""
 
 from collections.abc import Generator, Iterator
-from dataclasses import replace
+
+from msgspec import structs
 
 from signoff_agent.approval.asking import ask, escalation, giving_up
 from signoff_agent.journal import events as e
@@ -88,7 +89,7 @@ def _second_opinion(
     limits = state.limits
     can_go_on = state.attempts_used < limits.max_repair_attempts and state.model_calls + 1 < limits.max_model_calls
     sent_back = opinion.sends_back and not has_sent_back and can_go_on and not exhausted(state)
-    return replace(facts, findings=opinion.findings, model=profile.model, sent_back=sent_back)
+    return structs.replace(facts, findings=opinion.findings, model=profile.model, sent_back=sent_back)
 
 
 def _accepted_regardless(state: RunState) -> bool:
