@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -47,14 +48,16 @@ def test_waiting_rejected_and_unverified_runs_write_nothing(repo, model):
 def stored(empty):
     folder = repository_home(empty.root.resolve()) / "memory"
     folder.mkdir(parents=True)
-    return Path(shutil.copy(Path(__file__).with_name("memory_1.json"), folder / "0000aaaa.json"))
+    return Path(shutil.copy(Path(__file__).with_name("memory_1.json"), folder / "45789616.json"))
 
 
 def test_format_1_opens_whole_and_only_what_is_relevant_is_told_within_its_bound(empty, stored):
     known, faults = lessons(empty.root.resolve())
-    assert (faults, known[0].corrections) == ([], ("said: keep the signature",))
+    assert (faults, known[0].corrections) == ([], ("rejected write migrations/2.sql: decided",))
     assert relevant(known, "the logo is blurred", ("t.py::test_logo: no",), ["logo.py"]) == []
-    assert relevant(known, "", (f"{TARGET}: other words",), []) == relevant(known, "Add subtracts!", (), []) == known
+    assert relevant(known, "", (f"{TARGET}: other words",), []) == known
+    worded = [replace(known[0], task="add subtracts")]
+    assert relevant(worded, "Add subtracts!", (), []) == worded
     assert len(reminder(known * 3, 300)) < 600
 
 
@@ -63,4 +66,4 @@ def test_a_newer_or_damaged_entry_is_named_and_can_be_forgotten(empty, stored):
     stored.with_name("0000bbbb.json").write_text("{")
     listed = empty.signoff("memory")
     assert ("stored by a newer Signoff" in listed.err, "0000bbbb is damaged" in listed.err) == (True, True)
-    assert empty.signoff("memory", "forget", "--all", "--json")["forgotten"] == ["0000aaaa", "0000bbbb"]
+    assert empty.signoff("memory", "forget", "--all", "--json")["forgotten"] == ["0000bbbb", "45789616"]

@@ -11,7 +11,7 @@ from signoff_agent.memory import store
 from signoff_checks.home import repository_home, write_atomically
 
 TESTS = Path(__file__).parents[1]
-LESSON = json.loads((TESTS / "handoff/memory_1.json").read_text())
+LESSON = json.loads((TESTS / "agent/memory_1.json").read_text())
 
 
 @pytest.mark.parametrize(
@@ -19,7 +19,7 @@ LESSON = json.loads((TESTS / "handoff/memory_1.json").read_text())
     [
         (events.FORMAT, "agent/format_{}.sql"),
         (archive.FORMAT, "handoff/format_{}.signoff"),
-        (store.FORMAT, "handoff/memory_{}.json"),
+        (store.FORMAT, "agent/memory_{}.json"),
     ],
 )
 def test_every_version_of_every_format_has_a_sample(latest, sample):
