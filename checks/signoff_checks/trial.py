@@ -14,6 +14,7 @@ from signoff_checks.purposes import Purpose
 from signoff_checks.runners.result import WHOLE, CheckResult
 from signoff_checks.sampler import Sampler, side_by_side
 from signoff_checks.trees.change import Change, Entry, FileChange
+from signoff_checks.trees.store import Store
 from signoff_checks.trees.syntax import same_code
 from signoff_checks.verdict import Item, Trial, judge
 
@@ -51,6 +52,14 @@ class Examiner:
     @property
     def _deciding(self) -> list[PlannedCheck]:
         return [check for check in self.goal.checks if not self.goal.is_advisory(check, self._before(check))]
+
+    @property
+    def _store(self) -> Store:
+        return self.on_patch.executor.store
+
+    @property
+    def _files(self) -> list[FileChange]:
+        return self._store.files(Change(self.baseline.tree, self.tree))
 
     def _before(self, check: PlannedCheck) -> CheckResult:
         return self.baseline.results[check.name]
@@ -94,11 +103,10 @@ class Examiner:
         return still_red
 
     def _run_everything(self) -> Trial:
-        files = self.on_patch.executor.store.files(Change(self.baseline.tree, self.tree))
         jobs: list[tuple[Purpose | None, PlannedCheck, str]] = [(None, check, self.tree) for check in self.goal.checks]
-        if (bare := self._source_only(files)) != self.tree:
+        if (bare := self._source_only()) != self.tree:
             jobs += [(UNDER_BASE, check, bare) for check in self._deciding if check.layer != "static"]
-        if (plain := self._unsuppressed(files)) != self.tree:
+        if (plain := self._unsuppressed()) != self.tree:
             jobs += [(UNSUPPRESSED, check, plain) for check in self._deciding if check.layer == "static"]
         runs: dict[str, dict[str, CheckResult]] = {}
         for (words, check, _), result in zip(jobs, side_by_side(lambda job: self._run(*job), jobs), strict=True):
@@ -125,20 +133,18 @@ class Examiner:
         self._note_flaky(check, flaky_tests(self.on_patch, check, tree, result, doubted))
         return result
 
-    def _source_only(self, files: list[FileChange]) -> str:
-        store = self.on_patch.executor.store
-        return store.graft(
-            self.tree, self.baseline.tree, [file.path for file in files if self.goal.contract.judges(file.path)]
-        )
+    def _source_only(self) -> str:
+        judges = [file.path for file in self._files if self.goal.contract.judges(file.path)]
+        return self._store.graft(self.tree, self.baseline.tree, judges)
 
-    def _unsuppressed(self, files: list[FileChange]) -> str:
-        store, edits = self.on_patch.executor.store, dict[str, Entry | None]()
-        for file in files:
+    def _unsuppressed(self) -> str:
+        edits: dict[str, Entry | None] = {}
+        for file in self._files:
             if self.goal.contract.is_configuration(file.path) and not file.path.endswith(".py"):
                 edits[file.path] = file.old
             elif file.new and (plain := without_new_suppressions(file)) != file.after:
-                edits[file.path] = Entry(file.new.mode, store.put(plain))
-        return store.edit(self.tree, edits)
+                edits[file.path] = Entry(file.new.mode, self._store.put(plain))
+        return self._store.edit(self.tree, edits)
 
     def _confirm_red_on_base(self, check: PlannedCheck, after: CheckResult) -> None:
         """A cached baseline may be old, and a test that fails by chance is no proof: look once more."""
@@ -160,17 +166,16 @@ class Examiner:
 
     def _is_inert(self, after: CheckResult) -> bool:
         """Whether the patch changes only comments, prose and Python that the tests never load."""
-        files = self.on_patch.executor.store.files(Change(self.baseline.tree, self.tree))
         return all(
             file.path not in after.imported or same_code(file.before, file.after)
             if file.path.endswith(".py")
             else file.path.endswith((".md", ".rst"))
-            for file in files
+            for file in self._files
         )
 
     def _with_reproductions(self, trial: Trial) -> Trial:
         """Adds the patch's new tests that fail without the rest of it."""
-        unfixed = with_tests_only(self.on_patch.executor.store, self.goal, self.baseline.tree, self.tree)
+        unfixed = with_tests_only(self._store, self.goal, self.baseline.tree, self.tree)
         proof, notes = set[Item](), list[Finding]()
         for check in self._deciding if unfixed not in (self.tree, self.baseline.tree) else ():
             before, after = self._before(check), trial.results[check.name]

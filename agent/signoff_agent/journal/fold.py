@@ -168,7 +168,10 @@ def _restore(state: RunState, restored: e.WorkspaceRestored) -> None:
     if attempt and attempt.judged and attempt.plan == state.plan and not restored.sets_aside:
         state.progress.judge(attempt.judged.proven_steps, attempt.judged.red_steps)
     if state.due in ("verify", "assess"):  # that was said of the workspace before
-        state.due = "assess" if state.judgement else "verify" if attempt is state.attempts[-1] else "act"
+        if state.judgement:
+            state.due = "assess"
+        else:
+            state.due = "verify" if attempt is state.attempts[-1] else "act"
 
 
 def _person(state: RunState, body: e.Body) -> None:

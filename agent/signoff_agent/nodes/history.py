@@ -8,7 +8,7 @@ from signoff_agent.intake.last_good import search
 from signoff_agent.journal import events as e
 from signoff_agent.prompt.fence import fenced_diff
 from signoff_agent.prompt.redact import without_keys
-from signoff_agent.tools.workspace import output_budget
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.findings import Waiver
 from signoff_checks.policy.rule import Allow, Ask, holds, rule

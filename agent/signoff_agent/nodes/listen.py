@@ -10,8 +10,8 @@ from signoff_agent.models.reply import Message
 from signoff_agent.prompt.feedback import person_says
 from signoff_agent.prompt.fence import fenced_diff
 from signoff_agent.prompt.redact import without_keys
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.schemas import schemas
-from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.trees.change import Change

@@ -12,9 +12,9 @@ from signoff_agent.models.profile import Profile
 from signoff_agent.progress.budget import exhausted
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.prompt.redact import without_keys
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.review.reviewer import opinion_in, request
 from signoff_agent.review.summary import summarise
-from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import SignoffError
 from signoff_checks.findings import Judgement

@@ -12,8 +12,8 @@ from signoff_agent.progress.plan import read_plan
 from signoff_agent.prompt.feedback import attempts_so_far, person_says
 from signoff_agent.prompt.fence import fenced_diff
 from signoff_agent.prompt.redact import without_keys
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.steps import adopt_plan
-from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.grants import confirm_grants
 from signoff_checks.home import digest

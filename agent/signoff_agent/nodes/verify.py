@@ -12,9 +12,9 @@ from signoff_agent.progress.proofs import judge_steps
 from signoff_agent.prompt.feedback import feedback
 from signoff_agent.prompt.fence import injection_warnings
 from signoff_agent.prompt.redact import without_keys
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.reproduce import reproductions
 from signoff_agent.tools.result import Result
-from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.findings import Finding

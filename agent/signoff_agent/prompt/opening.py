@@ -12,8 +12,8 @@ from signoff_agent.memory.recall import reminder
 from signoff_agent.prompt.context import excerpt, named_files, relevant_files
 from signoff_agent.prompt.feedback import failure_text
 from signoff_agent.prompt.fence import fenced, fenced_diff
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.read import listing
-from signoff_agent.tools.workspace import output_budget
 from signoff_checks.execution.logs import shortened
 from signoff_checks.goal import Goal, Results
 from signoff_checks.trees.change import SYMLINK, lines_of, text_of

@@ -4,10 +4,10 @@ import shlex
 
 from signoff_agent.prompt.feedback import results_text, whole_output
 from signoff_agent.prompt.fence import fenced
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.reproduce import reproductions
 from signoff_agent.tools.result import Refused, Result
 from signoff_agent.tools.schemas import RunChecks, RunCommand
-from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.logs import tail
 from signoff_checks.execution.setup import SetupFailed

@@ -11,10 +11,10 @@ from signoff_agent.progress.plan import plan_text
 from signoff_agent.progress.proofs import judge_steps
 from signoff_agent.progress.stuck import STEP_FAILURES_TO_REPLAN
 from signoff_agent.prompt.feedback import REPLAN, results_text
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.reproduce import reproductions
 from signoff_agent.tools.result import Refused, Result
 from signoff_agent.tools.schemas import Finish, ReportNoChange, SetPlan
-from signoff_agent.tools.workspace import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.execution.setup import SetupFailed
 from signoff_checks.goal import Results

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.profile import Profile
+from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.result import Refused
 from signoff_agent.workbench import Workbench
 from signoff_checks.contract.schema import Contract
@@ -20,11 +20,6 @@ from signoff_checks.trees.git import is_git_folder
 from signoff_checks.trees.store import Store
 
 _MAX_LINKS = 40
-
-
-def output_budget(profile: Profile) -> int:
-    """Characters for one tool result or failure report: about a sixth of the context, within reason."""
-    return min(24_000, profile.context_tokens // 2)
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import os
 import re
 import secrets
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,10 +13,23 @@ from signoff_checks.contract.schema import Check
 from signoff_checks.execution.executor import Box
 from signoff_checks.execution.logs import last_line, tail, without_colour
 from signoff_checks.proof.origin import project_modules
-from signoff_checks.runners.result import START_UP, Case, CheckResult
+from signoff_checks.runners.result import START_UP, Case, CheckResult, Outcome
 
 Selection = Mapping[str, str]
 """Test ids, each with its file's path in the repository."""
+
+
+@dataclass(frozen=True)
+class _Session:
+    """What the plugin's events add up to."""
+
+    tests: dict[str, Case]
+    running: list[str]
+    """The tests that started and never ended."""
+    finished: bool
+    tampering: tuple[str, ...]
+    modules: dict[str, str]
+    """Each loaded module's file."""
 
 
 def orders(box: Box, spec: Check, only: Selection | None) -> dict[str, str]:
@@ -36,38 +49,51 @@ def orders(box: Box, spec: Check, only: Selection | None) -> dict[str, str]:
 def read(box: Box, result: CheckResult, tree: str, *, expected: bool, selected: bool) -> CheckResult:
     """`expected` says that the command is pytest, so that a missing report is a problem."""
     events = list(_events(box.layout.scratch / "pytest-report.jsonl"))
-    if (
-        not any(event["event"] in ("collected", "outcome") for event in events)
-        and expected
-        and (crash := _crash(box, result))
-    ):
+    got_going = any(event["event"] in ("collected", "outcome") for event in events)
+    if expected and not got_going and (crash := _crash(box, result)):
         return replace(result, tests={START_UP: crash})
     if not events:
         return _without_report(box, result) if expected else result
-    tests, running, tampering, modules = _fold(box, events)
-    finished = any(event["event"] == "finished" for event in events)
-    if result.exit_code is None or not finished:
-        how = f"timed out after {result.duration:.0f} s" if result.exit_code is None else "ended the test process"
-        tests |= {
-            name: replace(tests[name], outcome="failed", message=how, timed_out=result.exit_code is None)
-            for name in running
-            if name in tests
-        }
-    problem = ""
-    unfinished = [name for name, case in tests.items() if case.outcome == "not_run"]
-    if above := _settings_above(box, events):
-        problem = f"pytest took its settings from {above}, above the snapshot. Add a pytest.ini, or move SIGNOFF_HOME."
-    elif result.exit_code in (3, 4) and not any(case.red for case in tests.values()):
-        problem = f"pytest could not run ({_complaint(result.log)}). Correct its command or settings."
-    elif result.exit_code == 0 and (not finished or running):
-        problem = f"pytest exited with code 0 before its tests had ended{f', in {running[0]}' if running else ''}"
-    elif not tests and not selected and result.exit_code is not None:
-        problem = "pytest collected no tests. Add one, or give the test command with --check NAME=COMMAND."
-    elif unfinished and len(unfinished) == len(tests) and result.exit_code == 0:
-        problem = "pytest collected tests but ran none"
-    imported = project_modules(box, tree, modules)
-    result = replace(result, tests=tests, selectable=True, problem=problem, tampering=tampering, imported=imported)
-    return replace(result, called=_called(box, tree, events))
+    session = _fold(box, events)
+    session = replace(session, tests=session.tests | _cut_off(session, result))
+    return replace(
+        result,
+        tests=session.tests,
+        selectable=True,
+        problem=_problem(session, result, _settings_above(box, events), selected=selected),
+        tampering=session.tampering,
+        imported=project_modules(box, tree, session.modules),
+        called=_called(box, tree, events),
+    )
+
+
+def _cut_off(session: _Session, result: CheckResult) -> dict[str, Case]:
+    """The tests that were running when pytest died or ran out of time have failed."""
+    timed_out = result.exit_code is None
+    if session.finished and not timed_out:
+        return {}
+    how = f"timed out after {result.duration:.0f} s" if timed_out else "ended the test process"
+    return {
+        name: replace(session.tests[name], outcome="failed", message=how, timed_out=timed_out)
+        for name in session.running
+        if name in session.tests
+    }
+
+
+def _problem(session: _Session, result: CheckResult, above: Path | None, *, selected: bool) -> str:
+    """Why this run cannot be judged; empty if it can."""
+    cases, running = session.tests.values(), session.running
+    if above:
+        return f"pytest took its settings from {above}, above the snapshot. Add a pytest.ini, or move SIGNOFF_HOME."
+    if result.exit_code in (3, 4) and not any(case.red for case in cases):
+        return f"pytest could not run ({_complaint(result.log)}). Correct its command or settings."
+    if result.exit_code == 0 and (not session.finished or running):
+        return f"pytest exited with code 0 before its tests had ended{f', in {running[0]}' if running else ''}"
+    if not cases and not selected and result.exit_code is not None:
+        return "pytest collected no tests. Add one, or give the test command with --check NAME=COMMAND."
+    if cases and all(case.outcome == "not_run" for case in cases) and result.exit_code == 0:
+        return "pytest collected tests but ran none"
+    return ""
 
 
 def _settings_above(box: Box, events: list[dict[str, Any]]) -> Path | None:
@@ -91,8 +117,7 @@ def _events(report: Path) -> Iterator[dict[str, Any]]:
             yield from (json.loads(row) for row in stream if row.endswith(b"}\n"))
 
 
-def _fold(box: Box, events: list[dict[str, Any]]) -> tuple[dict[str, Case], list[str], tuple[str, ...], dict[str, str]]:
-    """The tests, those that started and never ended, signs of tampering, and the loaded modules."""
+def _fold(box: Box, events: list[dict[str, Any]]) -> _Session:
     tests: dict[str, Case] = {}
     running: dict[str, None] = {}
     modules: dict[str, str] = {}
@@ -121,7 +146,8 @@ def _fold(box: Box, events: list[dict[str, Any]]) -> tuple[dict[str, Case], list
                 tampering.append("a planted test that must fail was reported as passing: outcomes are rewritten")
             case {"event": "finished", "modules": loaded}:
                 modules |= loaded
-    return tests, list(running), tuple(tampering), modules
+    finished = any(event["event"] == "finished" for event in events)
+    return _Session(tests, list(running), finished, tuple(tampering), modules)
 
 
 def _case(box: Box, event: dict[str, Any], path: str) -> Case:
@@ -131,15 +157,8 @@ def _case(box: Box, event: dict[str, Any], path: str) -> Case:
     failed_around = event["outcome"] == "failed" and event["phase"] != "call"
     detail = readable(event["detail"])
     message = readable(event["message"]) or _error_line(detail)
-    return Case(
-        "error" if failed_around else event["outcome"],
-        message,
-        detail,
-        path,
-        event["line"],
-        event["phase"],
-        event["timed_out"],
-    )
+    outcome: Outcome = "error" if failed_around else event["outcome"]
+    return Case(outcome, message, detail, path, line=event["line"], phase=event["phase"], timed_out=event["timed_out"])
 
 
 def _crash(box: Box, result: CheckResult) -> Case | None:
