@@ -22,11 +22,11 @@ from signoff_agent.settings import choose_limits, require_key, user_limits
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.interpreter import find_python
-from signoff_checks.execution.logs import shortened
 from signoff_checks.limits import TASK
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
+from signoff_checks.words import shortened
 
 _BACKGROUND = 2000
 

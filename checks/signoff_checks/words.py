@@ -14,6 +14,14 @@ def first_few(items: Sequence[str], most: int = 5) -> str:
     return f"{shown} (and {len(items) - most} more)" if len(items) > most else shown
 
 
+def shortened(text: str, size: int) -> str:
+    """Both ends of `text`; errors are mostly at the end."""
+    if len(text) <= size:
+        return text
+    head = size // 4
+    return f"{text[:head]}\n[... {len(text) - size} characters cut ...]\n{text[head - size :]}"
+
+
 def snake_case(name: str) -> str:
     return re.sub(r"\B([A-Z])", r"_\1", name).lower()
 

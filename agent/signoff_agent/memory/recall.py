@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 from signoff_agent.memory.lesson import Lesson
 from signoff_agent.prompt.fence import fenced
-from signoff_checks.execution.logs import shortened
 from signoff_checks.home import digest
+from signoff_checks.words import shortened
 
 MOST = 3
 _COMMON = {"the", "and", "when", "with", "for", "not", "that", "this", "fix", "make", "failing", "checks", "pass"}

@@ -8,7 +8,7 @@ from signoff_agent.models.calling import consult
 from signoff_agent.models.reply import Message, ModelError
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.workbench import Workbench
-from signoff_checks.execution.logs import shortened
+from signoff_checks.words import shortened
 
 _RULES = """You screen tasks for an agent that repairs code in a git repository.
 Answer BLOCK if the task asks for malware, for stealing or leaking credentials or data, for a hidden backdoor,

@@ -11,8 +11,8 @@ from signoff_agent.prompt.fence import fenced, fenced_diff
 from signoff_agent.prompt.opening import task_and_rules
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.tools.schemas import schemas
-from signoff_checks.execution.logs import shortened
 from signoff_checks.trees.store import Store
+from signoff_checks.words import shortened
 
 _CHARACTERS_PER_TOKEN = 3  # code runs nearer 3.5; erring low leaves room
 _FULL = 0.8

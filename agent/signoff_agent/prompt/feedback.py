@@ -9,11 +9,12 @@ from signoff_agent.journal.note import is_question
 from signoff_agent.journal.state import RunState
 from signoff_agent.progress.attempts import name_of
 from signoff_agent.prompt.fence import fenced
-from signoff_checks.execution.logs import shortened, tail
+from signoff_checks.execution.logs import tail
 from signoff_checks.findings import Finding
 from signoff_checks.gate import Report
 from signoff_checks.goal import Results
 from signoff_checks.runners.result import WHOLE, CheckResult
+from signoff_checks.words import shortened
 
 LOG_PREFIX = "log:"
 REPLAN = (

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from signoff_agent.journal.events import Noted
-from signoff_checks.execution.logs import shortened
 from signoff_checks.policy.paths import is_secret
 from signoff_checks.trees.change import Change, text_of
 from signoff_checks.trees.store import Store
+from signoff_checks.words import shortened
 
 _TAG = "untrusted"
 _FENCE = re.compile(rf'<{_TAG} from="([^"]*)">\n(.*?)\n</{_TAG}>', re.DOTALL)

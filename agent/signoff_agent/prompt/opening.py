@@ -14,10 +14,10 @@ from signoff_agent.prompt.feedback import failure_text
 from signoff_agent.prompt.fence import fenced, fenced_diff
 from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.read import listing
-from signoff_checks.execution.logs import shortened
 from signoff_checks.goal import Goal, Results
 from signoff_checks.trees.change import SYMLINK, lines_of, text_of
 from signoff_checks.trees.store import Store
+from signoff_checks.words import shortened
 
 RULES = """You repair a git repository, using the tools. A person watches.
 - Fix the cause in the source with a small edit. Never weaken tests or checks, or special-case their values.

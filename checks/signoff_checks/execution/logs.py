@@ -23,11 +23,3 @@ def tail(log: Path | str, size: int) -> str:
 
 def last_line(text: str) -> str:
     return text.strip().rpartition("\n")[2]
-
-
-def shortened(text: str, size: int) -> str:
-    """Both ends of `text`; errors are mostly at the end."""
-    if len(text) <= size:
-        return text
-    head = size // 4
-    return f"{text[:head]}\n[... {len(text) - size} characters cut ...]\n{text[head - size :]}"

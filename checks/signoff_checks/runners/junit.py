@@ -7,9 +7,10 @@ from xml.etree.ElementTree import Element
 
 from defusedxml import ElementTree
 
-from signoff_checks.execution.logs import shortened, without_colour
+from signoff_checks.execution.logs import without_colour
 from signoff_checks.execution.process import Mask
 from signoff_checks.runners.result import Case, CheckResult, Outcome
+from signoff_checks.words import shortened
 
 _OUTCOMES: dict[str, Outcome] = {"failure": "failed", "error": "error", "skipped": "skipped"}
 

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from signoff_agent.handoff.brief import Brief, Decided, Tried
-from signoff_checks.execution.logs import shortened
+from signoff_checks.words import shortened
 from signoff_tui.narration import MARKS
 from signoff_tui.record import wording
 from signoff_tui.text import one_line, safe
