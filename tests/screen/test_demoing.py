@@ -64,6 +64,15 @@ def test_an_escalation_fails_in_three_ways_and_succeeds_with_a_hint(empty):
     stopped = empty.signoff("demo", "escalation", "--json", "--accept")
     assert (stopped.code, verdicts(stopped)) == (4, ["failed"] * 3)
     assert len({attempt["signature"] for attempt in stopped["attempts"]}) == 3
+
+    async def story(terminal):
+        await terminal.sees("▲ escalated")
+        await terminal.press("enter")
+        await terminal.sees("1 Brief", "Hand out the odd cents")
+        await terminal.press("q")
+        await terminal.sees("1 run needs you")
+
+    on_screen(InboxScreen(empty.root, starts_in_box=False), story)
     assert empty.signoff("resume", stopped["run"], "--hint", "Count the cents.", "--json").code == 0
 
 
