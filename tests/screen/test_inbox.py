@@ -15,6 +15,7 @@ from textual import events
 from signoff_agent.journal.events import RunStopped
 from signoff_agent.journal.run import run_ids
 from signoff_tui.screens.inbox import InboxScreen
+from support.handoff import sample
 from support.journal import kill_worker, only_run
 from support.repo import FIXED, SIGNOFF
 from support.screen import on_screen
@@ -209,6 +210,17 @@ def test_the_installed_command_opens_the_inbox_in_a_terminal(stored, repo):
                 pass
     os.close(ours)
     assert command.returncode == 0
+
+
+@pytest.mark.thorough
+def test_an_imports_verdict_is_not_shown_as_this_machines(repo):
+    sample(repo)
+
+    async def story(terminal):
+        await terminal.sees("▲ escalated")
+        assert "imported" in row(terminal, "▲ escalated")
+
+    inbox(repo.root, story)
 
 
 def test_in_a_pipe_there_is_help_or_a_reason(empty):

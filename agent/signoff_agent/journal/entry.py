@@ -23,4 +23,5 @@ def entry_of(run_id: str) -> dict[str, Any]:
         "needs": state.pending and state.pending.kind,
         "purpose": state.started.purpose,
         "finished": state.finished,
+        "judged_elsewhere": bool(state.attempt and state.attempt.is_foreign),
     }

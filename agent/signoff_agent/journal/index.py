@@ -17,7 +17,7 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.home import home, write_atomically
 
 Entry = dict[str, Any]
-_FILE = "index/runs-2"  # a new number whenever an entry's keys or meaning change
+_FILE = "index/runs-3"  # a new number whenever an entry's keys or meaning change
 _UNSETTLED = -1
 
 

@@ -44,7 +44,8 @@ class Row:
     @property
     def reason(self) -> str:
         gone = "Its worker is gone. Nothing is lost, and it can be resumed."
-        return gone if self.status == "interrupted" else str(self.entry["reason"])
+        claim = "Not checked here. It says: " * bool(self.entry["judged_elsewhere"] and self.entry["needs"] == "accept")
+        return gone if self.status == "interrupted" else f"{claim}{self.entry['reason']}"
 
     def matches(self, words: Iterable[str]) -> bool:
         facts = (self.entry[key] or "" for key in ("run", "status", "needs", "verdict", "task", "reason", "repository"))

@@ -48,6 +48,8 @@ def status(row: Row) -> Content:
 
 
 def verdict(row: Row) -> Content:
+    if row.entry["judged_elsewhere"]:
+        return Content.styled("imported", "$accent")
     return Content.styled(row.entry["verdict"] or "", _VERDICTS.get(row.entry["verdict"], "$error"))
 
 
