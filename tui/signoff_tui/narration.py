@@ -1,8 +1,7 @@
 """Each event in a few words, for headless output and for the screen."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
@@ -14,8 +13,7 @@ MARKS = {"passed": "✓", "failed": "✗", "error": "!", "skipped": "-"}
 _COMMITS_TOLD = 20
 
 
-@dataclass(frozen=True)
-class Remark:
+class Remark(NamedTuple):
     voice: Voice
     text: str
 

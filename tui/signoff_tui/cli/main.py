@@ -15,7 +15,7 @@ def main() -> int:
     gc.set_threshold(100_000)  # at the usual rate, collecting takes a fifth of the time to the first paint
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
-    arguments = parser().parse_args()
+    arguments = parser(*sys.argv[1:2]).parse_args()
     if arguments.verb == "run":
         from signoff_agent import launch  # `list` and --help have no time for it
 

@@ -49,6 +49,7 @@ class Keyboard:
     async def takes(self, event: events.Key | events.Paste) -> bool:
         """Keys are dealt with here in the order typed, so that none reaches a widget that has just lost the focus."""
         screen, self._last_key = self._screen, time.monotonic()
+        await screen.controls.add_boxes()
         if isinstance(event, events.Paste):
             return not isinstance(screen.focused, Box) and self._write(event.text, event.time)
         character = event.character if event.is_printable else None

@@ -1,5 +1,6 @@
 """The bottom of a run's screen: what is happening, the request, the steering box and the keys that suit the moment."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -32,12 +33,28 @@ class Controls(Widget):
         self._happenings, self._bar = Static(id="happenings"), RequestBar()
         self._menu, self._hints = Static(id="completions"), KeyLabel(id="hints")
         self._menu.display = False
+        self._space, self._adding = Static(id="box-space"), asyncio.Lock()
         self._again: Callable[[], None] = lambda: None
 
     def compose(self) -> ComposeResult:
-        yield from (self._happenings, self._bar, self._prompt)
-        yield from (self._menu, self.box) if self._steers else ()
+        yield from (self._happenings, self._bar)
+        yield from (self._menu, self._space) if self._steers else ()
         yield from (*self.extras, self._hints)
+
+    def on_mount(self) -> None:
+        self.call_after_refresh(self.add_boxes)
+
+    async def add_boxes(self) -> None:
+        """Text boxes are slow to style, so they wait for the first paint, or the first key."""
+        async with self._adding:
+            if self._prompt.parent or not self._bar.is_attached:
+                return
+            mounting = [self.mount(self._prompt, after=self._bar)]
+            if self._steers:
+                self._space.display = False
+                mounting.append(self.mount(self.box, after=self._menu))
+            for mounted in mounting:
+                await mounted
 
     def show(self, feed: Feed, now: Situation, hints: Sequence[Key], armed: Action | None) -> None:
         self._again = lambda: self.show(feed, now, hints, armed)

@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from signoff_agent.approval.request import Request
 from signoff_agent.journal.state import RunState
@@ -19,8 +19,7 @@ _RULES = {
 }
 
 
-@dataclass(frozen=True)
-class Fact:
+class Fact(NamedTuple):
     label: str
     items: tuple[str, ...]
     style: str = ""

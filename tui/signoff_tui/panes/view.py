@@ -1,7 +1,7 @@
 """What the panes show: the run as it is now, one of its attempts, or the difference between two."""
 
-from dataclasses import dataclass, replace
-from typing import Literal
+from dataclasses import replace
+from typing import Literal, NamedTuple
 
 from signoff_agent.journal.events import CheckStarted
 from signoff_agent.journal.state import Attempt, CheckRun, RunState
@@ -19,8 +19,7 @@ VERDICTS = {
 }
 
 
-@dataclass(frozen=True)
-class Source:
+class Source(NamedTuple):
     """A place in a snapshot. Without a line, it is where `test` is defined."""
 
     tree: str
@@ -34,8 +33,7 @@ class Source:
         return Source(tree, path, finding.line, finding.test) if path else None
 
 
-@dataclass(frozen=True)
-class Annotation:
+class Annotation(NamedTuple):
     """Something that the gate or the reviewer says about a line of the diff."""
 
     path: str
@@ -45,8 +43,7 @@ class Annotation:
     style: str
 
 
-@dataclass(frozen=True)
-class View:
+class View(NamedTuple):
     checks: list[CheckRun]
     tree: str
     """The snapshot that the checks ran on."""

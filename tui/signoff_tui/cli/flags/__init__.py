@@ -23,7 +23,8 @@ class _Parser(ArgumentParser):
         self.exit(2, f"signoff: {one_line(message)}. See `{self.prog} --help`.\n")
 
 
-def parser() -> ArgumentParser:
+def parser(verb: str = "") -> ArgumentParser:
+    """Given a verb, it may lack others, since describing them all takes as long as a first paint can spare."""
     top = _Parser(
         prog="signoff",
         description="A model proposes a repair, your checks judge it, and you sign off.",
@@ -31,7 +32,8 @@ def parser() -> ArgumentParser:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
-    verbs = Verbs(top.add_subparsers(dest="verb", metavar="COMMAND").add_parser)
+    commands = top.add_subparsers(dest="verb", metavar="COMMAND")
     for group in (running, browsing, handoff, measuring):
-        group.add(verbs)
+        if verb not in commands.choices:
+            group.add(Verbs(commands.add_parser))
     return top

@@ -2,14 +2,13 @@
 
 from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer, _ArgumentGroup
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_cost_usd")
 
 
-@dataclass(frozen=True)
-class Verbs:
+class Verbs(NamedTuple):
     add_parser: Callable[..., ArgumentParser]
 
     def add(self, name: str, purpose: str, *ids: str, json: bool = True) -> ArgumentParser:

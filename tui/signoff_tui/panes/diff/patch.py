@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from signoff_checks.trees.change import EXECUTABLE, SYMLINK, Change
 from signoff_checks.trees.git import fields
@@ -14,8 +15,7 @@ _ABSENT = "000000"
 _MOST_BYTES, _MOST_LINES = 4_000_000, 50_000
 
 
-@dataclass(frozen=True)
-class Hunk:
+class Hunk(NamedTuple):
     old: range
     """The lines that it covers on each side, counted from 0."""
     new: range
