@@ -8,6 +8,7 @@ from typing import Protocol
 
 from signoff_agent.journal.events import Event
 from signoff_agent.journal.fold import fold
+from signoff_agent.journal.folder import TAKEN_OVER
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_checks.trees.store import Store
@@ -88,7 +89,7 @@ class LiveFeed(_Listener):
 
     @property
     def is_taken_over(self) -> bool:
-        return (self.run.folder / "taken-over").exists()
+        return (self.run.folder / TAKEN_OVER).exists()
 
     @property
     def now(self) -> float:

@@ -11,6 +11,10 @@ CHECKPOINT = "checkpoint.sqlite"
 """LangGraph's. It can be deleted at any time that no worker has the run."""
 
 
+TAKEN_OVER = "taken-over"
+"""Holds the workspace while a person has it."""
+
+
 def runs_folder() -> Path:
     return home() / "runs"
 

@@ -16,7 +16,6 @@ from signoff_agent.progress.plan import Progress
 from signoff_checks.findings import Judgement, Waiver
 from signoff_checks.trees.change import Change
 
-__all__ = ["DELIVERED", "FINISHED", "Attempt", "CheckRun", "RunState"]
 DELIVERED: tuple[e.Status, ...] = ("verified_success", "accepted_unverified")
 FINISHED: tuple[e.Status, ...] = (*DELIVERED, "no_change_required", "rejected", "declined")
 

@@ -8,6 +8,7 @@ from signoff_agent.approval.decide import answer
 from signoff_agent.approval.own_work import writing
 from signoff_agent.approval.roles import permit, person
 from signoff_agent.journal.events import NoteQueued
+from signoff_agent.journal.folder import TAKEN_OVER
 from signoff_agent.journal.run import Run
 from signoff_agent.prompt.redact import without_keys
 from signoff_agent.runs.pairing import go_on_from
@@ -61,7 +62,7 @@ def hand_back(run: Run, note: str = "") -> bool:
 
 def _lent(run: Run) -> Path:
     """Holds the id of the snapshot that was lent."""
-    return run.folder / "taken-over" / "tree"
+    return run.folder / TAKEN_OVER / "tree"
 
 
 def _layout(run: Run) -> Layout:

@@ -3,7 +3,7 @@
 import shlex
 from dataclasses import dataclass
 
-from signoff_agent.journal.state import RunState
+from signoff_agent.journal.state import DELIVERED, RunState
 from signoff_checks.words import counted
 from signoff_tui.panes.diff.rows import Spot
 
@@ -213,14 +213,14 @@ def rewind(now: Situation) -> str:
 
 
 def follow_up(now: Situation) -> str:
-    accepted = now.status in ("verified_success", "no_change_required", "accepted_unverified")
+    accepted = now.status in (*DELIVERED, "no_change_required")
     _need(accepted, "A follow-up comes after acceptance")
     return "follow up"
 
 
 def undo(now: Situation) -> str:
     delivered = now.state.delivered
-    applied = now.status in ("verified_success", "accepted_unverified") and (not delivered or delivered.into == "tree")
+    applied = now.status in DELIVERED and (not delivered or delivered.into == "tree")
     _need(applied, "No patch has been applied to the working tree")
     _need(not now.state.undone, "The patch has been taken back already")
     return "undo"

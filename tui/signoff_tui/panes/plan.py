@@ -4,8 +4,9 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
+from signoff_agent.journal.attempt import Attempt
 from signoff_agent.journal.events import Step
-from signoff_agent.journal.state import Attempt, RunState
+from signoff_agent.journal.state import RunState
 from signoff_tui.panes.lines import Line, Lines
 from signoff_tui.panes.view import Source, label
 from signoff_tui.text import one_line

@@ -3,8 +3,9 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
+from signoff_agent.journal.attempt import Attempt, CheckRun
 from signoff_agent.journal.events import CheckStarted
-from signoff_agent.journal.state import Attempt, CheckRun, RunState
+from signoff_agent.journal.state import RunState
 from signoff_checks.findings import Finding, Judgement
 from signoff_checks.trees.change import Change
 

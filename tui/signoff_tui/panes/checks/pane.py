@@ -5,8 +5,8 @@ from textual.app import ComposeResult
 from textual.content import Content
 from textual.widget import Widget
 
+from signoff_agent.journal.attempt import CheckRun
 from signoff_agent.journal.events import CheckStarted
-from signoff_agent.journal.state import CheckRun
 from signoff_tui.panes.checks.log import LogView
 from signoff_tui.panes.checks.rows import check_lines, latest, one_row
 from signoff_tui.panes.fitted import FittedLines

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from textual.content import Content
 
-from signoff_agent.journal.state import CheckRun
+from signoff_agent.journal.attempt import CheckRun
 from signoff_checks.findings import LAYERS, Finding
 from signoff_tui.narration import MARKS
 from signoff_tui.panes.checks.progress import Progress, progress_of
