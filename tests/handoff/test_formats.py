@@ -8,6 +8,8 @@ import pytest
 from signoff_agent.handoff import archive
 from signoff_agent.journal import events
 from signoff_agent.memory import store
+from signoff_checks.errors import UsageError
+from signoff_checks.execution.grants import confirmed_grants
 from signoff_checks.home import repository_home, write_atomically
 
 TESTS = Path(__file__).parents[1]
@@ -33,3 +35,13 @@ def test_memory_of_format_1_opens_and_a_newer_entry_is_refused_clearly(repo):
     assert len(listed.out.splitlines()) == 1
     assert {key: listed[key] for key in LESSON.keys() - {"version"}} | {"version": 1} == LESSON
     assert "0000ffff was stored by a newer Signoff" in listed.err
+
+
+def test_grants_of_format_1_open_and_others_say_what_is_wrong(tmp_path):
+    file = repository_home(tmp_path) / "grants.json"
+    write_atomically(file, b'{"version": 1, "grants": ["network"]}')
+    assert confirmed_grants(tmp_path) == ("network",)
+    for content, words in ((b'{"version": 2}', "newer Signoff"), (b'{"vers', "damaged"), (b"[]", "damaged")):
+        file.write_bytes(content)
+        with pytest.raises(UsageError, match=words):
+            confirmed_grants(tmp_path)

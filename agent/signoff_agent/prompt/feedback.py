@@ -21,6 +21,11 @@ REPLAN = (
     "This approach does not work. Say in one sentence what the underlying cause is, then take a different approach, "
     "with a new set_plan if it has several steps. The same failure again ends the run."
 )
+_NO_CHANGE_REFUSED = (
+    "The checks pass, but your claim that no change is needed is not confirmed:\n{}\n"
+    "Leave the source as it was. Write a test that does what the task describes, then call report_no_change "
+    "with its id, such as test_a.py::test_b. If that test fails, fix the code instead."
+)
 _DETAILED, _LISTED = 3, 12
 _TEXT_ARTIFACTS = (".txt", ".log", ".md")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")  # it would make the same failure a different request each time
@@ -28,6 +33,8 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")  # it would make the same fail
 
 def feedback(report: Report, *, changed: bool, size: int) -> str:
     blocking = report.judgement.blocking
+    if all(finding.code == "no-change" for finding in blocking):
+        return _NO_CHANGE_REFUSED.format(fenced("the gate", _listed(map(str, blocking))))
     parts = ["Not done: the checks fail." if changed else "Not done: you changed no file, and the checks fail."]
     results = [result for name, result in report.trial.results.items() if any(f.check == name for f in blocking)]
     for result in results:

@@ -25,7 +25,7 @@ _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc",
 @cache
 def why_unavailable() -> str:
     """Empty if the sandbox works here; otherwise the cause and the remedy."""
-    if os.environ.get("SIGNOFF_SANDBOX", "").lower() in ("off", "0", "no", "false"):
+    if os.environ.get("SIGNOFF_SANDBOX", "").strip().lower() in ("off", "0", "no", "false"):
         return "SIGNOFF_SANDBOX turns it off"
     if sys.platform != "linux":
         return "bubblewrap exists only on Linux"

@@ -1,15 +1,18 @@
 """Grants: what a person lets checks use from outside the sandbox."""
 
-import json
 import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+import msgspec
+
+from signoff_checks.errors import UsageError
 from signoff_checks.home import repository_home, write_atomically
 
 MODEL_KEY = "OPENAI_API_KEY"
+_FORMAT = 1
 _FORMS = "network, dotenv, env:NAME, socket:/PATH or read:PATH"
 
 
@@ -54,10 +57,21 @@ class Grants:
         return "network" in self or bool(self._values("socket"))
 
 
+class _Confirmed(msgspec.Struct):
+    version: int = _FORMAT
+    grants: tuple[str, ...] = ()
+
+
 def confirmed_grants(root: Path) -> tuple[str, ...]:
     """The contract's grants that the user has agreed to for this repository."""
     file = repository_home(root) / "grants.json"
-    return tuple(json.loads(file.read_bytes())["grants"]) if file.exists() else ()
+    try:
+        stored = msgspec.json.decode(file.read_bytes(), type=_Confirmed) if file.exists() else _Confirmed()
+    except msgspec.DecodeError:
+        raise UsageError(f"{file} is damaged. Delete it, and confirm the grants again.") from None
+    if stored.version > _FORMAT:
+        raise UsageError(f"{file} was stored by a newer Signoff. Upgrade to use it.")
+    return stored.grants
 
 
 def how_to_confirm(grant: str) -> str:
@@ -65,5 +79,5 @@ def how_to_confirm(grant: str) -> str:
 
 
 def confirm_grants(root: Path, grants: Iterable[str]) -> None:
-    record = {"version": 1, "grants": sorted({*confirmed_grants(root), *grants})}
-    write_atomically(repository_home(root) / "grants.json", json.dumps(record).encode())
+    record = _Confirmed(grants=tuple(sorted({*confirmed_grants(root), *grants})))
+    write_atomically(repository_home(root) / "grants.json", msgspec.json.encode(record))
