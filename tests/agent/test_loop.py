@@ -209,10 +209,8 @@ def test_no_change_needs_a_passing_reproduction_that_runs_the_projects_code(repo
     result = repo.run("add subtracts", "--accept")
     assert [attempt["verdict"] for attempt in result["attempts"]] == ["failed", "failed", "verified"]
     assert "calls none of the project's code" in model.heard()
-    assert ("then call report_no_change" in model.heard(1), "call edit_file to correct" in model.heard(1)) == (
-        True,
-        False,
-    )
+    assert "then call report_no_change" in model.heard(1)
+    assert "call edit_file to correct" not in model.heard(1)
     assert (result.code, result["status"], result["diff"]) == (0, "no_change_required", "")
     assert (result["evidence"]["reproduction"], repo.git("status", "--short")) == (["test_new.py::test_text"], "")
 
