@@ -1,11 +1,15 @@
 import compileall
 import os
+import signal
 
 import pytest
 
 from signoff_checks.execution.bubblewrap import why_unavailable
 from support.repo import BUGGY, TESTS, Repo, make_venv
 from support.server import ModelServer
+
+# A shell starts a background job with interrupts ignored, and the commands under test would inherit that.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture(scope="session")
