@@ -176,3 +176,17 @@ def test_a_shell_takes_over_without_colour_and_the_bell_and_title_call_the_perso
         assert terminal.bells == 1
     assert (only_run().state.is_verified, repo.read("calc.py")) == (True, BUGGY)
     assert not re.search(rb"\x1b\[[\d;]*[34]8;[25];", terminal.drawn)
+
+
+@pytest.mark.thorough
+def test_the_persons_own_editor_takes_over_on_the_file_under_the_cursor(repo, model):
+    model.says([edit("a - b", "a * b"), done()])
+    with attached(repo.run("--attempts", "1")["run"], EDITOR="sed -i 's/[*]/+/'") as terminal:
+        terminal.sees("1 Brief")
+        terminal.press("B")
+        terminal.sees("drop hunk")
+        terminal.press("o")
+        terminal.sees("Hand the workspace back")
+        terminal.press("\r")
+        terminal.sees("accept and apply")
+    assert (only_run().state.is_verified, repo.read("calc.py")) == (True, BUGGY)
