@@ -6,9 +6,10 @@ import subprocess
 import sys
 from pathlib import Path
 
+from support import ROOT
 from support.server import done, edit
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = ROOT / "examples"
 
 
 def install(repo, name, *commands):

@@ -3,16 +3,16 @@
 import json
 import subprocess
 import zipfile
-from pathlib import Path
 
 from signoff_agent.handoff.archive import JOURNAL, MANIFEST, write_archive
 from signoff_agent.handoff.importing import import_run
 from signoff_agent.models.profile import Models, Profile
 from signoff_agent.starting import Order
+from support import SAMPLES
 from support.repo import Repo
 from support.server import done, edit
 
-SAMPLE = Path(__file__).parent.parent / "handoff/format_1.signoff"
+SAMPLE = SAMPLES / "export_1.signoff"
 """Two failed attempts at `calc.add` and a refused write, escalated, as the first format stores them."""
 
 

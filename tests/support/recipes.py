@@ -11,9 +11,10 @@ from pathlib import Path
 
 import yaml
 
+from support import ROOT
 from support.repo import SIGNOFF, Outcome
 
-RECIPES = Path(__file__).parents[2] / "ci"
+RECIPES = ROOT / "ci"
 GIT_URL = "https://git.example.invalid/signoff.git@v1"
 _RECORDS = 'echo "${0##*/} $*" >>"$INSTALLED"'
 

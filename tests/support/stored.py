@@ -4,13 +4,13 @@ import json
 import sqlite3
 import time
 from contextlib import closing
-from pathlib import Path
 
 from signoff_agent.journal.events import RunStopped
 from signoff_agent.journal.run import Run
 from signoff_checks.home import home
+from support import SAMPLES
 
-SAMPLE = Path(__file__).parent.parent / "agent/format_1.sql"
+SAMPLE = SAMPLES / "run_1.sql"
 DAY = 24 * 3600
 
 

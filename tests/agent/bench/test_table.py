@@ -1,7 +1,6 @@
 """The arithmetic, on results that are made up for it."""
 
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 from defusedxml import ElementTree
@@ -14,6 +13,7 @@ from signoff_agent.journal.events import Limits
 from signoff_checks.errors import UsageError
 from signoff_tui.figures.bench import tables
 from signoff_tui.figures.tables import markdown, show
+from support import ROOT
 from support.bench import result
 
 TASKS = {name: Entry("ordinary", name) for name in "abc"} | {"d": Entry("already-fixed", "d")}
@@ -145,13 +145,12 @@ def test_a_folder_takes_more_tasks_and_models_from_one_bench_at_a_time(tmp_path)
 
 
 def test_the_published_table_is_that_of_the_stored_results():
-    root = Path(__file__).parents[2]
-    stored = root / "benchmarks/real-model"
+    stored = ROOT / "benchmarks/real-model"
     report = report_of(Ledger.read(stored))
     found = list(tables(report))
     assert (
         markdown([table for table in found if "Harness less baseline" in table.head])
-        in (root / "docs/measuring.md").read_text()
+        in (ROOT / "docs/measuring.md").read_text()
     )
     assert (markdown(found), chart(report)) == ((stored / "report.md").read_text(), (stored / "chart.svg").read_text())
 

@@ -1,7 +1,6 @@
 """Stored formats keep opening. test_journal.py and test_untrusted.py open the samples of runs and exports."""
 
 import json
-from pathlib import Path
 
 import pytest
 
@@ -11,21 +10,21 @@ from signoff_agent.memory import store
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import confirmed_grants
 from signoff_checks.home import repository_home, write_atomically
+from support import SAMPLES
 
-TESTS = Path(__file__).parents[1]
-LESSON = json.loads((TESTS / "agent/memory_1.json").read_text())
+LESSON = json.loads((SAMPLES / "memory_1.json").read_text())
 
 
 @pytest.mark.parametrize(
     ("latest", "sample"),
     [
-        (events.FORMAT, "agent/format_{}.sql"),
-        (archive.FORMAT, "handoff/format_{}.signoff"),
-        (store.FORMAT, "agent/memory_{}.json"),
+        (events.FORMAT, "run_{}.sql"),
+        (archive.FORMAT, "export_{}.signoff"),
+        (store.FORMAT, "memory_{}.json"),
     ],
 )
 def test_every_version_of_every_format_has_a_sample(latest, sample):
-    assert [version for version in range(1, latest + 1) if not (TESTS / sample.format(version)).exists()] == []
+    assert [version for version in range(1, latest + 1) if not (SAMPLES / sample.format(version)).exists()] == []
 
 
 def test_memory_of_format_1_opens_and_a_newer_entry_is_refused_clearly(repo):

@@ -2,12 +2,12 @@
 
 import json
 import socket
-from pathlib import Path
 
 import pytest
 
 from signoff_checks.contract.load import load_contract
 from signoff_checks.errors import UsageError
+from support import ROOT
 from support.repo import FIXED
 
 WHOLE = """task: checkout-142
@@ -79,7 +79,7 @@ def test_a_bad_contract_says_where_and_why(text, message):
 
 
 def test_the_published_schema_is_current(empty):
-    published = Path(__file__).parents[2] / "docs/signoff.schema.json"
+    published = ROOT / "docs/signoff.schema.json"
     assert json.loads(empty.signoff("init", "--schema").out) == json.loads(published.read_text())
 
 

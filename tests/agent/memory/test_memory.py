@@ -10,6 +10,7 @@ import pytest
 from signoff_agent.memory.recall import relevant, reminder
 from signoff_agent.memory.store import lessons
 from signoff_checks.home import repository_home
+from support import SAMPLES
 from support.repo import BUGGY, TARGET, Repo
 from support.server import call, done, edit, fix, write
 
@@ -48,7 +49,7 @@ def test_waiting_rejected_and_unverified_runs_write_nothing(repo, model):
 def stored(empty):
     folder = repository_home(empty.root.resolve()) / "memory"
     folder.mkdir(parents=True)
-    return Path(shutil.copy(Path(__file__).with_name("memory_1.json"), folder / "45789616.json"))
+    return Path(shutil.copy(SAMPLES / "memory_1.json", folder / "45789616.json"))
 
 
 def test_format_1_opens_whole_and_only_what_is_relevant_is_told_within_its_bound(empty, stored):

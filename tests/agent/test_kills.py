@@ -1,6 +1,6 @@
 """Signoff is killed at seeded random points and resumed, and must end just as an undisturbed run does.
 
-KILLS=200 scripts/test -m thorough -s tests/handoff/test_kills.py   # KILL_SEED chooses other points
+KILLS=200 scripts/test -m thorough -s tests/agent/test_kills.py   # KILL_SEED chooses other points
 """
 
 import itertools

@@ -5,7 +5,6 @@ import json
 import sys
 from collections import Counter
 from dataclasses import replace
-from pathlib import Path
 
 import pytest
 import yaml
@@ -15,6 +14,7 @@ from signoff_agent.bench.tasks.finding import SHIPPED, listed, load_tasks
 from signoff_agent.bench.tasks.history import from_history
 from signoff_agent.bench.tasks.task import KINDS
 from signoff_checks.errors import UsageError
+from support import ROOT
 from support.bench import HIDDEN, json_lines, task_file
 from support.repo import BUGGY, FIXED, TESTS
 
@@ -41,7 +41,7 @@ def test_the_shipped_set_has_every_kind_and_says_who_labelled_it():
 
 
 def test_the_published_list_names_shipped_tasks_that_exist():
-    rows = (Path(__file__).parents[2] / "benchmarks/real-model/tasks.txt").read_text().splitlines()
+    rows = (ROOT / "benchmarks/real-model/tasks.txt").read_text().splitlines()
     own = {row for row in rows if not row.startswith(("#", "Python/"))}
     assert len(own) == 15 and {task.kind for task in OWN if task.id in own} == set(KINDS)
     assert own <= {task.id for task in OWN}

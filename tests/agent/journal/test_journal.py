@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 from signoff_agent.journal.run import Run
+from support import SAMPLES
 
 
 @pytest.fixture
@@ -16,7 +17,7 @@ def stored():
     folder = Path(os.environ["SIGNOFF_HOME"]) / "runs/0000aaaa"
     folder.mkdir(parents=True)
     with closing(sqlite3.connect(folder / "journal.sqlite")) as db:
-        db.executescript(Path(__file__).with_name("format_1.sql").read_text())
+        db.executescript((SAMPLES / "run_1.sql").read_text())
         yield db
 
 

@@ -1,12 +1,11 @@
 """Looking at a run: the four panes, the conversation, the mouse and the help."""
 
-from pathlib import Path
-
 import pytest
 from textual import events
 
 from signoff_tui.screens.help import key_page
 from signoff_tui.screens.run import RunScreen
+from support import ROOT
 from support.journal import only_run
 from support.repo import finish
 from support.screen import on_screen
@@ -16,7 +15,7 @@ NUMBERS = "".join(f"N{n} = {n}\n" for n in range(60))
 
 
 def test_the_key_page_is_what_the_bindings_say():
-    assert (Path(__file__).parents[2] / "docs/keys.md").read_text() == key_page(RunScreen)
+    assert (ROOT / "docs/keys.md").read_text() == key_page(RunScreen)
 
 
 @pytest.mark.thorough
