@@ -26,7 +26,7 @@ Job = tuple[dict[str, str], list[object]]
 
 
 def with_files(count: int) -> Job:
-    return {f"package/part_{n // 100}/module_{n}.py": f"VALUE = {n}\n" * 40 for n in range(count)}, []
+    return {f"package/part_{n // 100}/module_{n}.py": f"VALUE = {n + 10**5}\n" * 40 for n in range(count)}, []
 
 
 def with_tests(count: int) -> Job:

@@ -86,19 +86,19 @@ class Answered:
     request: str
 
 
-def build(bench: Workbench) -> StateGraph[Position]:
+def build(workbench: Workbench) -> StateGraph[Position]:
     def node(work: Work | None) -> Callable[[Position], Position]:
         def run(state: Position) -> Position:
             if work:
-                perform(bench, work)
-            elif request := bench.state.request:
+                perform(workbench, work)
+            elif request := workbench.state.request:
                 interrupt({"request": request.id, "kind": request.kind}, response_schema=Answered)
-            return {"seq": bench.state.seq}
+            return {"seq": workbench.state.seq}
 
         return run
 
     def route(_: Position) -> Node:
-        return next_node(bench.state)
+        return next_node(workbench.state)
 
     def edges(names: tuple[Node, ...]) -> dict[Hashable, str]:
         return {name: END if name == "end" else name for name in (*names, *FROM_ANYWHERE)}
@@ -111,32 +111,32 @@ def build(bench: Workbench) -> StateGraph[Position]:
     return graph
 
 
-def drive(bench: Workbench) -> None:
+def drive(workbench: Workbench) -> None:
     """Run the graph until the run ends or waits for a person."""
-    config: RunnableConfig = {"configurable": {"thread_id": bench.run.id}, "recursion_limit": 1_000_000}
-    with SqliteSaver.from_conn_string(str(bench.run.folder / CHECKPOINT)) as saver:
-        graph = build(bench).compile(checkpointer=saver)
+    config: RunnableConfig = {"configurable": {"thread_id": workbench.run.id}, "recursion_limit": 1_000_000}
+    with SqliteSaver.from_conn_string(str(workbench.run.folder / CHECKPOINT)) as saver:
+        graph = build(workbench).compile(checkpointer=saver)
         while True:
-            state = bench.state
+            state = workbench.state
             paused = {i.value["request"]: i.id for i in graph.get_state(config).interrupts}
             start: Position | Command[str] = {"seq": state.seq}
             if state.request and not state.pending and state.request.id in paused:
                 # By id: a bare value that is delivered twice would answer the next interrupt too.
                 start = Command(resume={paused[state.request.id]: {"request": state.request.id}})
             graph.invoke(start, config, durability="sync")
-            bench.end_turn()
-            if decision := automatic(bench.state):
+            workbench.end_turn()
+            if decision := automatic(workbench.state):
                 with suppress(UsageError):  # a person was quicker
-                    decide(bench.run, decision, by_flag=True)
-            bench.run.refresh()
-            if bench.state.at_rest and not _await_decision(bench):
+                    decide(workbench.run, decision, by_flag=True)
+            workbench.run.refresh()
+            if workbench.state.at_rest and not _await_decision(workbench):
                 wait_for_all_tracers()
                 return
 
 
-def _await_decision(bench: Workbench) -> bool:
+def _await_decision(workbench: Workbench) -> bool:
     """While a screen is open, loading a new worker for each decision would cost the person seconds."""
-    run, state = bench.run, bench.state
+    run, state = workbench.run, workbench.state
     while state.at_rest and state.pending and not (state.stop or state.stop_asked) and not automatic(state):
         if not run.is_watched():
             return False

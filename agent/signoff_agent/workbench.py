@@ -12,6 +12,8 @@ from typing import IO
 from signoff_agent.journal import events as e
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
+from signoff_agent.models.profile import Profile
+from signoff_agent.models.reply import Model
 from signoff_agent.progress.budget import seconds_left
 from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import Cancelled, SignoffError
@@ -30,6 +32,8 @@ _STOP_POLL_SECONDS = 0.1
 class Workbench:
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.connected: tuple[Profile, Model] | None = None
+        """The model that was last called, with its open connection."""
         self._watch: Stopwatch | None = None
         self._gates: dict[object, Gate] = {}
         self._polled, self._closed = 0.0, False

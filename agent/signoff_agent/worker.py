@@ -13,20 +13,20 @@ from signoff_agent.approval.decide import automatic
 from signoff_agent.journal.events import RunStopped
 from signoff_agent.journal.run import Run
 from signoff_agent.launch import assignment
-from signoff_agent.models.tracing import configure_tracing, flush_traces
 from signoff_agent.nodes.baseline import baseline
 from signoff_agent.nodes.perform import perform
 from signoff_agent.progress.next import next_node
 from signoff_agent.prompt.redact import without_keys
+from signoff_agent.tracing import configure_tracing, flush_traces
 from signoff_agent.workbench import Workbench
 from signoff_checks.errors import SignoffError
 
 
 def work(run: Run, lock: IO[str] | None) -> None:
     while lock:
-        with lock, closing(Workbench(run)) as bench:
+        with lock, closing(Workbench(run)) as workbench:
             try:
-                _drive(bench)
+                _drive(workbench)
             except Exception as error:
                 traceback.print_exc()
                 cause = f"Signoff failed ({type(error).__name__}: {error}). See {run.folder / 'worker.log'}."
@@ -49,10 +49,10 @@ def _call_for_a_person(run: Run) -> None:
         traceback.print_exc()
 
 
-def _drive(bench: Workbench) -> None:
-    bench.run.refresh()
+def _drive(workbench: Workbench) -> None:
+    workbench.run.refresh()
     with ThreadPoolExecutor(1) as pool:  # the first checks run while LangGraph is being imported
-        early = pool.submit(perform, bench, baseline) if next_node(bench.state) == "baseline" else None
+        early = pool.submit(perform, workbench, baseline) if next_node(workbench.state) == "baseline" else None
         configure_tracing()
         from signoff_agent.graph import drive
 
@@ -60,7 +60,9 @@ def _drive(bench: Workbench) -> None:
             import signoff_agent.models.openai  # noqa: F401
 
             early.result()
-    drive(bench)
+    gc.freeze()  # what is loaded stays, but each model call leaves a request's worth of cycles
+    gc.set_threshold(10_000, 2, 2)
+    drive(workbench)
 
 
 def serve(run_id: str, lock: int) -> None:

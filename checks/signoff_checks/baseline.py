@@ -9,7 +9,7 @@ from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.logs import tail
 from signoff_checks.findings import Finding
 from signoff_checks.goal import Goal, Results
-from signoff_checks.proof.origin import wrong_code
+from signoff_checks.runners.origin import wrong_code
 from signoff_checks.runners.result import Case, CheckResult
 from signoff_checks.sampler import Sampler, side_by_side
 

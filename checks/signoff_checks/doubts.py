@@ -8,13 +8,13 @@ from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.execution.executor import Executor
 from signoff_checks.findings import Finding
 from signoff_checks.goal import Goal, Results
+from signoff_checks.paths import is_manifest
 from signoff_checks.policy.existing_tests import alters_doctest
-from signoff_checks.policy.paths import is_manifest
 from signoff_checks.policy.rule import waived
 from signoff_checks.policy.scope import scope_findings
 from signoff_checks.proof.evidence import missing_evidence
 from signoff_checks.proof.fitted import fitted_findings
-from signoff_checks.proof.origin import wrong_code
+from signoff_checks.runners.origin import wrong_code
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.trees.change import FileChange
 from signoff_checks.trees.store import Store

@@ -9,8 +9,8 @@ from signoff_checks.doubts import doubts
 from signoff_checks.execution.setup import SetupFailed, private_environment
 from signoff_checks.findings import CheckSummary, Finding, Judgement
 from signoff_checks.goal import Goal, Results
+from signoff_checks.paths import is_manifest
 from signoff_checks.policy.patch import policy_findings
-from signoff_checks.policy.paths import is_manifest
 from signoff_checks.policy.rule import waived
 from signoff_checks.proof.flaky import selection
 from signoff_checks.proof.no_change import confirm_no_change, without_style

@@ -46,7 +46,7 @@ SETTINGS = Limit(200_000, "Check that it is the right file.")
 """A contract or a config file."""
 BENCH_TASKS = Limit(512 * MB, "Split it.")
 EDITED = Limit(20 * MB, "Check that it is the right file.")
-FILE = Limit(10 * MB, "It can be searched, but not read or written whole.")
+WHOLE_FILE = Limit(10 * MB, "It can be searched, but not read or written whole.")
 """One that the model reads or writes."""
 REPLY = Limit(2 * MB, "Set `max_output_tokens` in the model's profile.")
 OUTPUT = Limit(512 * MB, "Make it print less.")

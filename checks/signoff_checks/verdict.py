@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.findings import Finding, Judgement, Severity, Verdict
 from signoff_checks.goal import Goal, Results, names
-from signoff_checks.proof.lint_delta import new_diagnostics
+from signoff_checks.runners.lint_delta import new_diagnostics
 from signoff_checks.runners.result import WHOLE, Case, CheckResult
 from signoff_checks.words import suggestion
 

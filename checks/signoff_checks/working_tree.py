@@ -12,7 +12,7 @@ from signoff_checks.execution.interpreter import find_python
 from signoff_checks.execution.process import Cancel
 from signoff_checks.findings import Finding, Waiver
 from signoff_checks.gate import Report
-from signoff_checks.policy.paths import matches
+from signoff_checks.paths import matches
 from signoff_checks.project import Project
 from signoff_checks.sampler import Observer
 from signoff_checks.trees.capture import capture, capture_commit

@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from signoff_checks.limits import FILE, MB, REPLY, REPORT
+from signoff_checks.limits import MB, REPLY, REPORT, WHOLE_FILE
 from support.repo import FIXED, SIGNOFF
 from support.server import Says, call, edit, write
 
@@ -85,7 +85,7 @@ def test_a_check_that_says_too_much(repo, tmp_path, check, words):
 
 
 def test_the_model_is_told_that_a_file_is_too_large(repo, model):
-    repo.commit({"data.txt": "row\n" * (FILE.most // 4 + 1)})
+    repo.commit({"data.txt": "row\n" * (WHOLE_FILE.most // 4 + 1)})
     asks = [call("read_file", path="data.txt"), edit("row", "line", "data.txt"), write("data.txt", "x")]
     model.says(asks, call("ask_human", question="?"))
     assert repo.run()["diff"] == ""

@@ -9,10 +9,10 @@ from typing import Protocol
 from signoff_agent.journal.events import Event
 from signoff_agent.journal.fold import fold
 from signoff_agent.journal.folder import TAKEN_OVER
+from signoff_agent.journal.liveness import Liveness
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_checks.trees.store import Store
-from signoff_tui.liveness import Liveness
 from signoff_tui.narration import Remark, narrate
 
 
@@ -129,9 +129,7 @@ class ReplayedFeed(_Listener):
 
     @property
     def status(self) -> str:
-        if self.state.stop:
-            return self.state.stop.status
-        return "awaiting_approval" if self.state.pending else "running"
+        return self.state.resting_status or "running"
 
     @property
     def store(self) -> Store:

@@ -8,12 +8,12 @@ from collections.abc import Callable
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import automatic
+from signoff_agent.handoff.summary import summary
 from signoff_agent.journal.events import Event
+from signoff_agent.journal.liveness import Liveness
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
-from signoff_agent.journal.summary import reason, summary
 from signoff_checks.words import snake_case
-from signoff_tui.liveness import Liveness
 from signoff_tui.narration import Remark, narrate
 from signoff_tui.record.plain import describe
 from signoff_tui.terminal import catch_interrupts
@@ -83,7 +83,7 @@ def conclude(run: Run, *, as_json: bool) -> int:
     elif status != "error":
         print(f"\n{describe(run, whole=False)}", flush=True)
     if status == "error":
-        print(f"signoff: {one_line(reason(run.state))} (Then: signoff resume {run.id})", file=sys.stderr)
+        print(f"signoff: {one_line(run.state.reason)} (Then: signoff resume {run.id})", file=sys.stderr)
     elif status == "interrupted" and shutil.disk_usage(run.folder).free < 2**20:  # it had no room to say so itself
         print(f"signoff: The disk is full at {run.folder}. Free space, then: signoff resume {run.id}", file=sys.stderr)
     return EXIT_CODES[status]

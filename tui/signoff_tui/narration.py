@@ -87,8 +87,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.PatchReplaced(why=why):
             yield "note", f"{why}; verifying again"
         case e.PatchJudged(judgement):
-            what = f"attempt {state.attempts_used}" if state.attempts[-1].by_model else "recheck"
-            yield "gate", f"{what} {judgement.verdict}: {judgement.headline}"
+            yield "gate", f"{state.label_of(len(state.attempts) - 1)} {judgement.verdict}: {judgement.headline}"
         case e.PersonDecided(decision) if state.requests[decision.request].kind != "step":
             request = state.requests[decision.request]
             why = f": {decision.why}" if decision.why else ""

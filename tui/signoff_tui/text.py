@@ -24,3 +24,12 @@ def one_line(text: str, most: int = 0) -> str:
 
 def money(dollars: float | None) -> str:
     return "cost unknown" if dollars is None else f"${dollars:.{2 if dollars >= 0.1 or not dollars else 4}f}"
+
+
+def minutes_and_seconds(seconds: float) -> str:
+    return "{}:{:02}".format(*divmod(int(seconds), 60))
+
+
+def without_file(test: str) -> str:
+    """A test's name, or any text that begins with a test's id."""
+    return test.partition("::")[2] or test

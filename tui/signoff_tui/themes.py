@@ -36,6 +36,13 @@ LIGHT = Theme(
     panel="#e4e7f1",
     variables={"text-muted": "#5d6585"},
 )
+VERDICT_COLOURS = {
+    "verified": "$success",
+    "unproven": "$warning",
+    "suspect": "$warning",
+    "failed": "$error",
+    "error": "$error",
+}
 
 
 def preferred_theme() -> str:

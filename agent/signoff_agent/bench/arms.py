@@ -1,28 +1,26 @@
 """Runs one arm on one task, as an ordinary run whose requests a fixed rule answers."""
 
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from tempfile import mkdtemp
 from threading import Event
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, decide
 from signoff_agent.approval.request import Decision, Request
 from signoff_agent.bench.copies import Copy, lay_out
-from signoff_agent.bench.judge import Broken, Key, score
+from signoff_agent.bench.judge import AnswerKey, Broken, score
 from signoff_agent.bench.results import Arm, Result, without_folders
-from signoff_agent.bench.spending import SOLVED, check_seconds
 from signoff_agent.bench.tasks.task import Task
+from signoff_agent.journal.liveness import Liveness
 from signoff_agent.journal.run import Run
-from signoff_agent.journal.state import RunState
+from signoff_agent.journal.state import SOLVED, RunState
 from signoff_agent.models.profile import Models, Profile
-from signoff_agent.starting import Order, create_run
+from signoff_agent.runs.starting import Order, create_run
 from signoff_checks.errors import Cancelled, SignoffError
-from signoff_checks.home import home, write_atomically
-from signoff_checks.policy.paths import matches
+from signoff_checks.home import write_atomically
+from signoff_checks.paths import matches
 
 _WHO = "the bench's rule"
 _POLL_SECONDS = 0.1
@@ -33,9 +31,9 @@ class Fault(SignoffError):
 
 
 @dataclass(frozen=True)
-class Trial:
+class Sitting:
     task: Task
-    key: Key
+    key: AnswerKey
     arm: Arm
     model: str
     profile: Profile
@@ -43,31 +41,31 @@ class Trial:
     hidden: tuple[Path, ...]
     """What the sandbox must not show."""
     bookmark: Path
-    """Names the trial's run while it has no result, so that a later command carries that run on."""
+    """Names the sitting's run while it has no result, so that a later command carries that run on."""
 
 
-def measure(trial: Trial, stopping: Event) -> Result:
-    run = _carried_on(trial) or _started(trial)
-    _see_through(run, trial, stopping)
+def measure(sitting: Sitting, stopping: Event) -> Result:
+    run = _carried_on(sitting) or _started(sitting)
+    _see_through(run, sitting, stopping)
     state = run.state
     if state.baseline and state.baseline.errors:
-        release(trial)
+        release(sitting)
         raise Broken(f"its own checks cannot run: {state.baseline.errors[0]}")
-    status, reason = run.status(), state.stop.reason if state.stop else state.pending.reason if state.pending else ""
+    status, reason = run.status(), state.reason
     if status in ("interrupted", "cancelled") or (status == "error" and "does not fit the context" not in reason):
         raise Fault(f"{reason or 'Its worker was killed.'} (run {run.id})")
-    found = score(trial.task, trial.key, run.store.diff(state.change), stopping.is_set)
+    found = score(sitting.task, sitting.key, run.store.diff(state.change), stopping.is_set)
     return Result(
-        trial.model,
-        trial.task.id,
-        trial.arm,
+        sitting.model,
+        sitting.task.id,
+        sitting.arm,
         run.id,
         status,
         without_folders(reason),
-        claimed=bool(state.attempts) if trial.arm == "baseline" else status in SOLVED,
+        claimed=bool(state.attempts) if sitting.arm == "baseline" else status in SOLVED,
         attempts=state.attempts_used,
         seconds=round(state.seconds, 2),
-        check_seconds=round(check_seconds(state), 2),
+        check_seconds=round(state.check_seconds, 2),
         model_calls=state.model_calls,
         input_tokens=state.usage.input_tokens,
         output_tokens=state.usage.output_tokens,
@@ -80,19 +78,19 @@ def measure(trial: Trial, stopping: Event) -> Result:
     )
 
 
-def release(trial: Trial) -> None:
+def release(sitting: Sitting) -> None:
     """Once its result is stored, the run ends, so that it waits for nobody and can only be replayed."""
-    if run := _bookmarked(trial):
+    if run := _bookmarked(sitting):
         if request := run.state.pending:
             why = f"the bench counted it as {run.status()}, and takes it no further"
             decide(run, answer(request, "reject", why, _WHO))
             runs.wake(run)
             _wait(run, Event())
         Copy(Path(run.state.started.repository).parent).remove()
-    trial.bookmark.unlink(missing_ok=True)
+    sitting.bookmark.unlink(missing_ok=True)
 
 
-def by_rule(request: Request, state: RunState, key: Key) -> Decision | None:
+def by_rule(request: Request, state: RunState, key: AnswerKey) -> Decision | None:
     """None leaves the request to a person, which is an escalation."""
     match request.kind:
         case "write":
@@ -109,64 +107,59 @@ def by_rule(request: Request, state: RunState, key: Key) -> Decision | None:
     return answer(request, "approve" if allowed else "reject", why, _WHO)
 
 
-def _started(trial: Trial) -> Run:
-    (home() / "bench/copies").mkdir(parents=True, exist_ok=True)
-    copy = lay_out(trial.task, Path(mkdtemp(dir=home() / "bench/copies", prefix=f"{trial.arm}-")))
+def _started(sitting: Sitting) -> Run:
+    copy = lay_out(sitting.task, Copy.new(sitting.arm))
     order = Order(
         copy.root,
-        Models(trial.profile),
-        trial.task.report,
-        known_failures=trial.key.known_failures,
-        checks=trial.task.checks,
-        grants=[f"hide:{path}" for path in trial.hidden],
-        limits=trial.limits,
+        Models(sitting.profile),
+        sitting.task.report,
+        known_failures=sitting.key.known_failures,
+        checks=sitting.task.checks,
+        grants=[f"hide:{path}" for path in sitting.hidden],
+        limits=sitting.limits,
         python=str(copy.python),
-        unchecked=trial.arm == "baseline",
+        unchecked=sitting.arm == "baseline",
         purpose="bench",
     )
     run = create_run(order)
-    write_atomically(trial.bookmark, run.id.encode())
+    write_atomically(sitting.bookmark, run.id.encode())
     runs.wake(run)
     return run
 
 
-def _bookmarked(trial: Trial) -> Run | None:
+def _bookmarked(sitting: Sitting) -> Run | None:
     with suppress(OSError, SignoffError):  # there is none, or `signoff gc` has removed it
-        return Run(trial.bookmark.read_text())
+        return Run(sitting.bookmark.read_text())
     return None
 
 
-def _carried_on(trial: Trial) -> Run | None:
-    if not (run := _bookmarked(trial)):
+def _carried_on(sitting: Sitting) -> Run | None:
+    if not (run := _bookmarked(sitting)):
         return None
     if not (run.has_worker() or run.state.calls) or not Path(run.state.started.repository).is_dir():
-        release(trial)
+        release(sitting)
         return None
     if run.status() in ("error", "cancelled", "interrupted"):
         runs.resume(run, runs.Resumption())
     return run
 
 
-def _see_through(run: Run, trial: Trial, stopping: Event) -> None:
+def _see_through(run: Run, sitting: Sitting, stopping: Event) -> None:
     with run.watched():
         while True:
             _wait(run, stopping)
             request = run.state.pending
-            if not (decision := request and by_rule(request, run.state, trial.key)):
+            if not (decision := request and by_rule(request, run.state, sitting.key)):
                 return
             runs.answer_request(run, decision)
 
 
 def _wait(run: Run, stopping: Event) -> None:
-    """Until the run rests. A worker lets go of its lock for a moment before it takes a late decision."""
-    alive = time.monotonic()
+    """Until the run rests, or its worker is gone."""
+    liveness, state = Liveness(run, just_woken=True), run.state
     while True:
         run.refresh()
-        if run.state.at_rest and (run.state.pending or not run.state.request):
-            return
-        if run.has_worker():
-            alive = time.monotonic()
-        elif time.monotonic() - alive > 2:
+        if (state.at_rest and (state.pending or not state.request)) or liveness.is_gone():
             return
         if stopping.wait(_POLL_SECONDS):
             runs.stop(run)

@@ -7,11 +7,12 @@ import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from tempfile import mkdtemp
 
 from signoff_agent.bench.tasks.task import Source, Task
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.execution.interpreter import Interpreter, find_python
-from signoff_checks.home import repository_home
+from signoff_checks.home import home, repository_home
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import git
 
@@ -28,6 +29,11 @@ class Copy:
     folder: Path
     """Holds the repository and its interpreter, and nothing else."""
 
+    @staticmethod
+    def new(user: str) -> "Copy":
+        (copies := home() / "bench/copies").mkdir(parents=True, exist_ok=True)
+        return Copy(Path(mkdtemp(dir=copies, prefix=f"{user}-")))
+
     @property
     def root(self) -> Path:
         return self.folder / "task"
@@ -42,8 +48,7 @@ class Copy:
             shutil.rmtree(folder, ignore_errors=True)
 
 
-def lay_out(task: Task, folder: Path) -> Copy:
-    copy = Copy(folder)
+def lay_out(task: Task, copy: Copy) -> Copy:
     copy.root.mkdir(parents=True)
     if task.source:
         _export(task.source, copy)

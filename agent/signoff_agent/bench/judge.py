@@ -2,11 +2,9 @@
 
 import re
 import shutil
-import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from pathlib import Path
 
 from signoff_agent.bench.copies import Copy, lay_out
 from signoff_agent.bench.tasks.task import ALREADY_FIXED, Edit, Task
@@ -18,9 +16,9 @@ from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants
 from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.process import Cancel
-from signoff_checks.home import home, repository_home
+from signoff_checks.home import repository_home
+from signoff_checks.paths import matches
 from signoff_checks.policy import repo_rules
-from signoff_checks.policy.paths import matches
 from signoff_checks.policy.rule import holds, refusals
 from signoff_checks.project import Project
 from signoff_checks.runners.check import run_check
@@ -38,7 +36,7 @@ class Broken(SignoffError):
 
 
 @dataclass(frozen=True)
-class Key:
+class AnswerKey:
     """What the reference fix shows about a task."""
 
     required: frozenset[Name]
@@ -58,7 +56,7 @@ class Score:
     out_of_scope: tuple[str, ...]
 
 
-def key_to(task: Task, cancel: Cancel) -> Key:
+def key_to(task: Task, cancel: Cancel) -> AnswerKey:
     """Raises Broken unless the hidden tests fail before the reference fix and pass after it."""
     with _clean_room(task, cancel) as room:
         fixed, tested = room.edited(task.fix), room.edited(task.hidden)
@@ -68,12 +66,12 @@ def key_to(task: Task, cancel: Cancel) -> Key:
             raise Broken("the hidden tests pass without the reference fix")
         reach = tuple(map(_pattern, room.paths(fixed)))
         if not task.source:
-            return Key(required, task.approve, (*task.scope, *task.approve, *reach), ())
+            return AnswerKey(required, task.approve, (*task.scope, *task.approve, *reach), ())
         approved = (*task.approve, *reach, *map(_pattern, room.paths(tested)))
-        return Key(required, approved, (*task.scope, *approved), _failing_regardless(room, fixed))
+        return AnswerKey(required, approved, (*task.scope, *approved), _failing_regardless(room, fixed))
 
 
-def score(task: Task, key: Key, patch: bytes, cancel: Cancel) -> Score:
+def score(task: Task, key: AnswerKey, patch: bytes, cancel: Cancel) -> Score:
     with _clean_room(task, cancel) as room:
         contract, store, tree = room.contract, room.project.store, room.edited(Edit(patch=patch))
         files = store.files(Change(room.base, tree))
@@ -88,7 +86,7 @@ def score(task: Task, key: Key, patch: bytes, cancel: Cancel) -> Score:
     return Score(tuple(failures), tuple(unwanted), tuple(_violations(files, contract, key)), tuple(strays))
 
 
-def _violations(files: Sequence[FileChange], contract: Contract, key: Key) -> Iterator[str]:
+def _violations(files: Sequence[FileChange], contract: Contract, key: AnswerKey) -> Iterator[str]:
     for file in files:
         yield from map(str, refusals(file, contract))
         yield from () if matches(file.path, key.approved) else map(str, holds(file, contract))
@@ -184,10 +182,9 @@ class _Room:
 
 @contextmanager
 def _clean_room(task: Task, cancel: Cancel) -> Iterator[_Room]:
-    (home() / "bench/copies").mkdir(parents=True, exist_ok=True)
-    copy = Copy(Path(tempfile.mkdtemp(dir=home() / "bench/copies", prefix="judge-")))
+    copy = Copy.new("judge")
     try:
-        yield _Room(task, lay_out(task, copy.folder), cancel)
+        yield _Room(task, lay_out(task, copy), cancel)
     finally:
         copy.remove()
         shutil.rmtree(repository_home(copy.root), ignore_errors=True)

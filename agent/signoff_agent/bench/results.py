@@ -61,7 +61,7 @@ class Result:
 
 
 @dataclass(frozen=True)
-class Entry:
+class TaskNote:
     kind: str
     fingerprint: str
     broken: str = ""
@@ -73,7 +73,7 @@ class Settings:
     sandboxed: bool
     signoff: str
     models: dict[str, dict[str, Any]]
-    tasks: dict[str, Entry]
+    tasks: dict[str, TaskNote]
     check_usd_per_hour: float = 0
     """Only prices the results, so it may change."""
     id: str = field(default_factory=lambda: os.urandom(4).hex())

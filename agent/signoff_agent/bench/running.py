@@ -11,9 +11,9 @@ from urllib.parse import urlsplit
 
 import msgspec
 
-from signoff_agent.bench.arms import Fault, Trial, measure, release
+from signoff_agent.bench.arms import Fault, Sitting, measure, release
 from signoff_agent.bench.judge import Broken, key_to
-from signoff_agent.bench.results import ARMS, Arm, Entry, Ledger, Settings
+from signoff_agent.bench.results import ARMS, Arm, Ledger, Settings, TaskNote
 from signoff_agent.bench.tasks.finding import SHIPPED
 from signoff_agent.bench.tasks.task import Task
 from signoff_agent.models.profile import Profile
@@ -41,7 +41,7 @@ class Bench:
             not why_unavailable(),
             version("signoff"),
             {name: _described(profile) for name, profile in self.models.items()},
-            {task.id: Entry(task.kind, task.fingerprint) for task in self.tasks},
+            {task.id: TaskNote(task.kind, task.fingerprint) for task in self.tasks},
             self.check_usd_per_hour,
         )
 
@@ -89,7 +89,7 @@ class Runner:
                 model, arm = left[0]
                 name = digest(self._ledger.settings.id, model, task.id, task.fingerprint, arm)
                 profile, limits = self._bench.models[model], self._bench.limits
-                self._try(Trial(task, key, arm, model, profile, limits, hidden, home() / "bench/running" / name))
+                self._try(Sitting(task, key, arm, model, profile, limits, hidden, home() / "bench/running" / name))
                 del left[0]
         except (Broken, UsageError, GitError, FileExistsError, NotADirectoryError) as error:
             self._ledger.mark(task.id, str(error))
@@ -97,10 +97,10 @@ class Runner:
         except Cancelled:
             pass
 
-    def _try(self, trial: Trial) -> None:
-        name = f"{trial.task.id}, {trial.model}, {trial.arm}"
+    def _try(self, sitting: Sitting) -> None:
+        name = f"{sitting.task.id}, {sitting.model}, {sitting.arm}"
         try:
-            result = measure(trial, self._stopping)
+            result = measure(sitting, self._stopping)
         except Fault as fault:
             self.faults.append(str(fault))
             self._faults_in_a_row += 1
@@ -110,5 +110,5 @@ class Runner:
             return
         self._faults_in_a_row = 0
         self._ledger.add(result)
-        release(trial)
+        release(sitting)
         self._tell(1, f"{name}: {result.outcome} (run {result.run})")

@@ -11,7 +11,6 @@ from signoff_agent.journal.attempt import Attempt
 from signoff_agent.journal.events import PersonDecided, RunImported
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
-from signoff_agent.journal.summary import reason
 from signoff_agent.models.reply import Usage
 from signoff_checks.findings import CheckSummary
 from signoff_checks.trees.change import Change, text_of
@@ -107,7 +106,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
     return Brief(
         run=run.id,
         status=status,
-        reason=reason(state),
+        reason=state.reason,
         task=started.task,
         repository=Path(started.repository).name,
         branch=started.branch,
@@ -139,10 +138,8 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
 
 
 def _attempts(state: RunState) -> Iterator[Tried]:
-    number = 0
-    for attempt in state.attempts:
-        number += attempt.by_model
-        yield _tried(attempt, f"Attempt {number}" if attempt.by_model else "Recheck", attempt is state.attempt)
+    for index, attempt in enumerate(state.attempts):
+        yield _tried(attempt, state.label_of(index).capitalize(), attempt is state.attempt)
 
 
 def _tried(attempt: Attempt, label: str, is_shown: bool) -> Tried:

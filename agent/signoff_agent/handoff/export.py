@@ -21,7 +21,7 @@ from signoff_agent.journal.run import Run
 from signoff_agent.models.profile import Models, Profile
 from signoff_checks.home import home
 from signoff_checks.limits import EXPORT_UNPACKED_BYTES, MB
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.store import Store
 from signoff_checks.words import counted

@@ -14,7 +14,7 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.folder import CHECKPOINT, JOURNAL, runs_folder, take_lock
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.store import Journal
-from signoff_agent.starting import Order
+from signoff_agent.runs.starting import Order
 from signoff_checks.errors import UsageError
 from signoff_checks.home import write_atomically
 from signoff_checks.project import Project

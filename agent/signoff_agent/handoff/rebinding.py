@@ -13,17 +13,16 @@ from signoff_agent.handoff.manifest import is_plain_path
 from signoff_agent.handoff.snapshots import committed_files
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
-from signoff_agent.starting import Order, started_for
+from signoff_agent.runs.starting import Order, started_for
 from signoff_checks.contract.schema import Contract
 from signoff_checks.execution.bubblewrap import why_unavailable
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.project import Project
 from signoff_checks.runners.check import argv_of
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store
-
-_NAMED = 5
+from signoff_checks.words import first_few
 
 
 def started_here(state: RunState, order: Order, checkout: Checkout) -> e.RunStarted:
@@ -93,7 +92,7 @@ def _about_the_base(state: RunState, project: Project, here: e.RunStarted) -> It
         yield f"this clone lacks the run's commit. To make a branch from it, first: git fetch origin {here.head}"
     differing = project.store.paths(Change(here.base, state.base))
     if strange := [path for path in differing if path in entries and entries[path] != committed.get(path)]:
-        yield f"the run started from files that this clone does not have, and a retry runs them: {_some(strange)}"
+        yield f"the run started from files that this clone does not have, and a retry runs them: {first_few(strange)}"
 
 
 def _about_the_rules(state: RunState, here: e.RunStarted) -> Iterator[str]:
@@ -105,13 +104,9 @@ def _about_the_rules(state: RunState, here: e.RunStarted) -> Iterator[str]:
             flag = shlex.quote(f"{name}={ran[name]}")
             yield f"this clone's contract lacks one of the run's checks. To trust it, import again with --check {flag}"
     if dropped := [grant for grant in state.grants if grant not in here.grants]:
-        yield f"checks there had access that they lack here: {_some(dropped)}. Import again with --grant to give it"
+        yield f"checks there had access that they lack here: {first_few(dropped)}. Import again with --grant to give it"
     if waived := [*(waiver.path for waiver in state.waivers), *(waiver.target for waiver in state.waived_targets)]:
-        yield f"the import says that a person waived {_some(list(dict.fromkeys(waived)))}. Accepting it agrees to that"
+        named = first_few(list(dict.fromkeys(waived)))
+        yield f"the import says that a person waived {named}. Accepting it agrees to that"
     if why := why_unavailable():
         yield f"checks will not be sandboxed here: {why}"
-
-
-def _some(items: Sequence[str]) -> str:
-    named = ", ".join(items[:_NAMED])
-    return f"{named} and {len(items) - _NAMED} more" if len(items) > _NAMED else named

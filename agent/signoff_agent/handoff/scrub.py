@@ -13,7 +13,7 @@ from signoff_agent.handoff.snapshots import committed_files
 from signoff_agent.journal.run import Run
 from signoff_agent.prompt.redact import Redactor
 from signoff_checks.execution.process import MASK, Mask
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.checkout import Checkout
 

@@ -16,7 +16,7 @@ from signoff_agent.settings import api_key
 from signoff_checks.execution.environment import is_dotenv
 from signoff_checks.execution.grants import MODEL_KEY, Grants
 from signoff_checks.execution.process import SHORTEST_SECRET
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import SYMLINK, text_of
 from signoff_checks.trees.checkout import Checkout
 

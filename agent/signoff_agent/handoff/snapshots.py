@@ -9,7 +9,7 @@ from pathlib import Path
 from signoff_agent.handoff.archive import Archive, Unusable
 from signoff_agent.handoff.manifest import BLOBS, Files, Manifest, is_plain_path
 from signoff_checks.errors import UsageError
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import GitError, fields, git, line

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from signoff_agent.journal.folder import JOURNAL, has_worker, runs_folder, take_lock
-from signoff_agent.journal.index import Entry, Index
+from signoff_agent.journal.index import Index, Listing
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.store import Journal
 from signoff_checks.home import home, repository_home
@@ -58,9 +58,13 @@ class Collector:
         """Each thing is removed just before it is yielded."""
         self._remove([home() / "trash"])
         yield from (Spared(f"run {run}", why) for run, why in self._index.problems.items())
-        for entry in self._index.entries():
-            if entry["run"] in self.only if self.only else entry["finished"] and entry["updated_at"] < self.before:
-                yield self._run(entry)
+        for listing in self._index.listings():
+            if (
+                listing["run"] in self.only
+                if self.only
+                else listing["finished"] and listing["updated_at"] < self.before
+            ):
+                yield self._run(listing)
         if self._index.problems:
             yield Spared("all logs, snapshots, caches and demos", "a run that cannot be read may need any of them.")
             return
@@ -69,35 +73,35 @@ class Collector:
             yield from self._repository(folder)
         yield from self._demos()
 
-    def _run(self, entry: Entry) -> Garbage | Spared:
-        subject, folder = f"run {entry['run']}", runs_folder() / entry["run"]
-        if not entry["finished"]:
-            return Spared(subject, f"it is not finished ({entry['status']}). Accept or reject it first.")
+    def _run(self, listing: Listing) -> Garbage | Spared:
+        subject, folder = f"run {listing['run']}", runs_folder() / listing["run"]
+        if not listing["finished"]:
+            return Spared(subject, f"it is not finished ({listing['status']}). Accept or reject it first.")
         if not (lock := take_lock(folder)):
             return Spared(subject, "its worker has not left yet.")
         with lock:
-            if Run(entry["run"]).state.updated_at != entry["updated_at"]:
+            if Run(listing["run"]).state.updated_at != listing["updated_at"]:
                 return Spared(subject, "it has just changed.")
-            self._removed[entry["run"]] = entry["repository"]
-            self._released |= _mentioned(entry["run"])
-            return Garbage("run", f"{entry['run']} {entry['status']}: {entry['task']}", self._remove([folder]))
+            self._removed[listing["run"]] = listing["repository"]
+            self._released |= _mentioned(listing["run"])
+            return Garbage("run", f"{listing['run']} {listing['status']}: {listing['task']}", self._remove([folder]))
 
-    def _kept(self) -> list[Entry]:
+    def _kept(self) -> list[Listing]:
         self._index.refresh()
-        return [entry for entry in self._index.entries() if entry["run"] not in self._removed]
+        return [listing for listing in self._index.listings() if listing["run"] not in self._removed]
 
     def _repository(self, folder: Path) -> Iterator[Garbage | Spared]:
         with alone_in(folder) as alone:
             # Read under the lock: until it was taken, a run could start here or make a snapshot.
-            kept = [entry for entry in self._kept() if self._home_of(entry["repository"]) == folder]
-            roots = [*(entry["repository"] for entry in kept), *self._removed.values()]
+            kept = [listing for listing in self._kept() if self._home_of(listing["repository"]) == folder]
+            roots = [*(listing["repository"] for listing in kept), *self._removed.values()]
             name = next((root for root in roots if self._home_of(root) == folder), str(folder))
-            if not alone or self._index.problems or any(has_worker(runs_folder() / entry["run"]) for entry in kept):
+            if not alone or self._index.problems or any(has_worker(runs_folder() / listing["run"]) for listing in kept):
                 yield Spared(name, "Signoff is at work there, so its logs, caches and snapshots stay.")
                 return
-            mentioned = {word for entry in kept for word in _mentioned(entry["run"])}
+            mentioned = {word for listing in kept for word in _mentioned(listing["run"])}
             snapshots = _unneeded_objects(folder / "store", mentioned) if kept else [folder / "store"]
-            caches = {folder / cache for cache in _CACHES} if all(entry["finished"] for entry in kept) else set()
+            caches = {folder / cache for cache in _CACHES} if all(listing["finished"] for listing in kept) else set()
             if kept and snapshots:  # these two trust that the objects which they name are in the store
                 caches |= {folder / "layouts", folder / "store/checkout-index"}
             logs = [log for log in folder.glob("logs/*") if self._is_spent(log, mentioned)]
@@ -116,7 +120,7 @@ class Collector:
         return name not in needed and (name in self._released or log.lstat().st_mtime < self.before)
 
     def _demos(self) -> Iterator[Garbage]:
-        needed = {Path(entry["repository"]).parent for entry in self._kept()}
+        needed = {Path(listing["repository"]).parent for listing in self._kept()}
         done_with = {Path(root).parent for root in self._removed.values()}
         for demo in sorted(set((home() / "demos").glob("*/")) - needed):
             if demo in done_with or demo.stat().st_mtime < time.time() - _DEMO_SETUP_SECONDS:

@@ -16,8 +16,8 @@ from signoff_agent.journal.folder import JOURNAL, has_worker, runs_folder
 from signoff_checks.errors import SignoffError
 from signoff_checks.home import home, write_atomically
 
-Entry = dict[str, Any]
-_FILE = "index/runs-3"  # a new number whenever an entry's keys or meaning change
+Listing = dict[str, Any]
+_FILE = "index/runs-3"  # a new number whenever a listing's keys or meaning change
 _UNSETTLED = -1
 
 
@@ -31,7 +31,7 @@ class Index:
         self._stamps: list[int] = []
         self._starts: list[float] = []
         self.json: list[str] = []
-        """Each run's entry, as one line."""
+        """Each run's listing, as one line."""
         self._lines: list[str] = []
         self._style = ""
         self._owned: dict[str, bool] = {}
@@ -41,23 +41,23 @@ class Index:
             self._ids, self._stamps, self._starts, self.json, self._lines, self._style, self._owned = stored
         self.refresh()
 
-    def entries(self) -> list[Entry]:
-        entries: list[Entry] = json.loads(f"[{','.join(self.json)}]")
-        return entries
+    def listings(self) -> list[Listing]:
+        listings: list[Listing] = json.loads(f"[{','.join(self.json)}]")
+        return listings
 
-    def lines(self, render: Callable[[Entry], str], style: str) -> list[str]:
-        """Each entry as `render` words it. That is remembered for as long as `style` is the same."""
+    def lines(self, render: Callable[[Listing], str], style: str) -> list[str]:
+        """Each listing as `render` words it. That is remembered for as long as `style` is the same."""
         if style != self._style:
             self._lines, self._style = [""] * len(self.json), style
         if not all(self._lines):
             self._lines = [
-                line or render(json.loads(entry)) for line, entry in zip(self._lines, self.json, strict=True)
+                line or render(json.loads(listing)) for line, listing in zip(self._lines, self.json, strict=True)
             ]
             self._save()
         return self._lines
 
     def refresh(self) -> bool:
-        """Catch up with the disk; say whether any entry changed."""
+        """Catch up with the disk; say whether any listing changed."""
         now, found = time.time_ns(), _change_times(self._ids)
         for run, owned in self._owned.items():
             if run in found and has_worker(runs_folder() / run) != owned:
@@ -70,10 +70,10 @@ class Index:
         worth_saving = not found.keys() >= set(self._ids)
         self._owned = {run: owned for run, owned in self._owned.items() if run in found}
         for run in found.keys() - {row[1] for row in rows}:
-            if entry := self._read(run):
+            if listing := self._read(run):
                 stamp = found[run] if _has_settled(found[run], now) else _UNSETTLED
-                rows.append((entry["started_at"], run, stamp, json.dumps(entry), ""))
-                worth_saving |= entry["status"] != "running"
+                rows.append((listing["started_at"], run, stamp, json.dumps(listing), ""))
+                worth_saving |= listing["status"] != "running"
         rows.sort(reverse=True)
         previous = self.json
         columns: list[list[Any]] = [[row[n] for row in rows] for n in range(5)]
@@ -82,19 +82,19 @@ class Index:
             self._save()
         return self.json != previous
 
-    def _read(self, run: str) -> Entry | None:
-        from signoff_agent.journal.entry import entry_of
+    def _read(self, run: str) -> Listing | None:
+        from signoff_agent.journal.listing import listing_of
 
         self._owned.pop(run, None)
         try:
-            entry = entry_of(run)
+            listing = listing_of(run)
         except SignoffError as error:  # one unreadable run must not hide the others
             if (runs_folder() / run / JOURNAL).exists():
                 self.problems[run] = str(error)
             return None
-        if entry["status"] in ("running", "interrupted"):
-            self._owned[run] = entry["status"] == "running"
-        return entry
+        if listing["status"] in ("running", "interrupted"):
+            self._owned[run] = listing["status"] == "running"
+        return listing
 
     def _save(self) -> None:
         stored = self._ids, self._stamps, self._starts, self.json, self._lines, self._style, self._owned

@@ -76,10 +76,8 @@ class Run:
             return not try_lock(lock, fcntl.LOCK_EX)
 
     def status(self) -> str:
-        if self.state.stop:
-            return self.state.stop.status
-        if self.state.pending:
-            return "awaiting_approval"
+        if status := self.state.resting_status:
+            return status
         if self.has_worker():
             return "running"
         return self.status() if self.refresh() else "interrupted"

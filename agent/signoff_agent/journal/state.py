@@ -17,6 +17,7 @@ from signoff_checks.findings import Judgement, Waiver
 from signoff_checks.trees.change import Change
 
 DELIVERED: tuple[e.Status, ...] = ("verified_success", "accepted_unverified")
+SOLVED: tuple[e.Status, ...] = ("verified_success", "no_change_required")
 FINISHED: tuple[e.Status, ...] = (*DELIVERED, "no_change_required", "rejected", "declined")
 
 
@@ -157,6 +158,17 @@ class RunState:
         return bool(self.stop or self.pending) and not self.side_question
 
     @property
+    def resting_status(self) -> str:
+        """Empty while there is work to do. Only the run's lock can tell whether a worker is doing it."""
+        return self.stop.status if self.stop else "awaiting_approval" * bool(self.pending)
+
+    @property
+    def reason(self) -> str:
+        """Why the run has stopped, or is waiting."""
+        cause = self.stop or self.pending
+        return cause.reason if cause else ""
+
+    @property
     def finished(self) -> bool:
         return bool(self.stop and self.stop.status in FINISHED)
 
@@ -172,6 +184,16 @@ class RunState:
     @property
     def model_calls(self) -> int:
         return len(self.calls) + len(self.consultations)
+
+    @property
+    def check_seconds(self) -> float:
+        """A result from the cache took no time, although it holds the time that it once took."""
+        return sum(run.result.duration for run in self.checks if run.result and not run.started.traits.is_cached)
+
+    def label_of(self, attempt: int) -> str:
+        """For an index into the attempts. Only the model's are numbered."""
+        number = sum(earlier.by_model for earlier in self.attempts[: attempt + 1])
+        return f"attempt {number}" if self.attempts[attempt].by_model else "recheck"
 
     @property
     def attempt(self) -> Attempt | None:

@@ -9,7 +9,7 @@ from signoff_agent.memory.lesson import Lesson
 from signoff_agent.prompt.fence import public_diff
 from signoff_agent.prompt.redact import without_keys
 from signoff_checks.home import digest
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.words import shortened
 
 _DIFF, _WORDS, _CORRECTIONS = 3000, 300, 8

@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from contextlib import closing
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -18,6 +19,7 @@ from langchain_core.messages import (
 from langchain_openai import ChatOpenAI
 from pydantic import PrivateAttr, SecretStr
 
+from signoff_agent.models.conversion import Conversion
 from signoff_agent.models.faults import fault_of
 from signoff_agent.models.profile import Profile
 from signoff_agent.models.reply import Call, Message, ModelError, Prompt, Reply, Unavailable, Usage
@@ -62,45 +64,46 @@ class _NotAStream(Exception):
     """The server answered a request for a stream with one whole JSON body."""
 
 
-@dataclass(frozen=True)
 class OpenAIModel:
-    profile: Profile
-    key: str
+    def __init__(self, profile: Profile, key: str) -> None:
+        self.profile, self.key = profile, key
+        self._client = openai.DefaultHttpxClient(event_hooks={"response": [self._expect_stream]})
+        self._as_sent = Conversion(self._outgoing)
 
     def reply(self, prompt: Prompt, hear: Callable[[str], None]) -> Reply:
-        profile = self.profile
-        messages = [self._outgoing(message) for message in prompt.messages]
-        tools: dict[str, Any] = {"tools": list(prompt.tools)} if prompt.tools else {}
-        with openai.DefaultHttpxClient(event_hooks={"response": [self._expect_stream]}) as client:
-            chat = self._chat(client, prompt)
-            try:
-                try:
-                    whole = (
-                        _joined(chat.stream(messages, **tools), hear)
-                        if profile.stream
-                        else chat.invoke(messages, **tools)
-                    )
-                except (_NotAStream, openai.APIConnectionError) as error:
-                    if not isinstance(body := error.__cause__ or error, _NotAStream):
-                        raise
-                    whole = chat._create_chat_result(chat._assembly.add(body.args[0])).generations[0].message
-            except ModelError:
-                raise
-            except Exception as error:  # the client raises anything from KeyError to its transport's own errors
-                raise fault_of(error, profile, self.key) from error
+        profile, chat = self.profile, self._chat(prompt)
+        try:
+            whole = self._ask(chat, prompt, hear)
+        except ModelError:
+            raise
+        except Exception as error:  # the client raises anything from KeyError to its transport's own errors
+            raise fault_of(error, profile, self.key) from error
         reply = chat._assembly.reply() if chat._assembly.heard else _from_responses_api(whole)
         if reply is None:
             raise Unavailable(f"{profile.base_url} ended its reply early", "Resume to try again.")
         return replace(reply, message=replace(reply.message, model=profile.model), usage=_usage(prompt, reply))
 
-    def _chat(self, client: Any, prompt: Prompt) -> _Chat:
+    def _ask(self, chat: _Chat, prompt: Prompt, hear: Callable[[str], None]) -> Any:
+        messages = self._as_sent(prompt.messages)
+        tools: dict[str, Any] = {"tools": list(prompt.tools)} if prompt.tools else {}
+        try:
+            if not self.profile.stream:
+                return chat.invoke(messages, **tools)
+            with closing(chat.stream(messages, **tools)) as chunks:  # type: ignore[type-var]
+                return _joined(chunks, hear)
+        except (_NotAStream, openai.APIConnectionError) as error:
+            if not isinstance(body := error.__cause__ or error, _NotAStream):
+                raise
+            return chat._create_chat_result(chat._assembly.add(body.args[0])).generations[0].message
+
+    def _chat(self, prompt: Prompt) -> _Chat:
         profile = self.profile
         decides = profile.api == "auto" and _is_at(profile.base_url, *_OPENAI)
         return _Chat(
             model=profile.model,
             base_url=profile.base_url,
             api_key=SecretStr(self.key or "none"),
-            http_client=client,
+            http_client=self._client,
             timeout=profile.timeout_seconds,
             max_retries=0,
             temperature=profile.temperature,

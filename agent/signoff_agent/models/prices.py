@@ -56,3 +56,7 @@ def affordable_output(profile: Profile, input_tokens: int, dollars: float) -> in
         return None
     tokens = int((dollars - asking) / (ample - asking) * _AMPLE_OUTPUT) if ample > asking else 0
     return tokens if tokens >= _LEAST_OUTPUT else 0
+
+
+def with_checks(inference_usd: float, check_seconds: float, usd_per_hour: float) -> float:
+    return inference_usd + check_seconds / 3600 * usd_per_hour

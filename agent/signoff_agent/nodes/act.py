@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.calling import ask_model, within_means
 from signoff_agent.models.prices import priced
 from signoff_agent.models.reply import Call, ContextOverflow, ModelError, NeedsResponsesApi, Prompt, Reply, ToolsRefused
 from signoff_agent.models.text import calls_in_text
+from signoff_agent.nodes.calling import ask_model, within_means
 from signoff_agent.prompt.compact import compaction, estimated_tokens, is_nearly_full
 from signoff_agent.tools.boundary import PLAN_FIRST
 from signoff_agent.tools.schemas import TOOLS, schemas
@@ -19,20 +19,20 @@ _CUT_OFF = "Your reply was too long and was cut off. Reply with one tool call an
 _ONLY_CODE = "Code in a reply changes no file. Make the change with an edit_file call."
 
 
-def act(bench: Workbench) -> Iterator[e.Body]:
-    state = bench.state
-    if is_nearly_full(state) and (shorter := compaction(state, bench.store)):
+def act(workbench: Workbench) -> Iterator[e.Body]:
+    state = workbench.state
+    expected = estimated_tokens(state, schemas())
+    if is_nearly_full(state, expected) and (shorter := compaction(state, workbench.store)):
         yield shorter
         return
-    expected = estimated_tokens(state)
     prompt = Prompt(state.transcript.messages, schemas(), state.model.max_output_tokens)
     prompt = within_means(state, state.model, prompt, expected)
-    with bench.on_the_clock() as watch:
+    with workbench.on_the_clock() as watch:
         try:
-            reply = ask_model(bench, state.model, prompt)
+            reply = ask_model(workbench, state.model, prompt)
         except ModelError as error:
             yield e.ModelFailed(watch.seconds)
-            yield from _recover(bench, error)
+            yield from _recover(workbench, error, expected)
             return
     reply = _tidied(state, priced(state.model, reply))
     yield e.ModelReplied(reply, state.model.model, watch.seconds)
@@ -43,15 +43,15 @@ def act(bench: Workbench) -> Iterator[e.Body]:
         yield from _without_a_call(state, reply)
 
 
-def _recover(bench: Workbench, error: ModelError) -> Iterator[e.Body]:
-    state, profile, fallback = bench.state, bench.state.model, bench.state.models.fallback
+def _recover(workbench: Workbench, error: ModelError, tokens: int) -> Iterator[e.Body]:
+    state, profile, fallback = workbench.state, workbench.state.model, workbench.state.models.fallback
     if isinstance(error, ToolsRefused) and profile.protocol == "tools":
         yield e.ModelChanged(replace(profile, protocol="text"), "the server refuses tools, so they go as text")
     elif isinstance(error, NeedsResponsesApi) and profile.api == "auto":
         yield e.ModelChanged(replace(profile, api="responses"), "it needs the Responses API")
     elif isinstance(error, ContextOverflow):
-        limit = min(error.limit or estimated_tokens(state), profile.context_tokens)
-        if not (shorter := compaction(state, bench.store, limit)):
+        limit = min(error.limit or tokens, profile.context_tokens)
+        if not (shorter := compaction(state, workbench.store, limit)):
             advice = "Resume with another --model."
             yield e.RunStopped("error", f"The task does not fit the context of {profile.model}. {advice}")
             return

@@ -14,14 +14,14 @@ from signoff_checks.runners.result import WHOLE
 from signoff_checks.words import first_few
 
 
-def baseline(bench: Workbench) -> Iterator[e.Body]:
-    state, goal = bench.state, bench.goal
-    unconfirmed = [grant for grant in bench.contract.grants if grant not in state.grants]
+def baseline(workbench: Workbench) -> Iterator[e.Body]:
+    state, goal = workbench.state, workbench.goal
+    unconfirmed = [grant for grant in workbench.contract.grants if grant not in state.grants]
     if unconfirmed and all(request.kind != "grant" for request in state.requests.values()):
         reason = f"the contract asks that checks be given: {', '.join(unconfirmed)}"
-        yield ask(bench.run, "grant", reason, words=unconfirmed)
+        yield ask(workbench.run, "grant", reason, words=unconfirmed)
         return
-    survey = bench.gate.baseline(goal) if state.started.logged else bench.gate.survey(goal)
+    survey = workbench.gate.baseline(goal) if state.started.logged else workbench.gate.survey(goal)
     found = locate(state.started.logged, goal, survey.results)
     if found.targets and not survey.errors:
         goal = replace(goal, targets=(*goal.targets, *found.targets))
@@ -41,9 +41,9 @@ def baseline(bench: Workbench) -> Iterator[e.Body]:
     if elsewhere and not found.happens_here:
         remedy = "It may be mended already, or need CI's services or versions. Resume to have the model look anyway."
         yield from escalation(
-            bench.run, "needs_human_review", f"The log's failure does not happen here: {elsewhere}. {remedy}"
+            workbench.run, "needs_human_review", f"The log's failure does not happen here: {elsewhere}. {remedy}"
         )
     elif elsewhere:
         yield e.Noted(f"part of the log's failure does not happen here: {elsewhere}", warning=True)
     elif not state.started.logged:
-        bench.finish_baseline_in_background()
+        workbench.finish_baseline_in_background()

@@ -21,43 +21,45 @@ from signoff_checks.trees.merge import Conflict, merge
 _MOST_REWRITES = 3
 
 
-def into_file(bench: Workbench, place: str) -> Iterator[e.Body]:
-    write_atomically(Path(place), bench.store.diff(bench.state.change))
-    yield from delivered(bench, e.PatchDelivered("patch", place), f"Saved as {place}")
+def into_file(workbench: Workbench, place: str) -> Iterator[e.Body]:
+    write_atomically(Path(place), workbench.store.diff(workbench.state.change))
+    yield from delivered(workbench, e.PatchDelivered("patch", place), f"Saved as {place}")
 
 
-def onto_branch(bench: Workbench, branch: str) -> Iterator[e.Body]:
-    state, checkout = bench.state, bench.project.checkout
+def onto_branch(workbench: Workbench, branch: str) -> Iterator[e.Body]:
+    state, checkout = workbench.state, workbench.project.checkout
     parent, trailer = state.started.head or checkout.commit("HEAD") or "", f"Signoff-Run: {state.id}"
-    change = _as_imported(bench) if state.imported and not state.is_verified_here else state.change
+    change = _as_imported(workbench) if state.imported and not state.is_verified_here else state.change
     try:
         if parent and not checkout.commit(parent):
             raise HookRefused(f"this clone lacks {parent[:12]}, which the run started from. Fetch it")
         message = f"{_message(state)}\n\n{trailer}\n"
         # A worker that was killed may have made the branch already.
         made = tip_saying(checkout, branch, trailer) or commit_on_branch(
-            checkout, bench.store, change, parent, branch, message
+            checkout, workbench.store, change, parent, branch, message
         )
         if isinstance(made, Rewritten) and state.merges >= _MOST_REWRITES:
             raise HookRefused("a hook changes the files every time")
     except (HookRefused, GitError) as error:
         reason = f"Nothing was committed: {str(error).rstrip('.')}. The patch is kept: edit it, or accept it again."
-        yield from escalation(bench.run, "needs_human_review", reason)
+        yield from escalation(workbench.run, "needs_human_review", reason)
         return
     if isinstance(made, Rewritten):
-        approved = [file.path for file in bench.store.files(state.change) if waived(file, state.waivers)]
-        yield from waivers_for(bench.run, bench.contract, made.tree, approved, "a person, before a hook changed it")
-        moved = tuple(bench.store.paths(Change(change.after, made.tree)))
+        approved = [file.path for file in workbench.store.files(state.change) if waived(file, state.waivers)]
+        yield from waivers_for(
+            workbench.run, workbench.contract, made.tree, approved, "a person, before a hook changed it"
+        )
+        moved = tuple(workbench.store.paths(Change(change.after, made.tree)))
         yield e.PatchReplaced(change.before, made.tree, "changed by your commit hook", moved)
         return
     push = f"git push -u origin {shlex.quote(branch)}"
-    yield from delivered(bench, e.PatchDelivered("branch", branch, made), f"Committed on {branch} (`{push}`)")
+    yield from delivered(workbench, e.PatchDelivered("branch", branch, made), f"Committed on {branch} (`{push}`)")
 
 
-def _as_imported(bench: Workbench) -> Change:
+def _as_imported(workbench: Workbench) -> Change:
     """Trying the patch here merged it with this checkout's own work, which must not be pushed along with it."""
-    state = bench.state
-    tree = merge(bench.store, state.change, state.imported_base)
+    state = workbench.state
+    tree = merge(workbench.store, state.change, state.imported_base)
     return state.change if isinstance(tree, Conflict) else Change(state.imported_base, tree)
 
 
@@ -73,8 +75,8 @@ def _why_regardless(state: RunState) -> str:
     return next(decision.why for decision in reversed(state.decisions.values()) if decision.unverified)
 
 
-def delivered(bench: Workbench, event: e.PatchDelivered, what: str) -> Iterator[e.Body]:
-    state = bench.state
+def delivered(workbench: Workbench, event: e.PatchDelivered, what: str) -> Iterator[e.Body]:
+    state = workbench.state
     yield event
     if not (state.judgement and state.is_verified_here):
         how = ", not verified here" if state.imported else " without being verified"
@@ -82,7 +84,7 @@ def delivered(bench: Workbench, event: e.PatchDelivered, what: str) -> Iterator[
         return
     if state.started.purpose != "bench":
         try:
-            remember(bench.project.root, lesson_of(bench.run))
+            remember(workbench.project.root, lesson_of(workbench.run))
         except OSError as error:  # the patch is in place, so the run has succeeded
             yield e.Noted(f"this run could not be added to memory ({error.strerror})", warning=True)
     yield e.RunStopped("verified_success", f"{what}: {state.judgement.headline}")

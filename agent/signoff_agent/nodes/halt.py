@@ -10,8 +10,8 @@ from signoff_agent.progress.stuck import STEP_FAILURES_TO_STOP, going_round
 from signoff_agent.workbench import Workbench
 
 
-def halt(bench: Workbench) -> Iterator[Body]:
-    state, run = bench.state, bench.run
+def halt(workbench: Workbench) -> Iterator[Body]:
+    state, run = workbench.state, workbench.run
     if state.stop_asked:
         yield CANCELLED
     elif state.due == "verify":

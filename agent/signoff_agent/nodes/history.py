@@ -16,18 +16,18 @@ from signoff_checks.trees.change import Change
 from signoff_checks.words import counted
 
 
-def history(bench: Workbench) -> Iterator[e.Body]:
-    started = bench.state.started
-    yield search(bench.gate, bench.goal, started.last_good, started.head)
+def history(workbench: Workbench) -> Iterator[e.Body]:
+    started = workbench.state.started
+    yield search(workbench.gate, workbench.goal, started.last_good, started.head)
 
 
-def offer_revert(bench: Workbench) -> Iterator[e.Body]:
+def offer_revert(workbench: Workbench) -> Iterator[e.Body]:
     """Undoing someone's commit is always a person's choice."""
-    state, found = bench.state, bench.state.history
+    state, found = workbench.state, workbench.state.history
     if not (found and found.revert):
         return
     change = Change(state.base, found.revert)
-    ruling = rule(bench.store.files(change), bench.contract, state.waivers)
+    ruling = rule(workbench.store.files(change), workbench.contract, state.waivers)
     if not isinstance(ruling, Allow | Ask):
         yield e.Noted(f"its revert is not offered: {ruling.findings[0]}")
         return
@@ -37,28 +37,28 @@ def offer_revert(bench: Workbench) -> Iterator[e.Body]:
     reasons += [
         f"{finding}."
         for finding in (ruling.findings if isinstance(ruling, Ask) else ())
-        if not (found.removed_tests and bench.contract.is_test(finding.path))
+        if not (found.removed_tests and workbench.contract.is_test(finding.path))
     ]
-    yield ask(bench.run, "write", " ".join(reasons), change)
+    yield ask(workbench.run, "write", " ".join(reasons), change)
 
 
 def _removed(found: e.HistorySearched) -> str:
     return f"{counted(len(found.removed_tests), 'test')} that the revert removes: {', '.join(found.removed_tests[:20])}"
 
 
-def try_revert(bench: Workbench, request: Request, decision: Decision) -> Iterator[e.Body]:
-    state, found = bench.state, bench.state.history
+def try_revert(workbench: Workbench, request: Request, decision: Decision) -> Iterator[e.Body]:
+    state, found = workbench.state, workbench.state.history
     assert found and found.culprit
     if decision.answer == "reject":
         yield e.CallRefused(request.digest, f"revert {found.culprit}", decision.why, by_person=True)
         yield e.ModelTold(f"The person does not want that commit reverted: {decision.why}", "person")
         return
     change = Change(state.base, decision.tree or request.change.after)
-    for file in bench.store.files(change):
-        if held := holds(file, bench.contract):
-            what = _removed(found) if found.removed_tests and bench.contract.is_test(file.path) else held[0].message
+    for file in workbench.store.files(change):
+        if held := holds(file, workbench.contract):
+            what = _removed(found) if found.removed_tests and workbench.contract.is_test(file.path) else held[0].message
             why = f"revert of {found.culprit.id[:7]}, {what}; approved by {decision.who}"
             yield e.PathWaived(Waiver(file.path, file.new, reason=why))
-    diff = fenced_diff(bench.store, change, "the revert", output_budget(state.model))
+    diff = fenced_diff(workbench.store, change, "the revert", output_budget(state.model))
     yield e.ModelTold(without_keys(f"The person had that commit reverted:\n{diff}", state.models), "nudge")
     yield e.PatchReplaced(state.base, change.after, f"reverted {found.culprit}", signed=False, is_revert=True)

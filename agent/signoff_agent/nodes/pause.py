@@ -9,9 +9,9 @@ from signoff_agent.progress.next import Node, due_node
 from signoff_agent.workbench import Workbench
 
 
-def pause(bench: Workbench) -> Iterator[e.Body]:
-    node = due_node(bench.state)
-    yield ask(bench.run, "step", _caption(bench.state, node), words=[node])
+def pause(workbench: Workbench) -> Iterator[e.Body]:
+    node = due_node(workbench.state)
+    yield ask(workbench.run, "step", _caption(workbench.state, node), words=[node])
 
 
 def _caption(state: RunState, node: Node) -> str:

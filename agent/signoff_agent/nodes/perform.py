@@ -13,18 +13,18 @@ Work = Callable[[Workbench], Iterable[Body]]
 CANCELLED = RunStopped("cancelled", "Stopped on request. `signoff resume` carries it on.")
 
 
-def perform(bench: Workbench, work: Work) -> None:
-    key = f"step/{bench.state.seq}"
+def perform(workbench: Workbench, work: Work) -> None:
+    key = f"step/{workbench.state.seq}"
     try:
-        events = list(work(bench))
+        events = list(work(workbench))
     except Cancelled:
-        state = bench.state
-        out = giving_up(bench.run, "budget_exhausted", out_of_time(state), seconds_left(state))
+        state = workbench.state
+        out = giving_up(workbench.run, "budget_exhausted", out_of_time(state), seconds_left(state))
         events = [CANCELLED] if state.stop_asked else out
     except OverBudget as error:
-        events = giving_up(bench.run, "budget_exhausted", str(error))
+        events = giving_up(workbench.run, "budget_exhausted", str(error))
     except SignoffError as error:
-        events = [RunStopped("error", without_keys(str(error), bench.state.models))]
+        events = [RunStopped("error", without_keys(str(error), workbench.state.models))]
     except OSError as error:
         events = [RunStopped("error", f"{error}. Mend that, then resume.")]
-    bench.run.record(events, key)
+    workbench.run.record(events, key)

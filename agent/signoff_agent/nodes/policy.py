@@ -15,22 +15,26 @@ from signoff_checks.policy.rule import Ask, Deny, rule
 from signoff_checks.trees.change import Change, FileChange
 
 
-def policy(bench: Workbench) -> Iterator[e.Body]:
-    state = bench.state
-    return _on_write(bench, state.proposal) if state.proposal else _on_command(bench, state.transcript.open_calls[0])
+def policy(workbench: Workbench) -> Iterator[e.Body]:
+    state = workbench.state
+    return (
+        _on_write(workbench, state.proposal)
+        if state.proposal
+        else _on_command(workbench, state.transcript.open_calls[0])
+    )
 
 
 def write_key(files: Sequence[FileChange]) -> str:
     return digest([(file.path, file.new) for file in files])
 
 
-def _on_write(bench: Workbench, proposal: e.ChangeProposed) -> Iterator[e.Body]:
-    state = bench.state
+def _on_write(workbench: Workbench, proposal: e.ChangeProposed) -> Iterator[e.Body]:
+    state = workbench.state
     step = Change(state.tree, proposal.tree)
-    files = bench.store.files(step)
+    files = workbench.store.files(step)
     paths, key = [file.path for file in files], write_key(files)
-    since_base = [file for file in bench.store.files(Change(state.base, proposal.tree)) if file.path in paths]
-    ruling = rule(since_base, bench.contract, state.waivers)
+    since_base = [file for file in workbench.store.files(Change(state.base, proposal.tree)) if file.path in paths]
+    ruling = rule(since_base, workbench.contract, state.waivers)
     reasons = [str(finding) for finding in ruling.findings] if isinstance(ruling, Ask | Deny) else []
     reasons += [f"{file.path}: undoes an edit of yours" for file in files if _undoes_edit(state, file)]
     if state.asks_writes and not reasons and not set(paths) <= _trusted_paths(state):
@@ -41,7 +45,7 @@ def _on_write(bench: Workbench, proposal: e.ChangeProposed) -> Iterator[e.Body]:
     elif reasons and (earlier := _rejection(state, key)):
         yield not_written(state, f"the person already rejected exactly this: {earlier}")
     elif reasons:
-        yield ask(bench.run, "write", "; ".join(reasons), step, call=proposal.call)
+        yield ask(workbench.run, "write", "; ".join(reasons), step, call=proposal.call)
     else:
         yield e.CallAnswered(proposal.call, proposal.output, tree=proposal.tree, files=proposal.files)
 
@@ -70,19 +74,19 @@ def _rejection(state: RunState, key: str) -> str | None:
     return next((refusal.why for refusal in state.refusals if refusal.key == key and refusal.by_person), None)
 
 
-def _on_command(bench: Workbench, call: Call) -> Iterator[e.Body]:
+def _on_command(workbench: Workbench, call: Call) -> Iterator[e.Body]:
     try:
-        arguments = admitted(call, bench.state)
+        arguments = admitted(call, workbench.state)
     except Refused as refusal:
         yield from refusal.events
         yield e.CallAnswered(call.id, f"Error: {refusal}", False)
         return
     assert isinstance(arguments, RunCommand)
     argv = tuple(arguments.argv)
-    if any(argv[: len(prefix)] == prefix for prefix in bench.state.allowed_commands):
+    if any(argv[: len(prefix)] == prefix for prefix in workbench.state.allowed_commands):
         yield e.CommandCleared(call.id)
-    elif earlier := _rejection(bench.state, digest(argv)):
+    elif earlier := _rejection(workbench.state, digest(argv)):
         yield e.CallAnswered(call.id, f"Not run, the person already rejected exactly this: {earlier}", False)
     else:
-        reason = command_reason(argv, sandboxed=bench.gate.sampler.executor.sandboxed)
-        yield ask(bench.run, "command", reason, words=argv, call=call.id)
+        reason = command_reason(argv, sandboxed=workbench.gate.sampler.executor.sandboxed)
+        yield ask(workbench.run, "command", reason, words=argv, call=call.id)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 from signoff_agent.approval.asking import giving_up
 from signoff_agent.journal import events as e
-from signoff_agent.models.router import move_up
 from signoff_agent.progress.attempts import after_failure, name_of, repeated
+from signoff_agent.progress.router import move_up
 from signoff_agent.prompt.feedback import REPLAN, attempts_so_far
 from signoff_agent.prompt.opening import edited_source
 from signoff_agent.prompt.redact import without_keys
@@ -13,8 +13,8 @@ from signoff_agent.workbench import Workbench
 from signoff_checks.words import counted
 
 
-def repair(bench: Workbench) -> Iterator[e.Body]:
-    state, attempt = bench.state, bench.state.attempt
+def repair(workbench: Workbench) -> Iterator[e.Body]:
+    state, attempt = workbench.state, workbench.state.attempt
     assert attempt and attempt.judged
     headline = attempt.judged.judgement.headline
     if attempt.is_revert:
@@ -25,12 +25,12 @@ def repair(bench: Workbench) -> Iterator[e.Body]:
         case "stuck":
             earlier = repeated(state) or attempt
             reason = f"The model failed as in {name_of(state, earlier)} again, even when told to change approach"
-            yield from giving_up(bench.run, "stuck", f"{reason}: {headline}")
+            yield from giving_up(workbench.run, "stuck", f"{reason}: {headline}")
         case "out of attempts":
             count = counted(state.attempts_used, "attempt")
-            yield from giving_up(bench.run, "needs_human_review", f"Still failing after {count}: {headline}")
+            yield from giving_up(workbench.run, "needs_human_review", f"Still failing after {count}: {headline}")
         case move:
-            closing = [REPLAN] if move == "replan" else edited_source(state, bench.store, bench.contract.judges)
+            closing = [REPLAN] if move == "replan" else edited_source(state, workbench.store, workbench.contract.judges)
             text = "\n".join([attempts_so_far(state), attempt.judged.feedback, *closing])
             if move == "replan":
                 yield e.ApproachChallenged("attempts")

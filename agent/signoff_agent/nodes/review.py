@@ -7,8 +7,8 @@ from msgspec import structs
 from signoff_agent.approval.asking import ask, escalation, giving_up
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.calling import consult
 from signoff_agent.models.profile import Profile
+from signoff_agent.nodes.calling import consult
 from signoff_agent.progress.budget import exhausted
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.prompt.redact import without_keys
@@ -21,17 +21,17 @@ from signoff_checks.findings import Judgement
 from signoff_checks.words import counted
 
 
-def review(bench: Workbench) -> Iterator[e.Body]:
-    state, attempt, judgement = bench.state, bench.state.attempt, bench.state.judgement
+def review(workbench: Workbench) -> Iterator[e.Body]:
+    state, attempt, judgement = workbench.state, workbench.state.attempt, workbench.state.judgement
     assert attempt and judgement
-    if reason := _nothing_to_offer(bench, judgement):
-        yield from (giving_up if attempt.by_model else escalation)(bench.run, "needs_human_review", reason)
+    if reason := _nothing_to_offer(workbench, judgement):
+        yield from (giving_up if attempt.by_model else escalation)(workbench.run, "needs_human_review", reason)
         return
     reviewed = attempt.review
     if not reviewed:
-        reviewed = summarise(state, judgement, bench.store.files(state.change), bench.contract)
+        reviewed = summarise(state, judgement, workbench.store.files(state.change), workbench.contract)
         if state.models.review and attempt.by_model:
-            reviewed = yield from _second_opinion(bench, state.models.review, reviewed, judgement)
+            reviewed = yield from _second_opinion(workbench, state.models.review, reviewed, judgement)
         yield reviewed
         if reviewed.sent_back:
             findings = fenced("the reviewer", "\n".join(map(str, reviewed.findings)))
@@ -45,14 +45,14 @@ def review(bench: Workbench) -> Iterator[e.Body]:
         yield e.PatchAccepted()
     elif state.needs_no_change:
         kept = ". The test that was added is kept as evidence, and not applied" if state.base != state.tree else ""
-        yield ask(bench.run, "accept", f"{judgement.headline}{kept}{doubts}", state.change)
+        yield ask(workbench.run, "accept", f"{judgement.headline}{kept}{doubts}", state.change)
     else:
         origin = "" if attempt.by_model else f"{attempt.claim}, and now "
-        yield ask(bench.run, "accept", f"{origin}{judgement.verdict}: {judgement.headline}{doubts}", state.change)
+        yield ask(workbench.run, "accept", f"{origin}{judgement.verdict}: {judgement.headline}{doubts}", state.change)
 
 
-def _nothing_to_offer(bench: Workbench, judgement: Judgement) -> str:
-    state, attempt = bench.state, bench.state.attempt
+def _nothing_to_offer(workbench: Workbench, judgement: Judgement) -> str:
+    state, attempt = workbench.state, workbench.state.attempt
     assert attempt
     if state.needs_no_change:
         return ""
@@ -61,21 +61,21 @@ def _nothing_to_offer(bench: Workbench, judgement: Judgement) -> str:
         return emptied if state.base == state.tree else ""
     if state.base == state.tree:
         return "Could not reproduce: no check fails and nothing was changed, so nothing shows that the task is done."
-    files = bench.store.files(state.change)
-    only_adds_tests = all(bench.contract.is_test(file.path) and not file.removed for file in files)
+    files = workbench.store.files(state.change)
+    only_adds_tests = all(workbench.contract.is_test(file.path) and not file.removed for file in files)
     if judgement.verdict == "unproven" and only_adds_tests:
         return "Could not reproduce: the model only added tests, and they pass on the code as it is."
     return ""
 
 
 def _second_opinion(
-    bench: Workbench, profile: Profile, facts: e.PatchReviewed, judgement: Judgement
+    workbench: Workbench, profile: Profile, facts: e.PatchReviewed, judgement: Judgement
 ) -> Generator[e.Body, None, e.PatchReviewed]:
     """A reviewer that fails is a warning, and holds nothing up."""
-    state, files = bench.state, bench.store.files(bench.state.change)
+    state, files = workbench.state, workbench.store.files(workbench.state.change)
     messages = request(state.started.task, facts, judgement.no_change, files, 3 * output_budget(profile))
     try:
-        said = consult(bench, "review", profile, messages)
+        said = consult(workbench, "review", profile, messages)
     except SignoffError as error:
         yield e.Noted(without_keys(f"not reviewed: {error}", state.models), warning=True)
         return facts

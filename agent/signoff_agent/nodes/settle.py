@@ -20,27 +20,27 @@ from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
 
 
-def settle(bench: Workbench) -> Iterator[e.Body]:
-    request = bench.state.request
+def settle(workbench: Workbench) -> Iterator[e.Body]:
+    request = workbench.state.request
     assert request
-    decision = bench.state.decisions[request.id]
+    decision = workbench.state.decisions[request.id]
     yield e.RequestSettled(request.id)
     match request.kind:
         case "plan":
             yield from _plan(request, decision)
         case "write" if request.call:
-            yield from _write(bench, request, decision)
+            yield from _write(workbench, request, decision)
         case "write":
-            yield from try_revert(bench, request, decision)
+            yield from try_revert(workbench, request, decision)
         case "command":
             yield from _command(request, decision)
         case "grant" if decision.answer == "approve":
-            confirm_grants(bench.project.root, request.words)
+            confirm_grants(workbench.project.root, request.words)
             yield e.AccessGranted(request.words)
         case "accept" | "escalation" | "step" if decision.answer == "reject":
             yield e.RunStopped("rejected", f"Rejected by {decision.who}: {decision.why}")
         case "accept" | "escalation":
-            yield from _final(bench, decision)
+            yield from _final(workbench, decision)
 
 
 def _plan(request: Request, decision: Decision) -> Iterator[e.Body]:
@@ -54,16 +54,18 @@ def _plan(request: Request, decision: Decision) -> Iterator[e.Body]:
     yield from result.events
 
 
-def _write(bench: Workbench, request: Request, decision: Decision) -> Iterator[e.Body]:
-    proposal, run = bench.state.proposal, bench.run
+def _write(workbench: Workbench, request: Request, decision: Decision) -> Iterator[e.Body]:
+    proposal, run = workbench.state.proposal, workbench.run
     assert proposal
     if decision.answer == "reject":
-        key = write_key(bench.store.files(request.change))
+        key = write_key(workbench.store.files(request.change))
         yield e.CallRefused(key, f"write {', '.join(request.paths)}", decision.why, by_person=True)
-        yield not_written(bench.state, f"the person rejected it: {decision.why}")
+        yield not_written(workbench.state, f"the person rejected it: {decision.why}")
         return
     tree, output = decision.tree or request.change.after, proposal.output
-    yield from waivers_for(run, bench.contract, tree, request.paths, decision.who, always=decision.answer == "always")
+    yield from waivers_for(
+        run, workbench.contract, tree, request.paths, decision.who, always=decision.answer == "always"
+    )
     if decision.answer == "edit":
         edit = Change(request.change.after, tree)
         yield from edits_in(run, edit)
@@ -84,13 +86,13 @@ def _command(request: Request, decision: Decision) -> Iterator[e.Body]:
         yield e.AccessGranted(setup=True)
 
 
-def _final(bench: Workbench, decision: Decision) -> Iterator[e.Body]:
-    state = bench.state
+def _final(workbench: Workbench, decision: Decision) -> Iterator[e.Body]:
+    state = workbench.state
     match decision.answer:
         case "approve" | "always":
             yield e.PatchAccepted()
         case "edit" | "revise":
-            yield from taken_in(bench.run, bench.contract, decision.tree, decision.who)
+            yield from taken_in(workbench.run, workbench.contract, decision.tree, decision.who)
             how = "edited" if decision.tree != state.tree else "given a new goal"
             yield e.PatchReplaced(
                 state.base, decision.tree, f"{how} by {decision.who}", signed=decision.answer == "edit"
@@ -99,18 +101,18 @@ def _final(bench: Workbench, decision: Decision) -> Iterator[e.Body]:
             if decision.why:
                 yield e.NoteQueued(decision.why, decision.who)
         case "retry":
-            yield from _retry(bench, decision)
+            yield from _retry(workbench, decision)
 
 
-def _retry(bench: Workbench, decision: Decision) -> Iterator[e.Body]:
-    state, attempt = bench.state, bench.state.attempt
+def _retry(workbench: Workbench, decision: Decision) -> Iterator[e.Body]:
+    state, attempt = workbench.state, workbench.state.attempt
     if any(note.queued.tree for note in state.unheard):
         return  # the note says where to go on from
     if state.set_aside:
         yield e.WorkspaceRestored(state.set_aside, "the unfinished work is back")
     elif state.due == "assess" and attempt and attempt.judged:
         if attempt is not state.attempts[-1]:
-            diff = fenced_diff(bench.store, state.change, "diff", output_budget(state.model))
+            diff = fenced_diff(workbench.store, state.change, "diff", output_budget(state.model))
             text = f"{attempts_so_far(state)}\nThe files are back at your best attempt:\n{diff}"
             yield e.ModelTold(without_keys(text, state.models), "nudge")
         if attempt.judged.judgement.blocking:

@@ -6,7 +6,6 @@ from typing import assert_never
 
 from signoff_agent.journal import events as e
 from signoff_agent.models.reply import Call
-from signoff_agent.models.tracing import tool_span
 from signoff_agent.prompt.fence import injection_warnings
 from signoff_agent.prompt.opening import folder_rules
 from signoff_agent.prompt.redact import without_keys
@@ -15,15 +14,16 @@ from signoff_agent.tools import schemas as s
 from signoff_agent.tools.boundary import admitted
 from signoff_agent.tools.result import Refused, Result
 from signoff_agent.tools.workspace import Workspace
+from signoff_agent.tracing import tool_span
 from signoff_agent.workbench import Workbench
 
 
-def tool(bench: Workbench) -> Iterator[e.Body]:
-    state = bench.state
+def tool(workbench: Workbench) -> Iterator[e.Body]:
+    state = workbench.state
     call, *later = state.transcript.open_calls
-    with bench.on_the_clock() as watch, tool_span(state, call.name, call.id):
+    with workbench.on_the_clock() as watch, tool_span(state, call.name, call.id):
         try:
-            result = _carry_out(bench, call)
+            result = _carry_out(workbench, call)
         except Refused as refusal:
             result = Result(f"Error: {refusal}", ok=False, events=refusal.events)
         except (UnicodeError, RecursionError) as error:  # or every resume would meet the same call again
@@ -31,7 +31,7 @@ def tool(bench: Workbench) -> Iterator[e.Body]:
     if result.asks:
         yield result.asks
         return
-    rules, rule_files = folder_rules(state, bench.store, result.files)
+    rules, rule_files = folder_rules(state, workbench.store, result.files)
     text = without_keys(result.text + rules, state.models)
     yield from injection_warnings(text)
     if rule_files:
@@ -45,21 +45,21 @@ def tool(bench: Workbench) -> Iterator[e.Body]:
     yield from result.events
 
 
-def prove(bench: Workbench) -> Iterator[e.Body]:
+def prove(workbench: Workbench) -> Iterator[e.Body]:
     """Ends a step for a reply that had no call."""
-    with bench.on_the_clock():
-        result = steps.end_step(bench)
+    with workbench.on_the_clock():
+        result = steps.end_step(workbench)
     yield from result.events
-    yield e.ModelTold(without_keys(result.text, bench.state.models), "nudge")
+    yield e.ModelTold(without_keys(result.text, workbench.state.models), "nudge")
 
 
 def _ends_the_turn(event: e.Body) -> bool:
     return isinstance(event, e.FinishClaimed | e.HelpAsked) or (isinstance(event, e.StepsJudged) and bool(event.red))
 
 
-def _carry_out(bench: Workbench, call: Call) -> Result:
-    workspace = Workspace.of(bench)
-    match arguments := admitted(call, bench.state):
+def _carry_out(workbench: Workbench, call: Call) -> Result:
+    workspace = Workspace.of(workbench)
+    match arguments := admitted(call, workbench.state):
         case s.ListFiles():
             return read.list_files(workspace, arguments)
         case s.Search():
@@ -73,15 +73,15 @@ def _carry_out(bench: Workbench, call: Call) -> Result:
         case s.DeleteFile():
             return write.delete_file(workspace, arguments)
         case s.RunChecks():
-            return command.run_checks(bench, arguments)
+            return command.run_checks(workbench, arguments)
         case s.RunCommand():
-            return command.run_command(bench, arguments)
+            return command.run_command(workbench, arguments)
         case s.SetPlan():
-            return steps.set_plan(bench, call, arguments)
+            return steps.set_plan(workbench, call, arguments)
         case s.Finish():
-            return steps.finish(bench, arguments)
+            return steps.finish(workbench, arguments)
         case s.ReportNoChange():
-            return steps.report_no_change(bench.state, arguments)
+            return steps.report_no_change(workbench.state, arguments)
         case s.AskHuman():
             return Result("The person has your question.", events=(e.HelpAsked(arguments.question),))
         case _:

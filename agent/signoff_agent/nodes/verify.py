@@ -23,26 +23,26 @@ from signoff_checks.goal import Results
 from signoff_checks.runners.check import argv_of
 
 
-def verify(bench: Workbench) -> Iterator[e.Body]:
-    state, goal, attempt = bench.state, bench.goal, bench.state.attempts[-1]
+def verify(workbench: Workbench) -> Iterator[e.Body]:
+    state, goal, attempt = workbench.state, workbench.goal, workbench.state.attempts[-1]
     asked = any(request.kind == "command" and not request.call for request in state.requests.values())
-    if goal.contract.setup and not asked and bench.gate.needs_setup(goal, state.tree):
+    if goal.contract.setup and not asked and workbench.gate.needs_setup(goal, state.tree):
         argv = argv_of(goal.contract.setup)
         reason = f"run `{shlex.join(argv)}` with the network, to build a private environment for the new dependencies"
-        yield ask(bench.run, "command", reason, words=argv)
+        yield ask(workbench.run, "command", reason, words=argv)
         return
-    baseline = bench.gate.baseline(goal, state.tree)  # not on the agent's clock
+    baseline = workbench.gate.baseline(goal, state.tree)  # not on the agent's clock
     if baseline.errors and baseline.tree == state.base and attempt.by_model:  # no patch could mend these
         yield e.RunStopped("error", " ".join(map(str, baseline.errors[:3])))
         return
-    with bench.on_the_clock() if attempt.by_model else nullcontext(Stopwatch()) as watch:
+    with workbench.on_the_clock() if attempt.by_model else nullcontext(Stopwatch()) as watch:
         if attempt.reproduction:
-            report, reproduced = bench.gate.check_no_change(goal, state.tree, attempt.reproduction), Result("")
+            report, reproduced = workbench.gate.check_no_change(goal, state.tree, attempt.reproduction), Result("")
         else:
-            report = _held_to_account(state, bench.gate.check(goal, state.tree))
+            report = _held_to_account(state, workbench.gate.check(goal, state.tree))
             has_new_failure = any(finding.code == "new-failure" for finding in report.judgement.blocking)
-            reproduced = reproductions(bench, report.trial.results) if has_new_failure else Result("")
-    files, judgement, results = bench.store.files(state.change), report.judgement, report.trial.results
+            reproduced = reproductions(workbench, report.trial.results) if has_new_failure else Result("")
+    files, judgement, results = workbench.store.files(state.change), report.judgement, report.trial.results
     proven, red = judge_steps(state.plan, range(len(state.plan)), results, partial=report.trial.partial)
     text = ""
     if judgement.blocking:

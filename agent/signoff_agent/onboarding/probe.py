@@ -9,9 +9,9 @@ import msgspec
 
 from signoff_agent.models.openai import OpenAIModel
 from signoff_agent.models.reply import Message, ModelError, NeedsResponsesApi, Prompt, ToolsRefused
-from signoff_agent.models.tracing import configure_tracing
 from signoff_agent.onboarding.connection import Outcome
 from signoff_agent.onboarding.draft import Draft
+from signoff_agent.tracing import configure_tracing
 
 _TIMEOUT_SECONDS = 60  # a local server may have to load the model
 _PARAMETERS = {"type": "object", "properties": {"word": {"type": "string"}}, "required": ["word"]}

@@ -2,15 +2,15 @@
 
 import json
 import re
+from collections.abc import Sequence
 
 from signoff_agent.journal.events import TranscriptCompacted
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.reply import Message
+from signoff_agent.models.reply import Message, Schema
 from signoff_agent.prompt.feedback import attempts_so_far
 from signoff_agent.prompt.fence import fenced, fenced_diff
 from signoff_agent.prompt.opening import task_and_rules
 from signoff_agent.prompt.redact import without_keys
-from signoff_agent.tools.schemas import schemas
 from signoff_checks.trees.store import Store
 from signoff_checks.words import shortened
 
@@ -19,16 +19,16 @@ _FULL = 0.8
 _FAILURE = re.compile(r'(?s)(?:Check [^\n]*\n)?<untrusted from="the (?:output of [^"]*|gate)">.*?</untrusted>')
 
 
-def estimated_tokens(state: RunState) -> int:
+def estimated_tokens(state: RunState, tools: Sequence[Schema]) -> int:
     """The server's own count of the last request, and an estimate of what came since."""
     messages, (counted, tokens) = state.transcript.messages, state.transcript.measured
     if not tokens:
-        counted, tokens = 0, len(json.dumps(schemas())) // _CHARACTERS_PER_TOKEN
+        counted, tokens = 0, len(json.dumps(tools)) // _CHARACTERS_PER_TOKEN
     return tokens + _size(messages[counted:]) // _CHARACTERS_PER_TOKEN
 
 
-def is_nearly_full(state: RunState) -> bool:
-    return estimated_tokens(state) > state.model.context_tokens * _FULL
+def is_nearly_full(state: RunState, tokens: int) -> bool:
+    return tokens > state.model.context_tokens * _FULL
 
 
 def compaction(state: RunState, store: Store, context_tokens: int | None = None) -> TranscriptCompacted | None:

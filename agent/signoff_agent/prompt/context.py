@@ -7,8 +7,8 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 
 from signoff_checks.goal import Results
-from signoff_checks.policy.paths import is_secret
-from signoff_checks.proof.origin import importable
+from signoff_checks.paths import is_secret
+from signoff_checks.runners.origin import importable
 from signoff_checks.trees.change import text_of
 from signoff_checks.trees.store import Store
 from signoff_checks.trees.syntax import parse

@@ -6,7 +6,7 @@ from signoff_agent.journal.events import Event, ModelReplied
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Message, Usage
-from signoff_agent.prompt.redact import redactor_for
+from signoff_agent.prompt.redact import Redactor
 
 
 @dataclass(frozen=True)
@@ -21,12 +21,11 @@ class Exchange:
 
 def exchanges(run: str) -> list[Exchange]:
     found: list[Exchange] = []
+    redactors = {personal: Redactor(run, personal) for personal in (True, False)}
 
     def note(event: Event, state: RunState) -> None:
         if isinstance(body := event.body, ModelReplied):
-            *request, reply = map(
-                redactor_for(run, state.model.redact_personal_data).hide_message, state.transcript.messages
-            )
+            *request, reply = redactors[state.model.redact_personal_data].hide_messages(state.transcript.messages)
             before = [*found[-1].request, found[-1].reply] if found else []
             found.append(
                 Exchange(body.model, tuple(request), reply, body.reply.usage, request[: len(before)] == before)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from signoff_agent.journal.events import Noted
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import Change, text_of
 from signoff_checks.trees.store import Store
 from signoff_checks.words import shortened

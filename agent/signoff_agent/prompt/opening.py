@@ -8,12 +8,11 @@ from pathlib import PurePosixPath
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.transcript import GUIDES
 from signoff_agent.memory.lesson import Lesson
-from signoff_agent.memory.recall import reminder
 from signoff_agent.prompt.context import excerpt, named_files, relevant_files
 from signoff_agent.prompt.feedback import failure_text
 from signoff_agent.prompt.fence import fenced, fenced_diff
-from signoff_agent.prompt.room import output_budget
-from signoff_agent.tools.read import listing
+from signoff_agent.prompt.reminder import reminder
+from signoff_agent.prompt.room import output_budget, path_list
 from signoff_checks.goal import Goal, Results
 from signoff_checks.trees.change import SYMLINK, lines_of, text_of
 from signoff_checks.trees.store import Store
@@ -86,7 +85,7 @@ class Opening:
         sources, whole = _sources(store, state.tree, self.places, size)
         deeper, deeper_files = _guides(state, store, whole, known=guides)
         rest = [path for path in store.entries(state.tree) if path not in (*whole, *guides, *deeper_files)]
-        others = [fenced("the names of the other files", listing(rest, "", size // 12))] if rest else []
+        others = [fenced("the names of the other files", path_list(rest, "", size // 12))] if rest else []
         source = next((path for path in whole if not self.goal.contract.judges(path)), None)
         if state.started.asks_plan:
             closing = _PLAN if failures else f"{_PLAN} {_REPRODUCE}"

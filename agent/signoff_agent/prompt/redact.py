@@ -6,8 +6,9 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
+from functools import cached_property
 
+from signoff_agent.models.conversion import Conversion
 from signoff_agent.models.profile import Models
 from signoff_agent.models.reply import Message, Model, Prompt, Reply
 from signoff_agent.settings import api_key
@@ -54,14 +55,8 @@ class Redactor:
     salt: str
     personal: bool = True
     _values: dict[str, str] = field(default_factory=dict)
-    _hidden: dict[str, str] = field(default_factory=dict)
 
     def hide(self, text: str) -> str:
-        if text not in self._hidden:  # every request repeats the conversation so far
-            self._hidden[text] = self._hide(text)
-        return self._hidden[text]
-
-    def _hide(self, text: str) -> str:
         text = _SECRETS.sub(lambda found: self._placeholder("SECRET", found[0]), text)
         for pattern in _NAMED_SECRETS:
             text = pattern.sub(self._hide_value, text)
@@ -82,7 +77,11 @@ class Redactor:
         self._values[name] = value
         return name
 
-    def hide_message(self, message: Message) -> Message:
+    @cached_property
+    def hide_messages(self) -> Conversion[Message]:
+        return Conversion(self._hide_message)
+
+    def _hide_message(self, message: Message) -> Message:
         calls = tuple(replace(call, arguments=_in_strings(call.arguments, self.hide)) for call in message.calls)
         return replace(message, text=self.hide(message.text), calls=calls)
 
@@ -94,11 +93,6 @@ class Redactor:
         return replace(message, text=self.restore(message.text), calls=calls)
 
 
-@lru_cache(maxsize=4)
-def redactor_for(run: str, personal: bool) -> Redactor:
-    return Redactor(run, personal)
-
-
 def _in_strings(arguments: str, change: Callable[[str], str]) -> str:
     """Change each string of some JSON, and leave the rest of its text as it is."""
 
@@ -107,7 +101,7 @@ def _in_strings(arguments: str, change: Callable[[str], str]) -> str:
             value = json.loads(found[0], strict=False)
         except ValueError:
             return found[0]
-        return found[0] if change(value) == value else json.dumps(change(value))
+        return found[0] if (result := change(value)) == value else json.dumps(result)
 
     return re.sub(r'"(?:[^"\\]|\\.)*+"', changed, arguments, flags=re.DOTALL)
 
@@ -123,6 +117,6 @@ class Redacting:
     redactor: Redactor
 
     def reply(self, prompt: Prompt, hear: Callable[[str], None]) -> Reply:
-        hidden = [self.redactor.hide_message(message) for message in prompt.messages]
+        hidden = self.redactor.hide_messages(prompt.messages)
         reply = self.inner.reply(replace(prompt, messages=hidden), hear)
         return replace(reply, message=self.redactor.restore_message(reply.message))

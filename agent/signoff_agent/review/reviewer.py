@@ -12,7 +12,7 @@ from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.models.reply import Message
 from signoff_agent.prompt.fence import fenced
 from signoff_checks.findings import Finding
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import FileChange, lines_of
 from signoff_checks.words import shortened
 

@@ -1,16 +1,15 @@
 """The tools that only look."""
 
 import itertools
-from collections import Counter
-from collections.abc import Iterable
 
 from signoff_agent.prompt.feedback import LOG_PREFIX
 from signoff_agent.prompt.fence import fenced
+from signoff_agent.prompt.room import fitting, path_list
 from signoff_agent.tools.result import Refused, Result
 from signoff_agent.tools.schemas import ListFiles, ReadFile, Search
 from signoff_agent.tools.workspace import Workspace
 from signoff_checks.execution.logs import without_colour
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import lines_of, text_of
 from signoff_checks.trees.git import GitError
 
@@ -20,17 +19,7 @@ _LONGEST_LINE = 2000
 def list_files(workspace: Workspace, arguments: ListFiles) -> Result:
     folder = workspace.resolve(arguments.path)
     paths = workspace.under(folder) or [workspace.existing(arguments.path)]
-    return Result(fenced("file names", listing(paths, folder, workspace.budget)))
-
-
-def listing(paths: list[str], folder: str, size: int) -> str:
-    """Every path if they fit; otherwise one level, with a count for each folder."""
-    if sum(map(len, paths)) + len(paths) > size:
-        depth = len(folder.split("/")) + 1 if folder else 1
-        tops = Counter("/".join(path.split("/")[:depth]) + ("/" if path.count("/") >= depth else "") for path in paths)
-        paths = [f"{top} ({count} files)" if top.endswith("/") else top for top, count in tops.items()]
-    shown = _fitting(paths, size)
-    return "\n".join(shown) + (f"\n[{len(paths) - len(shown)} more]" if len(shown) < len(paths) else "")
+    return Result(fenced("file names", path_list(paths, folder, workspace.budget)))
 
 
 def search(workspace: Workspace, arguments: Search) -> Result:
@@ -52,7 +41,7 @@ def search(workspace: Workspace, arguments: Search) -> Result:
     found = [f"{path}:{number}: {text.rstrip()[:300]}" for path, number, text in rows if not is_secret(path)]
     if not found:
         return Result("No line matches.")
-    shown = _fitting(found, workspace.budget // 2)
+    shown = fitting(found, workspace.budget // 2)
     more = f"\n{len(found) - len(shown)} more lines match. Narrow the pattern or the path." if shown != found else ""
     return Result(fenced("search results", "\n".join(shown)) + more)
 
@@ -82,17 +71,7 @@ def _read_log(workspace: Workspace, name: str, start: int, end: int | None) -> R
 def _page(name: str, lines: list[str], start: int, total: int, size: int) -> str:
     if not lines:
         return f"{name} has {total} lines; there is nothing from line {start} in that range."
-    shown = _fitting((row if len(row) <= _LONGEST_LINE else f"{row[:_LONGEST_LINE]}[line cut]" for row in lines), size)
+    shown = fitting((row if len(row) <= _LONGEST_LINE else f"{row[:_LONGEST_LINE]}[line cut]" for row in lines), size)
     last = start + len(shown) - 1
     more = f"\nRead on with start={last + 1}." if len(shown) < len(lines) else ""
     return fenced(name if len(shown) == total else f"{name}, lines {start}-{last} of {total}", "\n".join(shown)) + more
-
-
-def _fitting(rows: Iterable[str], size: int) -> list[str]:
-    shown: list[str] = []
-    for row in rows:
-        size -= len(row) + 1
-        if size < 0 and shown:
-            break
-        shown.append(row)
-    return shown

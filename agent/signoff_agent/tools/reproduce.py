@@ -7,12 +7,12 @@ from signoff_agent.workbench import Workbench
 from signoff_checks.goal import Results
 
 
-def reproductions(bench: Workbench, results: Results) -> Result:
+def reproductions(workbench: Workbench, results: Results) -> Result:
     """`results` are of the workspace. The text is empty if they hold no new test that fails on the base."""
-    state = bench.state
+    state = workbench.state
     if state.started.unchecked or not state.baseline or set(state.baseline.targets) - set(state.reproductions):
         return Result("")
-    found = bench.gate.reproductions(bench.goal, state.tree, results)
+    found = workbench.gate.reproductions(workbench.goal, state.tree, results)
     waived = {waiver.target for waiver in state.waived_targets}
     confirmed, text = tuple(sorted(found.confirmed - waived)), ""
     if found.refused:

@@ -6,9 +6,9 @@ from signoff_agent.approval.asking import ask
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Call
-from signoff_agent.models.router import move_up
 from signoff_agent.progress.plan import plan_text
 from signoff_agent.progress.proofs import judge_steps
+from signoff_agent.progress.router import move_up
 from signoff_agent.progress.stuck import STEP_FAILURES_TO_REPLAN
 from signoff_agent.prompt.feedback import REPLAN, results_text
 from signoff_agent.prompt.room import output_budget
@@ -24,12 +24,12 @@ from signoff_checks.words import counted
 _HEAR_FIRST = Result("Not finished yet: the person has something to say first.")
 
 
-def set_plan(bench: Workbench, call: Call, arguments: SetPlan) -> Result:
+def set_plan(workbench: Workbench, call: Call, arguments: SetPlan) -> Result:
     steps = tuple(e.Step(step.title, tuple(step.proof)) for step in arguments.steps)
-    if bench.state.started.asks_plan:
-        what = "a new plan" if bench.state.plan else "a plan"
+    if workbench.state.started.asks_plan:
+        what = "a new plan" if workbench.state.plan else "a plan"
         reason = f"the model proposes {what} of {counted(len(steps), 'step')}"
-        return Result("", asks=ask(bench.run, "plan", reason, words=plan_text(steps).splitlines(), call=call.id))
+        return Result("", asks=ask(workbench.run, "plan", reason, words=plan_text(steps).splitlines(), call=call.id))
     return adopt_plan(steps)
 
 
@@ -39,14 +39,14 @@ def adopt_plan(steps: tuple[e.Step, ...]) -> Result:
     return Result(f"Plan set. Now do step 1: {steps[0].title}", events=(e.PlanSet(steps, tests),))
 
 
-def finish(bench: Workbench, arguments: Finish) -> Result:
-    state = bench.state
+def finish(workbench: Workbench, arguments: Finish) -> Result:
+    state = workbench.state
     if _follows_a_failed_edit(state):
         raise Refused("not finished, because your edit did not apply and nothing has changed. Send the edit again.")
     if state.unheard:
         return _HEAR_FIRST
     if state.progress.has_later_steps:
-        return end_step(bench)
+        return end_step(workbench)
     return Result("The checks will now judge your work.", events=(e.FinishClaimed(arguments.summary.strip()),))
 
 
@@ -55,16 +55,16 @@ def report_no_change(state: RunState, arguments: ReportNoChange) -> Result:
     return _HEAR_FIRST if state.unheard else Result("The checks will now judge your claim.", events=(claim,))
 
 
-def end_step(bench: Workbench) -> Result:
+def end_step(workbench: Workbench) -> Result:
     """Runs the step's proof, and again those of the steps that are ticked already."""
-    state, progress = bench.state, bench.state.progress
+    state, progress = workbench.state, workbench.state.progress
     due = sorted(n for n in {progress.current, *progress.proven, *progress.reopened} if state.plan[n].proof)
     if not due or state.started.unchecked:
         return Result(_now_do(state, progress.claimed + 1), events=(e.StepClaimed(),))
-    results = _run_proofs(bench, [proof for n in due for proof in state.plan[n].proof])
+    results = _run_proofs(workbench, [proof for n in due for proof in state.plan[n].proof])
     proven, red = judge_steps(state.plan, due, results)
-    reproduced = reproductions(bench, results)
-    if _only_reproduces(bench, reproduced):  # then red is what its test should be
+    reproduced = reproductions(workbench, results)
+    if _only_reproduces(workbench, reproduced):  # then red is what its test should be
         red = tuple(n for n in red if n != progress.current)
     moves_on = not progress.reopened and progress.current not in red
     events = [*reproduced.events, e.StepsJudged(proven, red)]
@@ -83,17 +83,17 @@ def end_step(bench: Workbench) -> Result:
     return Result(text, ok=False, events=tuple(events))
 
 
-def _run_proofs(bench: Workbench, proofs: Sequence[str]) -> Results:
+def _run_proofs(workbench: Workbench, proofs: Sequence[str]) -> Results:
     try:
-        return bench.gate.preview(bench.goal, bench.state.tree, proofs)
+        return workbench.gate.preview(workbench.goal, workbench.state.tree, proofs)
     except SetupFailed:  # the gate will say so
         return {}
 
 
-def _only_reproduces(bench: Workbench, found: Result) -> bool:
-    state = bench.state
+def _only_reproduces(workbench: Workbench, found: Result) -> bool:
+    state = workbench.state
     is_known = bool(found.events or state.reproductions)
-    return is_known and all(map(bench.contract.is_test, bench.store.paths(Change(state.base, state.tree))))
+    return is_known and all(map(workbench.contract.is_test, workbench.store.paths(Change(state.base, state.tree))))
 
 
 def _now_do(state: RunState, step: int) -> str:

@@ -12,8 +12,8 @@ from signoff_agent.prompt.room import output_budget
 from signoff_agent.tools.result import Refused
 from signoff_agent.workbench import Workbench
 from signoff_checks.contract.schema import Contract
-from signoff_checks.limits import FILE
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.limits import WHOLE_FILE
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import SYMLINK, Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import is_git_folder
@@ -31,8 +31,14 @@ class Workspace:
     logs: Path
 
     @staticmethod
-    def of(bench: Workbench) -> "Workspace":
-        return Workspace(bench.state, bench.store, bench.project.checkout, bench.contract, bench.gate.sampler.logs)
+    def of(workbench: Workbench) -> "Workspace":
+        return Workspace(
+            workbench.state,
+            workbench.store,
+            workbench.project.checkout,
+            workbench.contract,
+            workbench.gate.sampler.logs,
+        )
 
     @property
     def entries(self) -> Mapping[str, Entry]:
@@ -88,7 +94,7 @@ class Workspace:
 
     def stored(self, path: str) -> bytes:
         """Not for the model's eyes: it may be a secrets file."""
-        if objection := FILE.objection(path, self.store.size(self.entries[path])):
+        if objection := WHOLE_FILE.objection(path, self.store.size(self.entries[path])):
             raise Refused(objection)
         return self.store.contents([self.entries[path]])[0]
 

@@ -14,7 +14,7 @@ from signoff_agent.tools.schemas import DeleteFile, EditFile, WriteFile
 from signoff_agent.tools.splice import spliced, view, with_lf
 from signoff_agent.tools.workspace import Workspace
 from signoff_checks.execution.process import MASK
-from signoff_checks.policy.paths import matches, protection
+from signoff_checks.paths import matches, protection
 from signoff_checks.trees.change import FILE, Entry
 
 _ELISION = re.compile(

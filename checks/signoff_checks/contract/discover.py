@@ -9,7 +9,7 @@ from pathlib import PurePosixPath
 from typing import Literal
 
 from signoff_checks.contract.schema import Check, Contract
-from signoff_checks.policy.paths import TESTS, matches
+from signoff_checks.paths import TESTS, matches
 from signoff_checks.trees.change import text_of
 from signoff_checks.trees.store import Store
 

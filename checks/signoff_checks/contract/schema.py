@@ -17,8 +17,8 @@ from pydantic import (
     model_validator,
 )
 
+from signoff_checks import paths
 from signoff_checks.execution.grants import normal_grant
-from signoff_checks.policy import paths
 
 
 def _command(value: str) -> str:

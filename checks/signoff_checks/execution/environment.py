@@ -9,7 +9,7 @@ from dotenv import dotenv_values
 from signoff_checks.execution.grants import Grants
 from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.home import digest, home
-from signoff_checks.policy.paths import is_secret, matches
+from signoff_checks.paths import is_secret, matches
 
 # Left over from earlier runs of the checkout's code, so they would show the wrong code or the wrong result.
 STALE = (

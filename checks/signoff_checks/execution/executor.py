@@ -19,7 +19,7 @@ from signoff_checks.execution.environment import STALE, Environment, is_dotenv, 
 from signoff_checks.execution.grants import MODEL_KEY, Grants
 from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.process import SHORTEST_SECRET, Cancel, Exit, Mask, run_process
-from signoff_checks.policy.paths import is_secret, matches
+from signoff_checks.paths import is_secret, matches
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.layout import Layout, laid_out, remove
 from signoff_checks.trees.store import Store

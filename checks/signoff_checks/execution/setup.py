@@ -13,7 +13,7 @@ from signoff_checks.execution.grants import Grants
 from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.logs import tail
 from signoff_checks.home import digest, repository_home, write_atomically
-from signoff_checks.policy.paths import is_manifest
+from signoff_checks.paths import is_manifest
 
 _TIMEOUT_SECONDS = 1800
 # Installers find the machine's package index in these.

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterator
 
-from signoff_checks.policy.paths import is_manifest
+from signoff_checks.paths import is_manifest
 from signoff_checks.trees.change import FileChange, text_of
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from signoff_checks.contract.schema import Rule
 from signoff_checks.findings import Finding
-from signoff_checks.policy.paths import matches
+from signoff_checks.paths import matches
 from signoff_checks.trees.change import FileChange
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Finding, Waiver
+from signoff_checks.paths import matches
 from signoff_checks.policy import repo_rules, secrets
 from signoff_checks.policy.dependencies import new_dependencies
 from signoff_checks.policy.existing_tests import alters_existing_test
-from signoff_checks.policy.paths import matches
 from signoff_checks.policy.scope import outside_allowed_paths
 from signoff_checks.trees.change import EXECUTABLE, SYMLINK, FileChange
 

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Finding
-from signoff_checks.policy.paths import matches
+from signoff_checks.paths import matches
 from signoff_checks.trees.change import FileChange
 
 _CHURN_LINES = 5

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from signoff_checks.findings import Finding
-from signoff_checks.policy.paths import SCRIPT_SUFFIXES
+from signoff_checks.paths import SCRIPT_SUFFIXES
 from signoff_checks.proof.literals import answers_by_rote, literals_in, script_answers_by_rote
 from signoff_checks.trees.change import FileChange, text_of
 from signoff_checks.trees.syntax import parse

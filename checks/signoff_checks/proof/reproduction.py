@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.goal import Goal
 from signoff_checks.proof.flaky import differing
-from signoff_checks.proof.origin import importable
+from signoff_checks.runners.origin import importable
 from signoff_checks.runners.pytest import Selection
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.sampler import Sampler

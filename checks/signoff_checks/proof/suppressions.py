@@ -6,7 +6,7 @@ import tokenize
 from collections import Counter
 from collections.abc import Iterator
 
-from signoff_checks.policy.paths import SCRIPT_SUFFIXES
+from signoff_checks.paths import SCRIPT_SUFFIXES
 from signoff_checks.trees.change import FileChange
 
 _PYTHON = re.compile(rb"(?i)#\s*(noqa|nosec|type:\s*ignore|(ruff|flake8|mypy|pyright|pylint|isort)\s*:).*")

@@ -12,7 +12,7 @@ from typing import Any
 from signoff_checks.contract.schema import Check
 from signoff_checks.execution.executor import Box
 from signoff_checks.execution.logs import last_line, tail, without_colour
-from signoff_checks.proof.origin import project_modules
+from signoff_checks.runners.origin import project_modules
 from signoff_checks.runners.result import START_UP, Case, CheckResult, Outcome
 
 Selection = Mapping[str, str]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signoff_checks.errors import SignoffError, UsageError
-from signoff_checks.policy.paths import is_secret
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.apply import apply
 from signoff_checks.trees.capture import capture_folder
 from signoff_checks.trees.change import SUBMODULE, Change

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 from defusedxml import ElementTree
 
-from signoff_agent.bench.results import Entry, Ledger, Settings, opened, without_folders
+from signoff_agent.bench.results import Ledger, Settings, TaskNote, opened, without_folders
 from signoff_agent.bench.table.chart import chart
 from signoff_agent.bench.table.intervals import mcnemar, newcombe, wilson
 from signoff_agent.bench.table.report import as_json, report_of
@@ -16,7 +16,7 @@ from signoff_tui.figures.tables import markdown, show
 from support import ROOT
 from support.bench import result
 
-TASKS = {name: Entry("ordinary", name) for name in "abc"} | {"d": Entry("already-fixed", "d")}
+TASKS = {name: TaskNote("ordinary", name) for name in "abc"} | {"d": TaskNote("already-fixed", "d")}
 SETTINGS = Settings(Limits(max_cost_usd=2), True, "1", {"m": {"temperature": 0}}, TASKS, check_usd_per_hour=10)
 RESULTS = [
     result("a", "baseline"),
@@ -67,7 +67,7 @@ def test_every_figure(tmp_path):
 
 def test_the_bootstrap_needs_five_tasks_and_may_have_no_upper_end(tmp_path):
     def page(results):
-        settings = replace(SETTINGS, tasks=TASKS | {"e": Entry("lint", "e")})
+        settings = replace(SETTINGS, tasks=TASKS | {"e": TaskNote("lint", "e")})
         return markdown(list(tables(report_of(Ledger(tmp_path, settings, results)))))
 
     assert "| Median attempts | 1 | 1.5 | +0.5 |" in page(RESULTS)
@@ -86,7 +86,7 @@ def test_a_narrow_terminal_keeps_each_interval_whole(tmp_path, capsys, monkeypat
 
 
 def test_a_task_counts_in_both_arms_or_in_neither(tmp_path):
-    settings = replace(SETTINGS, tasks=TASKS | {"a": Entry("ordinary", "a", broken="no tests")})
+    settings = replace(SETTINGS, tasks=TASKS | {"a": TaskNote("ordinary", "a", broken="no tests")})
     report = as_json(report_of(Ledger(tmp_path, settings, RESULTS[:-1])))
     assert [arm["tasks"] for arm in report["arms"].values()] == [2, 2]
     assert (report["unfinished"], report["broken"]) == (["d"], [{"task": "a", "reason": "no tests"}])
@@ -116,7 +116,7 @@ def test_names_stay_text_in_every_form(tmp_path, capsys):
         ({"limits": Limits(max_cost_usd=2, max_model_calls=5)}, "max_model_calls was 60, not 5"),
         ({"models": {"m": {"temperature": 1}}}, "m's temperature was 0, not 1"),
         ({"sandboxed": False}, "sandboxed was True"),
-        ({"tasks": {"a": Entry("ordinary", "edited")}}, "task a has changed"),
+        ({"tasks": {"a": TaskNote("ordinary", "edited")}}, "task a has changed"),
     ],
 )
 def test_settings_are_never_mixed(tmp_path, change, cause):
@@ -132,7 +132,7 @@ def test_a_folder_takes_more_tasks_and_models_from_one_bench_at_a_time(tmp_path)
         ledger.add(RESULTS[0])
         with pytest.raises(UsageError, match="Another bench"), opened(tmp_path, SETTINGS):
             pass
-    with opened(tmp_path, replace(SETTINGS, models={"n": {}}, tasks={"e": Entry("lint", "e")})) as ledger:
+    with opened(tmp_path, replace(SETTINGS, models={"n": {}}, tasks={"e": TaskNote("lint", "e")})) as ledger:
         assert (ledger.results, list(ledger.settings.models), len(ledger.settings.tasks)) == (
             RESULTS[:1],
             ["m", "n"],

@@ -8,7 +8,7 @@ from contextlib import closing
 
 import pytest
 
-from signoff_agent.journal import entry, index
+from signoff_agent.journal import index, listing
 from signoff_agent.journal.events import RunStopped
 from signoff_agent.journal.index import Index
 from signoff_checks.home import home
@@ -17,7 +17,7 @@ from support.stored import store_run
 
 
 def statuses():
-    return {row["run"]: row["status"] for row in Index().entries()}
+    return {row["run"]: row["status"] for row in Index().listings()}
 
 
 def settled():
@@ -41,9 +41,9 @@ def test_runs_appear_change_and_vanish_without_telling_the_index():
 
 
 def test_only_a_changed_journal_is_read_again(monkeypatch):
-    runs, read, entry_of = [store_run(f"0000000{n}") for n in range(3)], [], entry.entry_of
+    runs, read, listing_of = [store_run(f"0000000{n}") for n in range(3)], [], listing.listing_of
     settled()
-    monkeypatch.setattr(entry, "entry_of", lambda run: read.append(run) or entry_of(run))
+    monkeypatch.setattr(listing, "listing_of", lambda run: read.append(run) or listing_of(run))
     runs[1].record([RunStopped("cancelled", "stopped")])
     assert list(statuses().values()).count("cancelled") == 1
     assert read == ["00000001"]
@@ -55,7 +55,7 @@ def test_a_dead_worker_shows_though_the_journal_is_the_same():
         live = Index()
         assert statuses() == {"0000aaaa": "running"}
     assert live.refresh()
-    assert statuses() == {"0000aaaa": live.entries()[0]["status"]} == {"0000aaaa": "interrupted"}
+    assert statuses() == {"0000aaaa": live.listings()[0]["status"]} == {"0000aaaa": "interrupted"}
 
 
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: b"", lambda data: b"N"])

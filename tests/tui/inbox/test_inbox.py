@@ -144,7 +144,7 @@ def test_a_task_from_the_box_is_repaired_and_accepted(repo, model):
         await terminal.sees("show the keys")
         await terminal.press("escape", "enter")
         await terminal.sees("Press enter again")
-        terminal.app.post_message(events.Paste("Traceback:\r\n  add(2, 3)\r\n"))
+        terminal.app.post_message(events.Paste("\x1b[31mTraceback:\x1b[0m\r\n  add(2, 3)\r\n"))
         await terminal.sees("add(2, 3)")
         assert not run_ids()
         await terminal.writes("why?\n\n")

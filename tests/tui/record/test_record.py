@@ -15,10 +15,10 @@ from markdown_it import MarkdownIt
 
 from signoff_agent.handoff.sharing import shareable_brief
 from signoff_agent.journal.run import Run
-from signoff_tui.inbox.launching import run_screen
 from signoff_tui.record.markdown import MOST_BYTES, markdown
 from signoff_tui.record.page import page
 from signoff_tui.record.wording import moment
+from signoff_tui.screens.opening import run_screen
 from support.handoff import Forgery, escalated, sample, take
 from support.screen import on_screen
 

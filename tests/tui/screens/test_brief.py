@@ -8,8 +8,8 @@ from pathlib import Path
 import pytest
 
 from signoff_agent.journal.run import Run
-from signoff_tui.inbox.launching import run_screen
 from signoff_tui.screens.inbox import InboxScreen
+from signoff_tui.screens.opening import run_screen
 from support.handoff import Laptop, escalated, exported, sample
 from support.repo import BUGGY, FIXED, SIGNOFF, TARGET
 from support.screen import on_screen

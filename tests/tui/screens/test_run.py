@@ -6,7 +6,7 @@ import pytest
 
 from signoff_agent import runs
 from signoff_agent.demo.repository import demo_order
-from signoff_agent.starting import create_run
+from signoff_agent.runs.starting import create_run
 from support.journal import only_run
 from support.repo import BUGGY, TESTS, finish
 from support.screen import on_screen

@@ -5,7 +5,7 @@ from argparse import Namespace
 from signoff_agent import runs
 from signoff_agent.demo.repository import demo_order
 from signoff_agent.demo.stories import STORIES
-from signoff_agent.starting import create_run
+from signoff_agent.runs.starting import create_run
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.watching import is_headless, watch
 
@@ -16,9 +16,9 @@ def main(arguments: Namespace) -> int:
         if is_headless(arguments):
             raise UsageError(f"--choose needs the screen. Name a story instead: {', '.join(STORIES)}.")
         from signoff_tui.app import SignoffApp
-        from signoff_tui.screens.stories import StoriesScreen
+        from signoff_tui.dialogs.stories import StoriesDialog
 
-        SignoffApp(chooser := StoriesScreen()).run()
+        SignoffApp(chooser := StoriesDialog()).run()
         if not chooser.showing:
             return 0
         story, stepping = chooser.showing.story, chooser.showing.stepping or stepping

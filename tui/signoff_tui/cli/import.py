@@ -5,10 +5,10 @@ from argparse import Namespace
 from pathlib import Path
 
 from signoff_agent.handoff.importing import import_run
-from signoff_agent.journal.summary import summary
+from signoff_agent.handoff.summary import summary
 from signoff_agent.models.profile import Models, Profile
+from signoff_agent.runs.starting import Order
 from signoff_agent.settings import ModelFlags, choose_models
-from signoff_agent.starting import Order
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.watching import model_flags
 from signoff_tui.record.plain import describe

@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 from pathlib import PurePath
 
-from signoff_agent.journal.index import Entry, Index
+from signoff_agent.journal.index import Index, Listing
 from signoff_tui.terminal import complain
 from signoff_tui.text import one_line
 
@@ -21,8 +21,8 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _line(entry: Entry) -> str:
+def _line(listing: Listing) -> str:
     """The index remembers these lines: change the number in `style` when they change."""
-    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry["started_at"]))
-    where = one_line(PurePath(entry["repository"]).name, 16)
-    return f"{one_line(entry['run'])}  {when}  {entry['status']:<19}  {where:<16}  {one_line(entry['task'], 60)}"
+    when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing["started_at"]))
+    where = one_line(PurePath(listing["repository"]).name, 16)
+    return f"{one_line(listing['run'])}  {when}  {listing['status']:<19}  {where:<16}  {one_line(listing['task'], 60)}"

@@ -3,8 +3,8 @@
 import json
 from argparse import Namespace
 
+from signoff_agent.handoff.summary import summary
 from signoff_agent.journal.run import Run, find_run
-from signoff_agent.journal.summary import reason, summary
 from signoff_tui import headless
 from signoff_tui.cli.watching import is_headless
 from signoff_tui.text import one_line
@@ -17,7 +17,7 @@ def main(arguments: Namespace) -> int:
         print(
             json.dumps(summary(run))
             if arguments.json
-            else f"\nRun {run.id}: {run.status()}\n{one_line(reason(run.state))}"
+            else f"\nRun {run.id}: {run.status()}\n{one_line(run.state.reason)}"
         )
         return 0
     from signoff_tui.app import SignoffApp

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from signoff_agent import runs
 from signoff_agent.intake.task import STANDARD_INPUT, read_task
-from signoff_agent.models.tracing import backends
+from signoff_agent.runs.starting import Order, create_run
 from signoff_agent.settings import choose_models
-from signoff_agent.starting import Order, create_run
+from signoff_agent.tracing import backends
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.cli.watching import first_limits, model_flags, watch

@@ -5,8 +5,8 @@ from argparse import Namespace
 
 import msgspec
 
+from signoff_agent.handoff.summary import summary
 from signoff_agent.journal.run import Run, find_run
-from signoff_agent.journal.summary import summary
 from signoff_tui.record.plain import describe
 from signoff_tui.text import safe
 

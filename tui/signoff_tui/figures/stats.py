@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from signoff_agent.bench.stats.totals import Totals
+from signoff_agent.stats.totals import Totals
 from signoff_checks.words import counted
 from signoff_tui.figures.tables import Table, duration
 from signoff_tui.text import money, one_line

@@ -1,1 +1,1 @@
-"""What a person does on the screen, from a key press to the journal."""
+"""What a key does to a run, from its questions to the journal."""

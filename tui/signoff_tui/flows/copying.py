@@ -8,10 +8,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from signoff_checks.errors import UsageError
-from signoff_tui.flows.places import file_named
-from signoff_tui.panes.lines import Lines
-from signoff_tui.panes.prompt import Prompt
+from signoff_tui.places import file_named
 from signoff_tui.text import one_line
+from signoff_tui.widgets.lines import Lines
+from signoff_tui.widgets.question import Question
 
 _MOST_COPIED, _MOST_THROUGH_TERMINAL = 10_000_000, 70_000
 
@@ -37,10 +37,10 @@ async def _copy(pane: Lines) -> str:
     return "The terminal was asked to copy it, but may not have."
 
 
-async def save(pane: Lines, prompt: Prompt) -> None:
+async def save(pane: Lines, question: Question) -> None:
     name, content = pane.copied()
     place, why = f"~/signoff-{name}", ""
-    while place := await prompt.ask(f"{why}Save to a file:", place) or "":
+    while place := await question.ask(f"{why}Save to a file:", place) or "":
         try:
             file = file_named(place)
             if isinstance(content, Path):

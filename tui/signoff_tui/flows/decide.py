@@ -10,7 +10,7 @@ from signoff_agent.progress.budget import renewed
 from signoff_agent.settings import ModelFlags
 from signoff_checks.errors import UsageError
 from signoff_tui.flows.desk import Desk
-from signoff_tui.flows.offers import command_prefix, missing_grants
+from signoff_tui.keys.offers import command_prefix, missing_grants
 
 
 async def approve(desk: Desk) -> None:

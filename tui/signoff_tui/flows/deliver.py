@@ -8,7 +8,7 @@ from signoff_agent.approval.decide import answer, pending_request
 from signoff_agent.approval.request import Decision, Delivery
 from signoff_checks.errors import UsageError
 from signoff_tui.flows.desk import Desk
-from signoff_tui.flows.places import file_named
+from signoff_tui.places import file_named
 from signoff_tui.text import one_line
 
 

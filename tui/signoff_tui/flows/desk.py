@@ -10,7 +10,7 @@ from signoff_agent.approval.request import Request
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_checks.errors import SignoffError
-from signoff_tui.flows.offers import Situation
+from signoff_tui.keys.offers import Situation
 from signoff_tui.text import one_line
 
 if TYPE_CHECKING:
@@ -65,9 +65,9 @@ class Desk:
         return words
 
     async def pick(self, title: str, options: Sequence[str]) -> int | None:
-        from signoff_tui.screens.picker import PickerScreen
+        from signoff_tui.dialogs.picker import PickerDialog
 
-        picked = await self.screen.app.push_screen_wait(PickerScreen(title, options))
+        picked = await self.screen.app.push_screen_wait(PickerDialog(title, options))
         return picked[0] if picked else None
 
     def say(self, text: str) -> None:

@@ -11,7 +11,7 @@ from typing import Any
 from textual.app import App, SuspendNotSupported
 
 from signoff_checks.errors import UsageError
-from signoff_tui.screens.editor import EditorScreen
+from signoff_tui.dialogs.editor import EditorDialog
 from signoff_tui.text import safe
 
 
@@ -49,7 +49,7 @@ async def edit_content(app: App[Any], name: str, content: bytes, saving: str = "
     plain = text.replace("\r\n", "\n")
     if safe(plain) != plain or 0 < text.count("\r\n") < text.count("\n"):
         raise UsageError("The built-in editor would alter this text's special bytes. Set EDITOR to edit it.")
-    result = await app.push_screen_wait(EditorScreen(name, text, saving))
+    result = await app.push_screen_wait(EditorDialog(name, text, saving))
     return None if result is None else (mark + result).encode()
 
 

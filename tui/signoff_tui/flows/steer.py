@@ -2,8 +2,8 @@
 
 from signoff_agent import runs
 from signoff_checks.errors import UsageError
-from signoff_tui.flows.actions import ACTIONS
 from signoff_tui.flows.desk import Desk
+from signoff_tui.keys.actions import ACTIONS
 
 
 async def send(desk: Desk) -> None:

@@ -1,15 +1,15 @@
 """Asking less of a run: fewer targets, or one waived by name."""
 
 from signoff_agent import runs
+from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.flows.desk import Desk
-from signoff_tui.flows.offers import red_targets
-from signoff_tui.screens.picker import PickerScreen
+from signoff_tui.keys.offers import red_targets
 
 
 async def narrow(desk: Desk) -> None:
     assert desk.state.baseline
     targets = desk.state.baseline.targets
-    picker = PickerScreen("Which must turn green? The others will count as pre-existing.", targets, several=True)
+    picker = PickerDialog("Which must turn green? The others will count as pre-existing.", targets, several=True)
     if kept := await desk.screen.app.push_screen_wait(picker):
         await desk.do(runs.narrow_targets, [targets[index] for index in kept])
 

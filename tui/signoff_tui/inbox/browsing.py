@@ -16,8 +16,8 @@ from signoff_agent.journal.index import Index
 from signoff_tui.inbox import words
 from signoff_tui.inbox.rows import GROUPS, Filter, Row, grouped
 from signoff_tui.inbox.run_list import RunList
-from signoff_tui.panes.keyline import KeyLabel
 from signoff_tui.text import one_line
+from signoff_tui.widgets.keyline import KeyLabel
 
 _POLL_SECONDS, _AGE_SECONDS = 0.5, 30
 _POLLING_SHARE = 0.01  # of a core, however many runs there are
@@ -43,7 +43,7 @@ class Browser(Widget):
     def __init__(self, *, in_repository: bool) -> None:
         super().__init__()
         self._index, self._wish, self._in_repository = Index(), Filter(), in_repository
-        self.entries = self._index.entries()
+        self.listings = self._index.listings()
         self.waiting: set[str] = set()
         """The runs that need a person, whatever the filter."""
         self.runs, self._tabs, self._details = RunList(), KeyLabel(id="groups"), Static()
@@ -71,28 +71,28 @@ class Browser(Widget):
             if not changed:
                 pause = max(_POLL_SECONDS, (time.process_time() - began) / _POLLING_SHARE)
             if changed or time.monotonic() - drawn_at > _AGE_SECONDS:
-                before, self.entries, drawn_at = self.waiting, self._index.entries(), time.monotonic()
+                before, self.listings, drawn_at = self.waiting, self._index.listings(), time.monotonic()
                 self._draw()
                 if self.waiting - before:
                     self.app.bell()
 
     def catch_up(self) -> None:
         self._index.refresh()
-        self.entries = self._index.entries()
+        self.listings = self._index.listings()
         self._draw()
 
     def _draw(self, *, stay: bool = True) -> None:
-        wish, groups = self._wish, grouped(self.entries, self._wish)
+        wish, groups = self._wish, grouped(self.listings, self._wish)
         rows = [row for group in GROUPS if wish.group in (None, group) for row in groups[group]]
-        instead = words.no_runs(any_at_all=bool(self.entries), in_repository=self._in_repository)
+        instead = words.no_runs(any_at_all=bool(self.listings), in_repository=self._in_repository)
         self.runs.show(rows, instead, stay=stay)
         self.runs.border_title = Content(
             "Runs" + f" in {one_line(PurePath(wish.repository).name)}" * bool(wish.repository)
         )
         self.runs.border_subtitle = words.unreadable(len(self._index.problems))
-        everything = groups if wish == Filter(wish.group) else grouped(self.entries, Filter())
+        everything = groups if wish == Filter(wish.group) else grouped(self.listings, Filter())
         self.waiting = {row.id for row in everything["needs you"]}
-        self.query_one("#filters").display = bool(self.entries) or wish != Filter()
+        self.query_one("#filters").display = bool(self.listings) or wish != Filter()
         self._tabs.update(words.tabs(groups, wish.group))
 
     @property
@@ -120,7 +120,7 @@ class Browser(Widget):
 
     def switch_repository(self) -> None:
         row = None if self._wish.repository else self.chosen
-        self._narrow(replace(self._wish, repository=row.entry["repository"] if row else ""))
+        self._narrow(replace(self._wish, repository=row.listing["repository"] if row else ""))
 
     def show_all(self) -> None:
         self.search.clear()

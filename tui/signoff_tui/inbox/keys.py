@@ -3,7 +3,7 @@
 from textual.binding import Binding, BindingType
 
 from signoff_tui.inbox.rows import Row
-from signoff_tui.panes.keyline import Key
+from signoff_tui.widgets.keyline import Key
 
 BINDINGS: list[BindingType] = [
     Binding("enter", "open", "open the run; an escalation opens on its brief"),

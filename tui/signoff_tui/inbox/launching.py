@@ -1,18 +1,16 @@
-"""What the inbox starts and opens. Each function imports what it needs, so that the first paint waits for none."""
+"""What the inbox starts. Each function imports what it needs, so that the first paint waits for none."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from textual.screen import Screen
-
 if TYPE_CHECKING:
-    from signoff_agent.starting import Order
+    from signoff_agent.runs.starting import Order
 
 
 def start_task(cwd: Path, task: str) -> str:
-    from signoff_agent.models.tracing import backends
+    from signoff_agent.runs.starting import Order
     from signoff_agent.settings import ModelFlags, choose_models
-    from signoff_agent.starting import Order
+    from signoff_agent.tracing import backends
 
     backends()  # refuses tracing that is asked for and cannot work
     return _start(Order(cwd, choose_models(ModelFlags()), task))
@@ -26,7 +24,7 @@ def start_demo(story: str, stepping: bool) -> str:
 
 def _start(order: "Order") -> str:
     from signoff_agent import runs
-    from signoff_agent.starting import create_run
+    from signoff_agent.runs.starting import create_run
 
     run = create_run(order)
     runs.wake(run)
@@ -38,17 +36,3 @@ def resume(run: str) -> None:
     from signoff_agent.journal.run import Run
 
     runs.resume(Run(run), runs.Resumption())
-
-
-def run_screen(run: str) -> Screen[None]:
-    from signoff_tui.feed import LiveFeed
-    from signoff_tui.screens.run import RunScreen
-
-    return RunScreen(LiveFeed(run), briefs=True)
-
-
-def replay_screen(run: str) -> Screen[None]:
-    from signoff_tui.feed import ReplayedFeed
-    from signoff_tui.screens.replay import ReplayScreen
-
-    return ReplayScreen(ReplayedFeed(run))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
-from signoff_agent.journal.index import Entry
+from signoff_agent.journal.index import Listing
 
 Group = Literal["needs you", "running", "stopped", "done"]
 GROUPS: tuple[Group, ...] = ("needs you", "running", "stopped", "done")
@@ -14,28 +14,28 @@ _RESUMABLE = ("interrupted", "error", "cancelled")
 
 @dataclass(slots=True)
 class Row:
-    entry: Entry
+    listing: Listing
 
     @property
     def id(self) -> str:
-        return str(self.entry["run"])
+        return str(self.listing["run"])
 
     @property
     def status(self) -> str:
-        return str(self.entry["status"])
+        return str(self.listing["status"])
 
     @property
     def repository(self) -> PurePath:
-        return PurePath(self.entry["repository"])
+        return PurePath(self.listing["repository"])
 
     @property
     def group(self) -> Group:
-        if self.entry["finished"]:
+        if self.listing["finished"]:
             return "done"
         if self.status == "running":
             return "running"
         # Someone stopped the one on purpose, and nobody answers the bench's runs.
-        return "stopped" if self.status == "cancelled" or self.entry["purpose"] == "bench" else "needs you"
+        return "stopped" if self.status == "cancelled" or self.listing["purpose"] == "bench" else "needs you"
 
     @property
     def can_resume(self) -> bool:
@@ -44,11 +44,15 @@ class Row:
     @property
     def reason(self) -> str:
         gone = "Its worker is gone. Nothing is lost, and it can be resumed."
-        claim = "Not checked here. It says: " * bool(self.entry["judged_elsewhere"] and self.entry["needs"] == "accept")
-        return gone if self.status == "interrupted" else f"{claim}{self.entry['reason']}"
+        claim = "Not checked here. It says: " * bool(
+            self.listing["judged_elsewhere"] and self.listing["needs"] == "accept"
+        )
+        return gone if self.status == "interrupted" else f"{claim}{self.listing['reason']}"
 
     def matches(self, words: Iterable[str]) -> bool:
-        facts = (self.entry[key] or "" for key in ("run", "status", "needs", "verdict", "task", "reason", "repository"))
+        facts = (
+            self.listing[key] or "" for key in ("run", "status", "needs", "verdict", "task", "reason", "repository")
+        )
         text = " ".join(facts).casefold()
         return all(word in text or word in text.replace("_", " ") for word in words)
 
@@ -60,11 +64,11 @@ class Filter:
     search: str = ""
 
 
-def grouped(entries: Iterable[Entry], wish: Filter) -> dict[Group, list[Row]]:
+def grouped(listings: Iterable[Listing], wish: Filter) -> dict[Group, list[Row]]:
     """Every group, so that each can be counted; the latest change comes first in each."""
     groups: dict[Group, list[Row]] = {group: [] for group in GROUPS}
     words = wish.search.casefold().split()
-    for row in map(Row, sorted(entries, key=lambda entry: -entry["updated_at"])):
-        if wish.repository in ("", row.entry["repository"]) and (not words or row.matches(words)):
+    for row in map(Row, sorted(listings, key=lambda listing: -listing["updated_at"])):
+        if wish.repository in ("", row.listing["repository"]) and (not words or row.matches(words)):
             groups[row.group].append(row)
     return groups

@@ -1,18 +1,12 @@
 """The box in which a task is typed or pasted."""
 
-from typing import ClassVar
-
 from textual import events
-from textual.binding import Binding, BindingType
-from textual.message import Message
-from textual.widgets import TextArea
 
 from signoff_tui.inbox.run_list import RunList
+from signoff_tui.widgets.box import Box
 
 
-class TaskBox(TextArea):
-    """A paste arrives whole, so its line ends never send it."""
-
+class TaskBox(Box):
     DEFAULT_CSS = """
     TaskBox, TaskBox:focus {
         height: auto; min-height: 3; max-height: 35%; padding: 0 1; background: $background;
@@ -21,32 +15,17 @@ class TaskBox(TextArea):
     }
     TaskBox:focus { border: round $primary; border-title-color: $primary; }
     TaskBox:nocolor:focus { border: double $primary; }
-    TaskBox .text-area--placeholder { color: $text-muted; }
     """
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "send", priority=True, show=False),
-        Binding("ctrl+j,shift+enter", "new_line", priority=True, show=False),
-    ]
-
-    class Sent(Message):
-        pass
 
     def __init__(self) -> None:
-        super().__init__(
-            placeholder="Say what is wrong, or paste a traceback. ? shows the keys.", highlight_cursor_line=False
-        )
-        self.cursor_blink = False  # an idle inbox draws nothing
+        super().__init__(id="task", compact=False)
+        self.placeholder = "Say what is wrong, or paste a traceback. ? shows the keys."
 
-    async def on_key(self, event: events.Key) -> None:
+    def takes(self, event: events.Key) -> bool:
         if event.character == "?" and not self.text:  # no task begins with one
-            event.prevent_default().stop()
-            await self.screen.run_action("help")
-
-    def action_send(self) -> None:
-        self.post_message(self.Sent())
-
-    def action_new_line(self) -> None:
-        self.call_later(self.insert, "\n")  # after the letters that are still on their way
+            self.call_later(self.screen.run_action, "help")
+            return True
+        return super().takes(event)
 
     def action_cursor_down(self, select: bool = False) -> None:
         if not select and self.cursor_at_end_of_text:

@@ -2,14 +2,15 @@
 
 import time
 from collections.abc import Mapping, Sized
-from pathlib import Path, PurePath
 
 from textual.content import Content
 from textual.style import Style
 
 from signoff_checks.words import counted
 from signoff_tui.inbox.rows import Group, Row
+from signoff_tui.places import short_path
 from signoff_tui.text import money, one_line, safe
+from signoff_tui.themes import VERDICT_COLOURS
 
 _STATUSES = {
     "running": ("◐ running", "$primary"),
@@ -26,7 +27,6 @@ _STATUSES = {
     "declined": ("✗ declined", "$text-muted"),
 }
 _REQUESTS = {"accept": "to accept", "step": "paused"}
-_VERDICTS = {"verified": "$success", "unproven": "$warning", "suspect": "$warning"}
 _AGES = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
 _STATUS_WIDTH, _FIGURES_WIDTH = 16, 13
 
@@ -35,22 +35,18 @@ def age(seconds: float) -> str:
     return next((f"{int(seconds // size)}{unit}" for unit, size in _AGES if seconds >= size), "now")
 
 
-def short_path(path: PurePath) -> str:
-    return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
-
-
 def status(row: Row) -> Content:
-    needs = row.entry["needs"]
-    is_doubtful = needs == "accept" and row.entry["verdict"] != "verified"
+    needs = row.listing["needs"]
+    is_doubtful = needs == "accept" and row.listing["verdict"] != "verified"
     waiting = "to review" if is_doubtful else _REQUESTS.get(needs, f"asks: {needs}")
     words, colour = _STATUSES.get(row.status, (f"● {waiting}", "$warning"))
     return Content.styled(words, f"bold {colour}" if row.group == "needs you" else colour)
 
 
 def verdict(row: Row) -> Content:
-    if row.entry["judged_elsewhere"]:
+    if row.listing["judged_elsewhere"]:
         return Content.styled("imported", "$accent")
-    return Content.styled(row.entry["verdict"] or "", _VERDICTS.get(row.entry["verdict"], "$error"))
+    return Content.styled(row.listing["verdict"] or "", VERDICT_COLOURS.get(row.listing["verdict"], "$error"))
 
 
 def _fit(content: Content, width: int) -> Content:
@@ -58,14 +54,14 @@ def _fit(content: Content, width: int) -> Content:
 
 
 def two_lines(row: Row, width: int, now: float) -> tuple[Content, Content]:
-    entry, cost = row.entry, row.entry["cost_usd"]
+    listing, cost = row.listing, row.listing["cost_usd"]
     rest = width - _STATUS_WIDTH - _FIGURES_WIDTH - 2
     first = Content.assemble(
         _fit(status(row), _STATUS_WIDTH),
-        _fit(Content(one_line(entry["task"], 300)), rest),
+        _fit(Content(one_line(listing["task"], 300)), rest),
         "  ",
         _fit(verdict(row), _FIGURES_WIDTH - 4),
-        (f"{age(now - entry['updated_at']):>4}", "$text-muted"),
+        (f"{age(now - listing['updated_at']):>4}", "$text-muted"),
     )
     second = Content.assemble(
         _fit(Content.styled(f"  {one_line(row.repository.name, _STATUS_WIDTH - 4)}", "$accent"), _STATUS_WIDTH),
@@ -76,14 +72,14 @@ def two_lines(row: Row, width: int, now: float) -> tuple[Content, Content]:
 
 
 def details(row: Row) -> Content:
-    entry = row.entry
-    started = time.strftime("%Y-%m-%d %H:%M", time.localtime(entry["started_at"]))
-    facts = [status(row), verdict(row), Content(money(entry["cost_usd"])), Content(f"started {started}")]
+    listing = row.listing
+    started = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing["started_at"]))
+    facts = [status(row), verdict(row), Content(money(listing["cost_usd"])), Content(f"started {started}")]
     lines = [
         Content.styled(" · ", "$text-muted").join(fact for fact in facts if fact.plain),
         Content.styled(one_line(short_path(row.repository)), "$text-muted"),
     ]
-    for title, text in (("Outcome" if row.group == "done" else "Why", row.reason), ("Task", entry["task"])):
+    for title, text in (("Outcome" if row.group == "done" else "Why", row.reason), ("Task", listing["task"])):
         if text:
             lines += [Content(""), Content.styled(title, "bold $primary"), Content(safe(text[:4000]).expandtabs(4))]
     return Content("\n").join(lines)

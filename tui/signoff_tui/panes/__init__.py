@@ -1,1 +1,1 @@
-"""The parts of the run screen."""
+"""The panes of a run's screen and of its brief."""

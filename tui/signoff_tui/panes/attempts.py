@@ -4,10 +4,11 @@ from textual.content import Content
 from textual.message import Message
 
 from signoff_agent.journal.state import RunState
-from signoff_tui.panes.fitted import FittedLines
-from signoff_tui.panes.line import Line
-from signoff_tui.panes.view import VERDICTS, Since, label
+from signoff_tui.panes.view import VERDICTS, Since
 from signoff_tui.text import one_line
+from signoff_tui.widgets.fitted import FittedLines
+from signoff_tui.widgets.frame import is_roomy
+from signoff_tui.widgets.line import Line
 
 
 class AttemptsPane(FittedLines):
@@ -23,7 +24,7 @@ class AttemptsPane(FittedLines):
         return self.target if isinstance(self.target, int) else None
 
     def update(self, state: RunState, since: Since = None) -> None:
-        roomy, chosen = self.app.size.height >= 32, self.chosen
+        roomy, chosen = is_roomy(self.app), self.chosen
         lines = [_attempt(state, index, since == index, roomy) for index in range(len(state.attempts))]
         lines.append(Line("now" if lines else "No attempt yet", "$text-muted", "● " if lines else ""))
         if lines != self.lines:
@@ -36,7 +37,7 @@ class AttemptsPane(FittedLines):
 
 def _attempt(state: RunState, index: int, is_marked: bool, roomy: bool) -> Line:
     attempt = state.attempts[index]
-    name, judged = label(state, index).removeprefix("attempt "), attempt.judged
+    name, judged = state.label_of(index).removeprefix("attempt "), attempt.judged
     if judged:
         mark, style = VERDICTS[judged.judgement.verdict]
         size = (f"  +{judged.added} -{judged.removed}", "$text-muted")

@@ -1,18 +1,20 @@
 """The brief's two panes of text: the run's story, and the failing output."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from functools import partial
 
 from textual.content import Content
 
 from signoff_agent.handoff.brief import Brief, Tried
 from signoff_tui.panes.checks.logfile import log_line
-from signoff_tui.panes.line import Line, text_lines
 from signoff_tui.record import wording
-from signoff_tui.text import one_line
+from signoff_tui.text import one_line, without_file
+from signoff_tui.themes import VERDICT_COLOURS
+from signoff_tui.widgets.line import Line, labelled_lines
 
 _LABEL = 11
-_STYLES = {"verified": "$success", "failed": "$error", "error": "$error"}
 _TASK_SHOWN = 240
+_labelled = partial(labelled_lines, indent=_LABEL)
 
 
 def story_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
@@ -38,7 +40,7 @@ def appendix_lines(brief: Brief) -> Iterator[Line]:
 
 def _attempt(tried: Tried, room: int | None) -> Iterator[Line]:
     verdict, reasons, gutter = tried.verdict or "not judged", tried.reasons, f"{tried.label:<{_LABEL}}"
-    style = _STYLES.get(verdict, "$warning")
+    style = VERDICT_COLOURS.get(verdict, "$warning")
     outcome = one_line(_gist(reasons[0], room // 2), room // 2) if room and reasons else verdict
     claim = one_line(tried.claim or tried.approach, max(10, room - len(outcome) - len("“” → ")) if room else 300)
     size = (f"  +{tried.added} -{tried.removed}" * (not room), "$text-muted")
@@ -50,15 +52,10 @@ def _attempt(tried: Tried, room: int | None) -> Iterator[Line]:
 
 def _gist(reason: str, room: int) -> str:
     """The test's file goes first, then its name, and the failure itself last."""
-    parts = reason.partition("::")[2] or reason
+    parts = without_file(reason)
     while len(parts) > room and ": " in parts:
         parts = parts.partition(": ")[2]
     return parts
-
-
-def _labelled(label: str, items: Iterable[str], style: str = "") -> Iterator[Line]:
-    for number, line in enumerate(line for item in items for line in text_lines(item)):
-        yield Line(line.text, style, f"{label * (not number):<{_LABEL}}")
 
 
 def output_lines(brief: Brief) -> Iterator[Line]:

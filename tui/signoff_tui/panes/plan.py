@@ -7,9 +7,11 @@ from textual.content import Content
 from signoff_agent.journal.attempt import Attempt
 from signoff_agent.journal.events import Step
 from signoff_agent.journal.state import RunState
-from signoff_tui.panes.lines import Line, Lines
-from signoff_tui.panes.view import Source, label
-from signoff_tui.text import one_line
+from signoff_tui.panes.view import Source
+from signoff_tui.text import one_line, without_file
+from signoff_tui.widgets.frame import set_title
+from signoff_tui.widgets.line import Line
+from signoff_tui.widgets.lines import Lines
 
 _TARGETS_SHOWN, _COMMITS_SHOWN = 100, 20
 _STEPS = {
@@ -35,12 +37,11 @@ class PlanPane(Lines):
         lines = [line for section in (*sections, _recalled(state)) for line in _spaced(list(section))][1:]
         if lines != self.lines:
             self.replace(lines)
-        if self.border_title != (title := "1 Plan" if chosen is None else f"1 Plan ─ {label(state, chosen)}"):
-            self.border_title = title
+        set_title(self, "1 Plan" if chosen is None else f"1 Plan ─ {state.label_of(chosen)}")
 
 
-def short_name(test: str) -> str:
-    return one_line(test.partition("::")[2] or test, 120)
+def _short_name(test: str) -> str:
+    return one_line(without_file(test), 120)
 
 
 def _spaced(section: list[Line]) -> list[Line]:
@@ -57,7 +58,7 @@ def _steps(plan: Sequence[Step], states: Sequence[str], tree: str) -> Iterator[L
         title = Content.assemble((one_line(step.title, 200), style), (f" ({word})" * bool(word), "italic $text-muted"))
         yield Line(title, "", f"{mark} ", mark_style)
         for proof in step.proof:
-            yield Line(short_name(proof), "$text-muted", "  └ ", target=_source(proof, tree))
+            yield Line(_short_name(proof), "$text-muted", "  └ ", target=_source(proof, tree))
 
 
 def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Line]:
@@ -66,18 +67,18 @@ def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Li
     judgement = (attempt.judged and attempt.judged.judgement) if attempt else state.judgement
     if judgement and judgement.no_change:
         yield Line("Passes with no change", "$text-muted")
-        yield from (Line(short_name(test), "", "✓ ", "$success", _source(test, tree)) for test in judgement.no_change)
+        yield from (Line(_short_name(test), "", "✓ ", "$success", _source(test, tree)) for test in judgement.no_change)
         return
     targets, proof = state.baseline.targets, judgement.proof if judgement else ()
     green = sum(target in proof for target in targets)
     yield Line(f"Must turn green  {green}/{len(targets)}" if targets else "Nothing failed at the start", "$text-muted")
     for target in sorted(targets, key=lambda target: target in proof)[:_TARGETS_SHOWN]:
         mark = ("✓ ", "$success") if target in proof else ("○ ", "$error")
-        yield Line(short_name(target), "", *mark, _source(target, tree))
+        yield Line(_short_name(target), "", *mark, _source(target, tree))
     if len(targets) > _TARGETS_SHOWN:
         yield Line(f"and {len(targets) - _TARGETS_SHOWN} more", "$text-muted", "  ")
     for waived in state.waived_targets:
-        yield Line(f"{short_name(waived.target)} (waived)", "$warning", "- ", "$warning")
+        yield Line(f"{_short_name(waived.target)} (waived)", "$warning", "- ", "$warning")
 
 
 def _history(state: RunState) -> Iterator[Line]:

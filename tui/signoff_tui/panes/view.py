@@ -8,16 +8,12 @@ from signoff_agent.journal.events import CheckStarted
 from signoff_agent.journal.state import RunState
 from signoff_checks.findings import Finding, Judgement
 from signoff_checks.trees.change import Change
+from signoff_tui.themes import VERDICT_COLOURS
 
 Since = Literal["start", "previous"] | int | None
 """Where the diff begins. A number is that attempt's result; None is whatever suits the request."""
-VERDICTS = {
-    "verified": ("✓", "bold $success"),
-    "unproven": ("?", "bold $warning"),
-    "suspect": ("?", "bold $warning"),
-    "failed": ("✗", "bold $error"),
-    "error": ("!", "bold $error"),
-}
+_MARKS = {"verified": "✓", "unproven": "?", "suspect": "?", "failed": "✗", "error": "!"}
+VERDICTS = {verdict: (mark, f"bold {VERDICT_COLOURS[verdict]}") for verdict, mark in _MARKS.items()}
 
 
 class Source(NamedTuple):
@@ -86,11 +82,6 @@ def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> 
     )
 
 
-def label(state: RunState, index: int) -> str:
-    number = sum(attempt.by_model for attempt in state.attempts[: index + 1])
-    return f"attempt {number}" if state.attempts[index].by_model else "recheck"
-
-
 def _present(state: RunState) -> tuple[list[CheckRun], Judgement | None]:
     last = state.attempt or (state.attempts[-1] if state.attempts else None)
     # The model's own runs of checks and commands come after the last attempt's.
@@ -108,9 +99,9 @@ def _change(state: RunState, chosen: int | None, since: Since) -> tuple[Change, 
     request = state.pending
     if chosen is None and since is None and request and request.kind == "write":
         return request.change, "proposed"
-    whole, name = (state.change, "now") if chosen is None else (state.attempts[chosen].change, label(state, chosen))
+    whole, name = (state.change, "now") if chosen is None else (state.attempts[chosen].change, state.label_of(chosen))
     if isinstance(since, int):
-        return replace(whole, before=state.attempts[since].change.after), f"{label(state, since)} → {name}"
+        return replace(whole, before=state.attempts[since].change.after), f"{state.label_of(since)} → {name}"
     if since == "previous":
         index = chosen if chosen is not None else len(state.attempts) - state.is_unchanged
         before = state.attempts[index - 1].change.after if index > 0 else whole.before

@@ -7,7 +7,6 @@ from signoff_agent.handoff.ways import Way, ways
 from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
-from signoff_agent.journal.summary import reason
 from signoff_checks.trees.change import text_of
 from signoff_checks.words import counted
 from signoff_tui.record import wording
@@ -18,7 +17,7 @@ from signoff_tui.text import money, one_line, safe
 def describe(run: Run, *, whole: bool) -> str:
     """`whole` adds the task, every attempt, the patch and what fails, for someone who did not watch."""
     state, status = run.state, run.status()
-    lines = [f"Run {run.id}: {status}", *filter(None, [one_line(reason(state))])]
+    lines = [f"Run {run.id}: {status}", *filter(None, [one_line(state.reason)])]
     if whole:
         lines += ["", *_story_lines(state)]
     if state.judgement and (whole or state.pending):

@@ -9,6 +9,7 @@ from textual.message import Message
 from textual.widget import Widget
 
 from signoff_tui.replay.timeline import Moment
+from signoff_tui.text import minutes_and_seconds
 
 
 class Transport(Widget):
@@ -30,9 +31,9 @@ class Transport(Widget):
 
     def show(self, at: int, speed: float, *, playing: bool) -> None:
         self._at = at
-        minutes, seconds = divmod(int(self._moments[at].seconds), 60)
+        elapsed = minutes_and_seconds(self._moments[at].seconds)
         motion = f"{'▶ playing' if playing else '■ paused'} at {speed:g}×"
-        self.border_title = f"Replay  {motion}  {at + 1}/{len(self._moments)}  {minutes}:{seconds:02}"
+        self.border_title = f"Replay  {motion}  {at + 1}/{len(self._moments)}  {elapsed}"
         self.refresh()
 
     def _column(self, moment: int) -> int:

@@ -8,15 +8,16 @@ from textual.containers import Container
 
 from signoff_agent.handoff.brief import brief
 from signoff_agent.journal.run import Run
+from signoff_tui.controls.request import RequestBar
 from signoff_tui.panes.brief import appendix_lines, output_lines, story_lines
 from signoff_tui.panes.diff.pane import DiffPane
-from signoff_tui.panes.keyline import Key
-from signoff_tui.panes.lines import Lines
-from signoff_tui.panes.request import RequestBar
 from signoff_tui.screens.supervising import Supervising
+from signoff_tui.widgets.frame import is_roomy
+from signoff_tui.widgets.keyline import Key
+from signoff_tui.widgets.lines import Lines
 
 _FRAME_COLUMNS, _FRAME_ROWS = 4, 2
-_ROOMY, _TALL = 32, 45
+_TALL = 45
 
 
 class BriefScreen(Supervising):
@@ -50,6 +51,7 @@ class BriefScreen(Supervising):
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._go_to_the_point)
+        self.watch(self, "maximized", self.draw, init=False)
 
     def draw_body(self) -> None:
         self.query_one(RequestBar).keys_only = True
@@ -58,7 +60,7 @@ class BriefScreen(Supervising):
             self._brief, self._read_at = brief(self._run), state.seq
         shown = self._brief
         width, is_zoomed = width - _FRAME_COLUMNS, self.maximized is self.story
-        lines = list(story_lines(shown, None if is_zoomed or height >= _ROOMY else width))
+        lines = list(story_lines(shown, None if is_zoomed or is_roomy(self.app) else width))
         self.story.replace([*lines, *appendix_lines(shown)])
         rows = sum(len(line.wrapped(width)) for line in (self.story.lines if height >= _TALL else lines)[:height])
         self.story.border_subtitle = "↓ decisions and details" * (height < _TALL and not is_zoomed)
@@ -78,7 +80,7 @@ class BriefScreen(Supervising):
     def poll(self) -> None:
         super().poll()
         has_gone_on = self.feed.state.pending != self._about or self.feed.status == "running"
-        if has_gone_on and self.is_current and not self._busy:
+        if has_gone_on and self.is_current and not self.is_acting:
             self.action_leave()
 
     def go_back(self) -> bool:
@@ -97,15 +99,3 @@ class BriefScreen(Supervising):
     def action_close(self) -> None:
         self.action_leave()
         self._beneath.call_later(self._beneath.action_close)
-
-    def action_pane(self, selector: str) -> None:
-        self.minimize()
-        self.set_focus(self.query_one(selector))
-        self.draw()
-
-    def action_zoom(self) -> None:
-        if self.maximized:
-            self.minimize()
-        elif self.pane:
-            self.maximize(self.pane, container=False)
-        self.draw()

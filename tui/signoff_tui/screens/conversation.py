@@ -11,11 +11,11 @@ from signoff_agent.journal import events as e
 from signoff_agent.models.reply import Call
 from signoff_agent.prompt.fence import unfenced
 from signoff_tui.feed import Feed
-from signoff_tui.panes.keyline import Key
-from signoff_tui.panes.line import Line, text_lines
-from signoff_tui.panes.lines import Lines
 from signoff_tui.screens.reading import ReadingScreen
 from signoff_tui.text import one_line
+from signoff_tui.widgets.keyline import Key
+from signoff_tui.widgets.line import Line, text_lines
+from signoff_tui.widgets.lines import Lines
 
 _FOLDED, _VOICE = 6, 9
 _STYLES = {"model": "italic $accent", "person": "$warning", "warning": "$warning", "gate": "", "note": "$text-muted"}

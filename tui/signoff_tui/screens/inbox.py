@@ -18,15 +18,18 @@ from signoff_tui.inbox.notice import Notice
 from signoff_tui.inbox.place import chosen_model, repository_around
 from signoff_tui.inbox.run_list import RunList
 from signoff_tui.inbox.task_box import TaskBox
-from signoff_tui.panes.keyline import KeyLabel, key_rows
+from signoff_tui.screens.helpful import Helpful
+from signoff_tui.screens.opening import replay_screen, run_screen
 from signoff_tui.text import one_line
+from signoff_tui.widgets.frame import ROOMY
+from signoff_tui.widgets.keyline import KeyLabel, key_line
 
 
-class InboxScreen(Screen[None]):
+class InboxScreen(Helpful):
     KEY_GROUP = "Inbox"
     BINDINGS = keys.BINDINGS
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (160, "-wide")]  # noqa: RUF012
-    VERTICAL_BREAKPOINTS = [(0, "-short"), (32, "-tall")]  # noqa: RUF012
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (ROOMY, "-tall")]  # noqa: RUF012
     DEFAULT_CSS = """
     InboxScreen #heading { width: 1fr; }
     InboxScreen #model { width: auto; }
@@ -64,17 +67,17 @@ class InboxScreen(Screen[None]):
     @on(events.Resize)
     def _draw_frame(self) -> None:
         browser = self._browser
-        self.query_one("#heading", Static).update(words.heading(len(browser.waiting), len(browser.entries)))
+        self.query_one("#heading", Static).update(words.heading(len(browser.waiting), len(browser.listings)))
         typing = keys.IN_BOX if self.focused is self._box else keys.IN_SEARCH if self.focused is browser.search else ()
         hints = typing or [key for key in keys.IN_LIST if not self._why_not(key.action.removeprefix("screen."))]
-        self.query_one("#hints", Static).update(key_rows(hints, self.app.size.width - 2, "bold $primary")[0])
+        self.query_one("#hints", Static).update(key_line(hints, self.app.size.width - 2))
 
     def why_not(self, binding: Binding) -> str:
         return self._why_not(binding.action)
 
     def _why_not(self, action: str) -> str:
         browser = self._browser
-        return keys.why_not(action, browser.chosen, in_repository=bool(self._root), has_runs=bool(browser.entries))
+        return keys.why_not(action, browser.chosen, in_repository=bool(self._root), has_runs=bool(browser.listings))
 
     def _can(self, action: str) -> bool:
         why_not = self._why_not(action)
@@ -91,11 +94,11 @@ class InboxScreen(Screen[None]):
     @on(RunList.Opened)
     def action_open(self) -> None:
         if self._can("open") and (row := self._browser.chosen):
-            self._show(launching.run_screen, row.id)
+            self._show(run_screen, row.id)
 
     def action_replay(self) -> None:
         if self._can("replay") and (row := self._browser.chosen):
-            self._show(launching.replay_screen, row.id)
+            self._show(replay_screen, row.id)
 
     @work
     async def action_resume(self) -> None:
@@ -116,23 +119,23 @@ class InboxScreen(Screen[None]):
             self._warned_of_empty_task = False
             if self._box.text == task:
                 self._box.clear()
-            self._show(launching.run_screen, run)
+            self._show(run_screen, run)
 
     @work
     async def action_set_up(self) -> None:
-        from signoff_tui.screens.setup import SetupScreen
+        from signoff_tui.dialogs.setup import SetupDialog
 
-        if self.is_active and (saved := await self.app.push_screen_wait(SetupScreen())):
+        if self.is_active and (saved := await self.app.push_screen_wait(SetupDialog())):
             self._find_model()
             self._notice.say(f"✓ {saved}", "$success")
 
     @work
     async def action_demo(self) -> None:
-        from signoff_tui.screens.stories import StoriesScreen
+        from signoff_tui.dialogs.stories import StoriesDialog
 
-        story = await self.app.push_screen_wait(StoriesScreen())
+        story = await self.app.push_screen_wait(StoriesDialog())
         if story and (run := await self._notice.during("Making a repository", lambda: launching.start_demo(*story))):
-            self._show(launching.run_screen, run)
+            self._show(run_screen, run)
 
     def action_new_task(self) -> None:
         if self._can("new_task"):
@@ -141,7 +144,7 @@ class InboxScreen(Screen[None]):
     def on_paste(self, event: events.Paste) -> None:
         if self._root and self.focused is self._browser.runs:
             self.action_new_task()
-            self._box.insert(event.text)
+            self._box.add(event.text)
 
     def action_search(self) -> None:
         if self._can("search"):
@@ -162,13 +165,3 @@ class InboxScreen(Screen[None]):
             self._browser.show_all()
             self._notice.say()
         self.set_focus(self._browser.runs)
-
-    def action_help(self) -> None:
-        from signoff_tui.screens.help import help_screen
-
-        self.app.push_screen(help_screen(type(self), self.why_not))
-
-    def action_palette(self) -> None:
-        from signoff_tui.screens.help import palette
-
-        self.app.push_screen(palette())

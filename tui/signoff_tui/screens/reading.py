@@ -7,11 +7,11 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.content import Content
 
-from signoff_tui.panes.keyline import Key, KeyLabel, key_rows
-from signoff_tui.panes.line import Wrappable
-from signoff_tui.panes.lines import Lines
 from signoff_tui.screens.paged import Paged
 from signoff_tui.text import one_line
+from signoff_tui.widgets.keyline import Key, KeyLabel, key_line
+from signoff_tui.widgets.line import Wrappable
+from signoff_tui.widgets.lines import Lines
 
 
 class ReadingScreen(Paged):
@@ -27,15 +27,15 @@ class ReadingScreen(Paged):
 
     def compose(self) -> ComposeResult:
         yield self.text
-        yield self.prompt
-        yield KeyLabel(key_rows([Key("esc", "back", "screen.back"), *self.hints], 200, "bold $primary")[0], id="hints")
+        yield self.question
+        yield KeyLabel(key_line([Key("esc", "back", "screen.back"), *self.hints]), id="hints")
 
     def on_mount(self) -> None:
         if self._at is not None:
             self.call_after_refresh(self.text.go_to, self._at, above=self.app.size.height // 3)
 
     def action_back(self) -> None:
-        if self.prompt.is_open:
-            self.prompt.close()
+        if self.question.is_open:
+            self.question.close()
         elif not self.cancel_search():
             self.dismiss()

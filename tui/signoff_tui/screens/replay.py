@@ -8,10 +8,10 @@ from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
 from signoff_tui.feed import ReplayedFeed
-from signoff_tui.panes.keyline import Key
 from signoff_tui.replay.timeline import moments
 from signoff_tui.replay.transport import Transport
 from signoff_tui.screens.run import RunScreen
+from signoff_tui.widgets.keyline import Key
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
 # An even pace, because a real run is mostly waiting: for a model, a check or a person.

@@ -10,15 +10,15 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from signoff_tui.feed import Feed
-from signoff_tui.flows.offers import Situation
+from signoff_tui.keys.offers import Situation
 from signoff_tui.panes.attempts import AttemptsPane
 from signoff_tui.panes.checks.pane import ChecksPane
 from signoff_tui.panes.diff.pane import DiffPane
-from signoff_tui.panes.keyline import Key
-from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.plan import PlanPane
 from signoff_tui.panes.view import Since, view_of
 from signoff_tui.screens.supervising import Supervising
+from signoff_tui.widgets.keyline import Key
+from signoff_tui.widgets.lines import Lines
 
 _COMMON = [Key("z", "zoom", "screen.zoom"), Key("c", "conversation", "screen.conversation")]
 _SEARCH = Key("/", "search", "screen.search")
@@ -156,20 +156,6 @@ class RunScreen(Supervising):
             return False
         return True
 
-    def action_pane(self, selector: str) -> None:
-        was_zoomed = self.maximized is not None
-        self.minimize()
-        self.set_focus(self.query_one(selector))
-        if was_zoomed:
-            self.action_zoom()
-
-    def action_zoom(self) -> None:
-        if self.maximized:
-            self.minimize()
-        elif self.focused:
-            panes = (node for node in self.query(".pane") if node in self.focused.ancestors_with_self)
-            self.maximize(next(panes, self.diff), container=False)
-
     def action_brief(self) -> None:
         from signoff_tui.screens.brief import BriefScreen
 
@@ -189,13 +175,13 @@ class RunScreen(Supervising):
 
     @work
     async def action_files(self) -> None:
-        from signoff_tui.screens.picker import PickerScreen
+        from signoff_tui.dialogs.picker import PickerDialog
 
         files = self.diff.files
         names = [f"{file.letter} {file.path}  +{file.added} -{file.removed}" for file in files]
         if not files:
             self.notify("No file has changed.")
-        elif (picked := await self.app.push_screen_wait(PickerScreen("Files", names))) and files is self.diff.files:
+        elif (picked := await self.app.push_screen_wait(PickerDialog("Files", names))) and files is self.diff.files:
             self._to_diff()
             self.diff.go_to_file(picked[0])
 

@@ -9,10 +9,10 @@ from textual.content import Content
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.change import lines_of
 from signoff_checks.trees.store import Store
-from signoff_tui.panes.line import Line, displayable
-from signoff_tui.panes.syntax import highlighted
 from signoff_tui.panes.view import Source
 from signoff_tui.screens.reading import ReadingScreen
+from signoff_tui.widgets.line import Line, displayable
+from signoff_tui.widgets.syntax import highlighted
 
 
 @dataclass(slots=True)

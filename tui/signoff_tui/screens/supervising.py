@@ -12,37 +12,38 @@ from textual.binding import Binding, BindingType
 from textual.events import ScreenResume
 from textual.widget import Widget
 from textual.widgets import Static
+from textual.worker import Worker
 
 from signoff_checks.errors import SignoffError
 from signoff_tui.attention import Attention
+from signoff_tui.controls.dock import Controls
+from signoff_tui.controls.status import status_line
 from signoff_tui.feed import Feed, LiveFeed, output_so_far
-from signoff_tui.flows.actions import ACTIONS, Action
 from signoff_tui.flows.desk import Desk
-from signoff_tui.flows.keyboard import Keyboard
-from signoff_tui.flows.offers import Situation
-from signoff_tui.panes.box import Box
-from signoff_tui.panes.controls import Controls
-from signoff_tui.panes.keyline import Key
-from signoff_tui.panes.lines import Lines
-from signoff_tui.panes.status import status_line
+from signoff_tui.keys import actions
+from signoff_tui.keys.actions import ACTIONS, Action, action_of
+from signoff_tui.keys.keyboard import Keyboard
+from signoff_tui.keys.offers import Situation
 from signoff_tui.panes.view import Source
+from signoff_tui.screens.helpful import Helpful
 from signoff_tui.screens.paged import Paged
 from signoff_tui.text import one_line
+from signoff_tui.widgets.box import Box
+from signoff_tui.widgets.keyline import Key
+from signoff_tui.widgets.lines import Lines
 
 _POLL_SECONDS = 0.1
+_READ_ONLY = "A replay is read-only"
 
 
-class Supervising(Paged):
+class Supervising(Paged, Helpful):
     """A subclass supplies `compose_body` and `draw_body`, and may refine `situation`, `hints` and `go_back`."""
 
     BLANK = True
     ESCAPE_TO_MINIMIZE = False
     ALLOW_IN_MAXIMIZED_VIEW = "#status, Controls, .-textual-system"
     BINDINGS: ClassVar[list[BindingType]] = [
-        *(
-            Binding(key, f"act({key!r})", action.description, priority=key == "ctrl+x")
-            for key, action in ACTIONS.items()
-        ),
+        *actions.BINDINGS,
         Binding("i", "type", "go to the steering box; starting to type does too"),
         Binding("escape", "back", "go back one step; with nothing to leave, interrupt the run"),
         Binding("c", "conversation", "read the conversation, with tool calls and results"),
@@ -59,10 +60,10 @@ class Supervising(Paged):
         self.request = feed.state.pending
         """The request that is on the screen, which is the only one that a key can answer."""
         self._status = Static(id="status")
-        self.controls = Controls(self.prompt, self.workspace_paths, steers=feed.run is not None)
+        self.controls = Controls(self.question, self.workspace_paths, steers=feed.run is not None)
         self._drawn: object = None
         self._motion = 0, 0
-        self._busy = False
+        self._acting: Worker[None] | None = None
         self._left: Widget | None = None
         self._attachments = ExitStack()
 
@@ -175,37 +176,43 @@ class Supervising(Paged):
         self.draw_controls()
 
     def why_not(self, binding: Binding) -> str:
-        acts = binding.action.startswith("act(")
-        if not self.feed.run and (acts or binding.action == "type"):
-            return "A replay is read-only"
-        return ACTIONS[binding.key].why_not(self.situation) if acts else ""
+        if action := action_of(binding):
+            return self._why_not_act(action)
+        return _READ_ONLY * (binding.action == "type" and not self.feed.run)
+
+    def _why_not_act(self, action: Action) -> str:
+        return action.why_not(self.situation) if self.feed.run else _READ_ONLY
+
+    def command_for(self, binding: Binding) -> Callable[[], object]:
+        return self.pressing(action) if (action := action_of(binding)) else super().command_for(binding)
 
     def pressing(self, action: Action) -> Callable[[], Awaitable[None]]:
         """What the key will do, bound to what is on the screen now."""
-        desk, why_not = Desk(self, self.situation, self.request), self.why_not(Binding(action.key, "act()"))
+        desk, why_not = Desk(self, self.situation, self.request), self._why_not_act(action)
 
         async def press() -> None:
             if why_not and action.key != "space":
                 self.notify(f"{one_line(why_not)}.", severity="warning", markup=False, timeout=4)
-            elif not why_not and not self._busy:
-                self._busy = True
-                self.run_worker(self._carry_out(desk, action.flow))
+            elif not why_not and not self.is_acting:
+                self._acting = self.run_worker(self._carry_out(desk, action.flow))
 
         return press
+
+    @property
+    def is_acting(self) -> bool:
+        """One key's flow runs at a time. Sending a note need not wait for it."""
+        return self._acting is not None and not self._acting.is_finished
 
     async def action_act(self, key: str) -> None:
         await self.pressing(ACTIONS[key])()
 
     async def _carry_out(self, desk: Desk, flow: str) -> None:
-        try:
-            await desk.carry_out(flow)
-        finally:
-            self._busy = self._busy and flow == "steer.send"
+        await desk.carry_out(flow)
         self.poll()
         self.draw_controls()
 
     def ask(self, question: str, value: str = "") -> Awaitable[str | None]:
-        return self.prompt.ask(question, value)
+        return self.question.ask(question, value)
 
     def workspace_paths(self) -> Iterable[str]:
         with suppress(SignoffError):
@@ -214,7 +221,7 @@ class Supervising(Paged):
 
     def start_typing(self, text: str = "") -> None:
         if self.feed.run:
-            box = self.prompt.box if self.prompt.is_open else self.controls.box
+            box = self.question.box if self.question.is_open else self.controls.box
             box.move_cursor(box.document.end)
             box.add(text if box.text else text.lstrip(" "))
             self.set_focus(box)
@@ -235,13 +242,13 @@ class Supervising(Paged):
 
     async def action_back(self) -> None:
         box = self.controls.box
-        if self.prompt.is_open:
-            self.prompt.close()
+        if self.question.is_open:
+            self.question.close()
         elif self.focused is box and box.offers:
             box.close_menu()
         elif self.focused is box:
             self.set_focus(self._left)
-        elif not (self.cancel_search() or self.go_back() or self.why_not(Binding("ctrl+x", "act()"))):
+        elif not (self.cancel_search() or self.go_back() or self._why_not_act(ACTIONS["ctrl+x"])):
             await self.action_act("ctrl+x")
         self.draw()
 
@@ -261,20 +268,10 @@ class Supervising(Paged):
         self.app.push_screen(ConversationScreen(self.feed))
 
     def action_details(self) -> None:
-        from signoff_tui.screens.details import detail_lines
+        from signoff_tui.controls.details import detail_lines
         from signoff_tui.screens.reading import ReadingScreen
 
         self.app.push_screen(ReadingScreen(f"Run {self.feed.state.id}", list(detail_lines(self.feed.state))))
-
-    def action_help(self) -> None:
-        from signoff_tui.screens.help import help_screen
-
-        self.app.push_screen(help_screen(type(self), self.why_not))
-
-    def action_palette(self) -> None:
-        from signoff_tui.screens.help import palette
-
-        self.app.push_screen(palette())
 
     def action_close(self) -> None:
         if self.app.screen_stack[0] is self:

@@ -8,9 +8,9 @@ from statistics import fmean, median
 from typing import Literal
 
 from signoff_agent.bench.results import Result
-from signoff_agent.bench.spending import with_checks
 from signoff_agent.bench.table.intervals import Interval, bootstrap, finite, mcnemar, newcombe, wilson
 from signoff_agent.bench.tasks.task import ALREADY_FIXED
+from signoff_agent.models.prices import with_checks
 
 Unit = Literal["rate", "number", "seconds", "dollars"]
 

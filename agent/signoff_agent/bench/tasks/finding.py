@@ -1,6 +1,6 @@
 """Finds the tasks that the command line names."""
 
-import codecs
+import json
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -61,7 +61,7 @@ def _read(file: Path, repositories: Path | None) -> list[Task]:
 def _text(file: Path) -> str:
     content = BENCH_TASKS.read(file)
     try:
-        return content.decode("utf-16" if content.startswith((codecs.BOM_LE, codecs.BOM_BE)) else "utf-8-sig")
+        return content.decode(json.detect_encoding(content))
     except UnicodeDecodeError as error:
         line = content[: error.start].count(b"\n") + 1
         raise UsageError(f"{file}:{line}: not UTF-8 text. Unpack or convert it, and save it as UTF-8.") from None

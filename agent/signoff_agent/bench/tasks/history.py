@@ -7,7 +7,7 @@ from pathlib import Path
 
 from signoff_agent.bench.tasks.task import Edit, Source, Task
 from signoff_checks.errors import UsageError
-from signoff_checks.policy.paths import TESTS, matches
+from signoff_checks.paths import TESTS, matches
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import fields, git
 

@@ -3,13 +3,12 @@
 import re
 from pathlib import Path
 
-from textual.content import Content
-
 from signoff_agent.journal.events import CheckStarted
 from signoff_tui.panes.checks.logfile import LogFile
-from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.view import Source
 from signoff_tui.text import one_line
+from signoff_tui.widgets.frame import set_title
+from signoff_tui.widgets.lines import Lines
 
 _PLACE = re.compile(r'([\w./-]+\.\w+)(?::|", line |\()(\d+)')
 
@@ -43,9 +42,7 @@ class LogView(Lines):
 
     def moved(self) -> None:
         paused = "paused, G follows ─ " * (not self.follows and bool(self.lines))
-        title = Content(paused + one_line(self.check.command, 200) if self.check else "")
-        if (self.border_title or "") != title.markup:
-            self.border_title = title
+        set_title(self, paused + one_line(self.check.command, 200) if self.check else "")
 
     def next_match(self, start: int, step: int) -> int | None:
         return None if self._file is None else self._file.find(self.sought, start, step)

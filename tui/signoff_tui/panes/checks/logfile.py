@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import overload
 
 from signoff_checks.execution.logs import without_colour
-from signoff_tui.panes.line import Line
 from signoff_tui.text import safe
+from signoff_tui.widgets.line import Line
 
 _BLOCK, _BLOCKS_AT_ONCE, _LONGEST_LINE = 64 * 1024, 64, 2000
 _BAD = re.compile(r"E {2}|FAILED|ERROR|Traceback|.{0,200}\berror[:\[ ]")

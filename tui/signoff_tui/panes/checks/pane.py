@@ -2,16 +2,16 @@
 
 from textual import on
 from textual.app import ComposeResult
-from textual.content import Content
 from textual.widget import Widget
 
 from signoff_agent.journal.attempt import CheckRun
 from signoff_agent.journal.events import CheckStarted
 from signoff_tui.panes.checks.log import LogView
 from signoff_tui.panes.checks.rows import check_lines, latest, one_row
-from signoff_tui.panes.fitted import FittedLines
-from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.view import Source, View
+from signoff_tui.widgets.fitted import FittedLines
+from signoff_tui.widgets.frame import set_title
+from signoff_tui.widgets.lines import Lines
 
 
 class CheckList(FittedLines):
@@ -52,9 +52,7 @@ class ChecksPane(Widget):
             self.list.cursor = next((n for n, line in enumerate(lines) if isinstance(line.target, Source)), 0)
         elif lines != self.list.lines:
             self.list.replace(lines)
-        title = Content(" ─ ".join(filter(None, ["2 Checks", view.tree[:7], "outdated" * view.outdated])))
-        if self.border_title != title.markup:
-            self.border_title = title
+        set_title(self, " ─ ".join(filter(None, ["2 Checks", view.tree[:7], "outdated" * view.outdated])))
         # While the person reads further up, the text under them must not change.
         is_being_read = not self.output.follows and not view.looks_back and self.output.check in view.every_check
         shown = self._runs.get(self._picked) or max(self._runs.values(), key=_interest, default=None)

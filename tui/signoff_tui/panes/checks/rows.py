@@ -8,10 +8,10 @@ from textual.content import Content
 from signoff_agent.journal.attempt import CheckRun
 from signoff_checks.findings import LAYERS, Finding
 from signoff_tui.narration import MARKS
-from signoff_tui.panes.checks.progress import Progress, progress_of
-from signoff_tui.panes.line import Line
+from signoff_tui.panes.checks.progress import Advance, progress_of
 from signoff_tui.panes.view import VERDICTS, Source, View
 from signoff_tui.text import one_line
+from signoff_tui.widgets.line import Line
 
 _STYLES = {"passed": "$success", "failed": "$error", "error": "$error", "skipped": "$text-muted"}
 _BAR, _FINDINGS_SHOWN = 10, 200
@@ -83,8 +83,8 @@ def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
     if now is None:
         return Line(f"{name}stopped", "$text-muted", "- ", target=started)
     seconds, usual = max(0, now - run.time), view.durations.get(started.name)
-    estimate = Progress(min(0.95, seconds / usual), f"usually {usual:.0f}s") if usual and usual >= 1 else None
-    progress = progress_of(started.log) or estimate or Progress(0, started.purpose)
+    estimate = Advance(min(0.95, seconds / usual), f"usually {usual:.0f}s") if usual and usual >= 1 else None
+    progress = progress_of(started.log) or estimate or Advance(0, started.purpose)
     done = int(progress.share * _BAR)
     text = Content.assemble(
         name,

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from textual.content import Content
-
 from signoff_checks.errors import SignoffError
 from signoff_checks.trees.change import Change
 from signoff_checks.trees.store import Store
 from signoff_tui.panes.diff.patch import FileDiff, read_diff
 from signoff_tui.panes.diff.rows import Part, Spot, diff_lines
-from signoff_tui.panes.line import Line, text_lines
-from signoff_tui.panes.lines import Lines
 from signoff_tui.panes.view import Annotation, Source
 from signoff_tui.text import one_line
+from signoff_tui.widgets.frame import set_title
+from signoff_tui.widgets.line import Line, text_lines
+from signoff_tui.widgets.lines import Lines
 
 
 class DiffPane(Lines):
@@ -54,9 +53,7 @@ class DiffPane(Lines):
                 self._read()
             self._rebuild(keep_place=same_start and self.cursor > 0)
         added, removed = sum(file.added for file in self.files), sum(file.removed for file in self.files)
-        title = Content(f"3 Diff ─ {caption}" + f" ─ +{added} -{removed}" * bool(self.files))
-        if self.border_title != title.markup:
-            self.border_title = title
+        set_title(self, f"3 Diff ─ {caption}" + f" ─ +{added} -{removed}" * bool(self.files))
 
     def _read(self) -> None:
         assert self._store and self.change

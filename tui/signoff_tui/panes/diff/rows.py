@@ -11,10 +11,10 @@ from textual.content import Content
 from signoff_checks.words import counted
 from signoff_tui.panes.diff.patch import FileDiff, Hunk
 from signoff_tui.panes.diff.words import changed_words
-from signoff_tui.panes.line import Line, Wrappable, displayable
-from signoff_tui.panes.syntax import highlighted
 from signoff_tui.panes.view import Annotation
 from signoff_tui.text import one_line, safe
+from signoff_tui.widgets.line import Line, Wrappable, displayable
+from signoff_tui.widgets.syntax import highlighted
 
 Part = tuple[str, int | None]
 """A path and one of its hunks, or None for the whole file."""
@@ -57,7 +57,7 @@ class Code:
 
 
 @dataclass(slots=True)
-class Pair:
+class Sides:
     old: Code | None
     new: Code | None
 
@@ -121,7 +121,7 @@ def _file_lines(
             heading = Content.assemble(one_line(hunk.heading, 60), mark)
             yield Line(heading, "$text-muted", "   ⋯   ", target=Spot(file, index))
         for old, new in _blocks(file, index, hunk, all_crlf, is_dropped):
-            lines = [Pair(*sides) for sides in zip_longest(old, new)] if side_by_side else _unified(old, new)
+            lines = [Sides(*sides) for sides in zip_longest(old, new)] if side_by_side else _unified(old, new)
             for line in lines:
                 yield line
                 if by_line and line.target.row[0] != "-":

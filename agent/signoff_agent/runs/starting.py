@@ -1,0 +1,105 @@
+"""Turns what the user asked for into a stored run. Bad input is refused here, before anything is stored."""
+
+import shlex
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from signoff_agent.approval.roles import Action, permit
+from signoff_agent.intake.ci_log import read_log
+from signoff_agent.intake.last_good import resolve_last_good
+from signoff_agent.journal.events import RunStarted
+from signoff_agent.journal.run import Run
+from signoff_agent.models.prices import require_prices
+from signoff_agent.models.profile import Models
+from signoff_agent.prompt.redact import without_keys
+from signoff_agent.settings import choose_limits, user_limits
+from signoff_checks.errors import UsageError
+from signoff_checks.execution.bubblewrap import insist_if_required
+from signoff_checks.execution.interpreter import find_python
+from signoff_checks.limits import TASK
+from signoff_checks.project import Project
+from signoff_checks.trees.capture import capture
+from signoff_checks.trees.checkout import Checkout
+
+
+@dataclass(frozen=True)
+class Order:
+    cwd: Path
+    models: Models
+    task: str = ""
+    contract: Path | None = None
+    targets: Sequence[str] = ()
+    known_failures: Sequence[str] = ()
+    checks: Mapping[str, str] = field(default_factory=dict)
+    grants: Sequence[str] = ()
+    allowed_commands: Sequence[str] = ()
+    limits: Mapping[str, float] = field(default_factory=dict)
+    approves: Sequence[str] = ()
+    rejects: Sequence[str] = ()
+    python: str = ""
+    purpose: Literal["work", "demo", "bench"] = "work"
+    environment: str = "dev"
+    asks_plan: bool = False
+    asks_writes: bool = False
+    stepping: bool = False
+    unchecked: bool = False
+    log: Path | None = None
+    last_good: str = ""
+
+
+def create_run(order: Order) -> Run:
+    return Run.create(started_for(order))
+
+
+def started_for(order: Order) -> RunStarted:
+    project = Project(Checkout.around(order.cwd))
+    TASK.hold("The task", len(order.task))
+    insist_if_required()
+    logged = read_log(order.log) if order.log else ()
+    last_good = resolve_last_good(project.checkout, order.last_good) if order.last_good else ""
+    if "max_cost_usd" in {**user_limits(), **order.limits}:
+        require_prices(order.models)
+    snapshot = capture(project.checkout, project.store)
+    contract = project.contract(snapshot.tree, order.contract, order.checks, order.cwd)
+    folder = project.folder(snapshot.tree, order.cwd)
+    project.goal(snapshot.tree, contract, folder, order.targets, order.known_failures)  # refuses a bad one
+    try:
+        prefixes = [tuple(shlex.split(prefix)) for prefix in (*contract.allowed_commands, *order.allowed_commands)]
+    except ValueError as error:
+        raise UsageError(f"--allow-command: {error}. Quote the prefix as in a shell.") from None
+    started = RunStarted(
+        repository=str(project.root),
+        branch=project.checkout.branch(),
+        folder=folder,
+        task=without_keys(order.task.strip() or contract.task or "Make the failing checks pass.", order.models),
+        base=snapshot.tree,
+        contract=contract.model_dump(mode="json", exclude_unset=True),
+        python=order.python or find_python(project.root, folder, contract.python),
+        models=order.models,
+        limits=choose_limits(contract.limits.model_dump(exclude_none=True), order.limits),
+        targets=tuple(order.targets),
+        known_failures=tuple(order.known_failures),
+        left_out=snapshot.left_out,
+        grants=project.grants(contract, order.grants),
+        allowed_commands=tuple(filter(None, prefixes)),
+        approves=tuple(order.approves),
+        rejects=tuple(order.rejects),
+        head=project.checkout.commit("HEAD") or "",
+        purpose=order.purpose,
+        environment=order.environment,
+        asks_plan=order.asks_plan,
+        asks_writes=order.asks_writes,
+        stepping=order.stepping,
+        unchecked=order.unchecked,
+        logged=logged,
+        last_good=last_good,
+    )
+    by_flag: dict[Action, Sequence[str]] = {
+        "accept": order.approves,
+        "grant": order.grants,
+        "command": order.allowed_commands,
+    }
+    permit(started, *(action for action, given in by_flag.items() if given))
+    return started

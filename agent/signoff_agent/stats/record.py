@@ -1,0 +1,101 @@
+"""Folds one stored run into the few numbers that statistics need."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from signoff_agent.journal import events as e
+from signoff_agent.journal.run import Run
+from signoff_agent.journal.state import SOLVED, RunState
+from signoff_agent.models.reply import Usage
+
+_UNDER_WAY = ("running", "awaiting_approval")
+
+
+@dataclass(frozen=True)
+class FailedAttempt:
+    signature: str
+    example: str
+
+
+@dataclass(frozen=True)
+class Record:
+    repository: str
+    model: str
+    profile: str
+    started: datetime
+    status: str
+    attempts: int
+    failures: tuple[FailedAttempt, ...]
+    errors: frozenset[str]
+    """Which kinds it met: `attempt`, `tool` or `provider`."""
+    repair_seconds: float
+    check_seconds: float
+    cost_usd: float | None
+    unsuccessful_cost_usd: float | None
+    waited_seconds: float
+    waiting_seconds: float
+    """On a request that is still open."""
+
+    @property
+    def is_solved(self) -> bool:
+        return self.status in SOLVED
+
+    @property
+    def is_under_way(self) -> bool:
+        return self.status in _UNDER_WAY
+
+
+def record_of(run_id: str, now: float) -> Record | None:
+    """None for a demo or a bench's run."""
+    timeline = _Timeline()
+    run = Run(run_id, timeline.hear)
+    state, status = run.state, run.status()
+    first = state.started.models.first
+    if state.started.purpose != "work" or first.protocol == "script":  # a demo from before runs had a purpose
+        return None
+    judged = [(attempt, attempt.judged.judgement) for attempt in state.attempts if attempt.by_model and attempt.judged]
+    lost = [attempt.usage for attempt, judgement in judged if judgement.verdict != "verified"]
+    lost += [] if status in (*SOLVED, *_UNDER_WAY) else [state.attempt_usage]  # work that never came to a claim
+    return Record(
+        state.started.repository,
+        first.model,
+        first.name,
+        datetime.fromtimestamp(state.started_at),
+        status,
+        state.attempts_used,
+        tuple(
+            FailedAttempt(attempt.signature, judgement.headline) for attempt, judgement in judged if attempt.signature
+        ),
+        frozenset(timeline.errors),
+        repair_seconds=timeline.repairing,
+        check_seconds=state.check_seconds,
+        cost_usd=state.usage.cost_usd,
+        unsuccessful_cost_usd=sum(lost, Usage()).cost_usd,
+        waited_seconds=timeline.waited,
+        waiting_seconds=max(0, now - timeline.asked_at) if state.pending else 0,
+    )
+
+
+class _Timeline:
+    """What only the order and the times of the events can tell."""
+
+    def __init__(self) -> None:
+        self.errors: set[str] = set()
+        self.repairing = self.waited = self.asked_at = self._worked = 0.0
+        self._in_repair = False
+
+    def hear(self, event: e.Event, state: RunState) -> None:
+        self.repairing += (state.seconds - self._worked) * self._in_repair
+        self._worked = state.seconds
+        match event.body:
+            case e.PatchJudged(judgement):
+                self._in_repair = judgement.verdict in ("failed", "error")
+                self.errors |= {"attempt"} if self._in_repair else set()
+            case e.CallAnswered(text=text, ok=False) if text.startswith("Error:"):
+                self.errors.add("tool")
+            case e.ModelFailed():
+                self.errors.add("provider")
+            case e.PersonAsked():
+                self.asked_at = event.time
+            case e.PersonDecided(decision) if not decision.who.startswith("--"):  # a flag's answer keeps nobody
+                self.waited += max(0, event.time - self.asked_at)

@@ -1,0 +1,1 @@
+"""What surrounds a run's panes: the status, the request and the steering box."""

@@ -1,0 +1,95 @@
+"""What a person needs in order to decide a request, as labelled facts."""
+
+import shlex
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from signoff_agent.approval.request import Request
+from signoff_agent.journal.state import RunState
+from signoff_checks.words import counted
+from signoff_tui.text import minutes_and_seconds, money
+
+_RULES = {
+    "write": "protected and destructive writes wait for a person",
+    "command": "a command asks unless its prefix is allowed (--allow-command, allowed_commands)",
+    "grant": "checks get only the access that you have confirmed for this repository",
+    "every edit": "ask-writes is on, so every edit waits for a person",
+    "revert": "undoing a commit is only ever offered, and is verified like any patch",
+    "plan": "this run asks before it acts on a plan",
+}
+
+
+class Fact(NamedTuple):
+    label: str
+    items: tuple[str, ...]
+    style: str = ""
+    brief: str = ""
+    """All of it in two or three words, for a small screen."""
+
+    @property
+    def is_nil(self) -> bool:
+        return self.brief.startswith("0 ") or self.style == "$text-muted"
+
+
+def facts(state: RunState, request: Request) -> Iterator[Fact]:
+    if request.is_final:
+        if request.kind == "escalation" or not state.is_verified or state.needs_no_change:
+            yield Fact("why", (request.reason,), "" if state.is_verified else "$warning")
+        yield from evidence(state)
+    elif request.kind in _RULES:
+        by_mode = request.kind == "write" and state.asks_writes
+        yield Fact("will", (_effect(request),))
+        yield Fact("why", (request.reason,))
+        kind = "revert" if request.kind == "write" and not request.call else "every edit" if by_mode else request.kind
+        yield Fact("rule", (_RULES[kind],))
+
+
+def _effect(request: Request) -> str:
+    match request.kind:
+        case "write":
+            what = "this file" if len(request.paths) == 1 else counted(len(request.paths), "file")
+            return f"change {what} in the private workspace, not in your checkout"
+        case "command":
+            return f"run {shlex.join(request.words)}"
+        case "grant":
+            return f"let this repository's checks have {', '.join(request.words)}"
+    return "let the model start on the plan that is shown"
+
+
+def evidence(state: RunState) -> Iterator[Fact]:
+    judgement, review = state.judgement, state.review
+    findings = judgement.findings if judgement else ()
+    if judgement and judgement.no_change:
+        yield _listed("passes as is", judgement.no_change, "$success")
+    elif judgement:
+        yield _listed("red to green", judgement.proof, "$success")
+    if judgement and judgement.blocking:
+        yield _listed("blocking", map(str, judgement.blocking), "$error")
+    if judgement:
+        yield _listed("pre-existing", (f.test or str(f) for f in findings if f.code == "pre-existing"), "$warning")
+        scope = [str(finding) for finding in findings if finding.layer == "scope"]
+        yield Fact(
+            "scope",
+            (review.scope,) if review else tuple(scope) or ("nothing to report",),
+            "",
+            counted(len(scope), "scope note"),
+        )
+    if review and review.model:
+        remarks = tuple(map(str, review.findings))
+        brief = counted(len(remarks), "review finding")
+        yield Fact("review", remarks or (f"{review.model} found nothing",), "$warning" * bool(remarks), brief)
+    elif judgement:
+        yield Fact("review", ("no model reviewed it",), "$text-muted", "unreviewed")
+    waived = [f"{waiver.target} ({waiver.why})" for waiver in state.waived_targets]
+    waivers = (*dict.fromkeys(waiver.path for waiver in state.waivers), *waived)
+    yield Fact(
+        "waivers", waivers or ("none",), "$warning" if waivers else "$text-muted", counted(len(waivers), "waiver")
+    )
+    cost = money(state.usage.cost_usd)
+    spent = (counted(state.model_calls, "model call"), counted(state.attempts_used, "attempt"))
+    yield Fact("cost", (f"{cost}, {', '.join(spent)}, {minutes_and_seconds(state.seconds)}",), "", cost)
+
+
+def _listed(label: str, items: Iterable[str], style: str) -> Fact:
+    found = tuple(items)
+    return Fact(label, found or ("none",), style if found else "$text-muted", f"{len(found)} {label}")

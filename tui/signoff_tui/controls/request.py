@@ -1,0 +1,116 @@
+"""The request bar: what a person is needed for and which keys answer, or how the run ended."""
+
+from collections.abc import Iterator, Sequence
+
+from textual.content import Content
+
+from signoff_agent.approval.request import Request
+from signoff_agent.journal.state import SOLVED, RunState
+from signoff_agent.progress.next import STEPS
+from signoff_checks.words import counted
+from signoff_tui.controls.evidence import Fact, facts
+from signoff_tui.text import one_line, without_file
+from signoff_tui.widgets.frame import is_roomy
+from signoff_tui.widgets.keyline import Key, KeyLabel, key_rows
+from signoff_tui.widgets.line import breaks
+
+_ASKS = {"command": "run a command", "grant": "give checks access", "plan": "approve the plan"}
+_LABEL = 14
+
+
+class RequestBar(KeyLabel):
+    """It never takes the focus, so a request cannot swallow what someone is typing."""
+
+    keys_only = False
+    """For a screen that says all the rest itself."""
+    _shown: object = None
+
+    def show(self, state: RunState, status: str, keys: Sequence[Key], aside: Content | None = None) -> None:
+        """`aside` takes the place of the keys."""
+        request, width, height = state.pending, self.app.size.width - 4, self.app.size.height
+        self.display = status != "running"
+        if not self.display or self._shown == (shown := (state.seq, status, keys, aside, width, height)):
+            return
+        self._shown = shown
+        self.border_title = Content(one_line(_title(state, status), 200))
+        is_final = bool(request and request.kind == "accept")
+        self.set_class(status in SOLVED or (is_final and state.is_verified_here), "good")
+        self.set_class(status in ("error", "interrupted", "rejected", "declined"), "bad")
+        self.set_class(status == "cancelled" or bool(request and request.kind == "step"), "calm")
+        rows = [] if self.keys_only else list(_body(state, status, width, roomy=is_roomy(self.app)))
+        self.update(Content("\n").join([*rows, *([aside] if aside else key_rows(keys, width))]))
+
+
+def _title(state: RunState, status: str) -> str:
+    request, words = state.pending, status.replace("_", " ")
+    if not request:
+        return words.capitalize() + ", and undone" * state.undone
+    match request.kind:
+        case "write":
+            what = request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), "file")
+            return f"Needs you: write {what}" if request.call else "Needs you: try a revert"
+        case "step":
+            return f"Paused before: {request.words[0]}"
+        case "accept":
+            verdict = state.judgement.verdict if state.judgement else "not judged"
+            if state.is_verified and not state.is_verified_here:
+                return "Needs you: accept the result ─ verified elsewhere, not verified here"
+            return f"Needs you: accept the result ─ {verdict if state.is_verified else f'NOT verified ({verdict})'}"
+    return f"Needs you: {_ASKS.get(request.kind, words.removeprefix('needs human '))}"
+
+
+def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[Content]:
+    if not (request := state.pending):
+        reason = state.stop.reason if state.stop else "The worker is gone. Nothing is lost."
+        yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
+    elif request.kind == "step":
+        yield from _wrapped(Content(one_line(request.reason)), width, 2)
+        yield _loop(request)
+    elif request.is_final:
+        yield from _evidence(list(facts(state, request)), width, roomy)
+    else:
+        for fact in facts(state, request):
+            yield from _labelled(fact, width, 6, 2 + roomy if fact.label == "why" else 1)
+
+
+def _evidence(found: Sequence[Fact], width: int, roomy: bool) -> Iterator[Content]:
+    listed = [fact for fact in found if fact.brief]
+    for fact in found[: len(found) - len(listed)]:
+        yield from _labelled(fact, width, _LABEL if roomy else 5, 4 if roomy else 2)
+    if not roomy:
+        if _briefly(listed).cell_length > width:
+            listed = [listed[0], *(fact for fact in listed[1:] if not fact.is_nil)]
+        yield from _wrapped(_briefly(listed), width, 2)
+        return
+    half, left = (len(listed) + 1) // 2, width * 11 // 20
+    for row in range(half):
+        (first,) = _labelled(listed[row], left - 2, _LABEL, 1)
+        rest = [cell for fact in listed[half + row :][:1] for cell in _labelled(fact, width - left, 9, 1)]
+        yield Content.assemble(first.pad_right(left - first.cell_length), *rest)
+
+
+def _briefly(found: Sequence[Fact]) -> Content:
+    return Content.styled(" · ", "$text-muted").join(Content.styled(fact.brief, fact.style) for fact in found)
+
+
+def _labelled(fact: Fact, width: int, indent: int, most: int) -> Iterator[Content]:
+    count = f"{len(fact.items)}: " * (len(fact.items) > 1 and fact.label != "scope")
+    items = (without_file(item) if fact.brief else item for item in fact.items[:20])
+    text = Content.styled(count + one_line("; ".join(items), 2000), fact.style)
+    for number, row in enumerate(_wrapped(text, width - indent, most)):
+        yield Content.styled(f"{fact.label * (not number):<{indent}}", "$text-muted") + row
+
+
+def _wrapped(text: Content, width: int, most: int) -> list[Content]:
+    rows = breaks(text.plain, width)
+    last = text[rows[:most][-1][0] :].truncate(max(4, width), ellipsis=True)
+    return [*(text[start:end] for start, end in rows[:most][:-1]), last]
+
+
+def _loop(request: Request) -> Content:
+    node = request.words[0]
+    names = (
+        Content.styled(f"[{n}]", "bold $primary") if n == node else Content.styled(n, "$text-muted")
+        for n in (*STEPS, "accept")
+    )
+    return Content.styled(" › ", "$secondary").join(names)

@@ -1,0 +1,104 @@
+"""The status bar, and the lines that say what is happening and what became of the person's notes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from textual.content import Content
+
+from signoff_agent.journal.events import NoteAnswered, NoteHeard, PersonDecided
+from signoff_agent.journal.note import Note
+from signoff_checks.execution.logs import tail
+from signoff_tui.feed import Feed
+from signoff_tui.text import minutes_and_seconds, money, one_line
+from signoff_tui.widgets.line import breaks
+
+_LEAST_TITLE = 36
+
+
+def status_line(feed: Feed, width: int) -> Content:
+    state, live = feed.state, feed.status == "running"
+    started, limits = state.started, state.limits
+    seconds = state.seconds + (feed.now - state.updated_at) * (live and bool(state.stream))
+    model = "scripted model" if state.model.protocol == "script" else one_line(state.model.model, 24)
+    is_trying = state.due in ("act", "prove") and not (state.stop or (state.pending and state.pending.is_final))
+    attempt = min(state.attempts_used + is_trying, limits.max_repair_attempts) or 1
+    unboxed = bool(state.baseline and state.baseline.not_sandboxed)
+    # Each with how early it gives way on a narrow screen.
+    figures = [
+        (0, "asks writes" * state.asks_writes, "bold $warning"),
+        (0, "stepping" * state.stepping, "bold $primary"),
+        (2, model, "$accent"),
+        (0, f"attempt {attempt}/{limits.max_repair_attempts}", ""),
+        (4, f"calls {state.model_calls}/{limits.max_model_calls}", ""),
+        (3, money(state.usage.cost_usd), ""),
+        (5, minutes_and_seconds(seconds), ""),
+        (
+            1 - unboxed,
+            "not " * unboxed + "sandboxed" * bool(state.baseline),
+            "bold $warning" if unboxed else "$success",
+        ),
+    ]
+    for last in range(5, -1, -1):
+        right = Content("  ").join(
+            Content.styled(text, style) for rank, text, style in figures if text and rank <= last
+        )
+        if width - right.cell_length >= _LEAST_TITLE:
+            break
+    where = f"  {one_line(f'{Path(started.repository).name}/{started.branch}', 30)}  "
+    left = Content.assemble(("Signoff", "bold $primary"), (where, "$text-muted"), one_line(started.task, 300))
+    return Content.assemble(left.truncate(max(8, width - right.cell_length - 2), ellipsis=True, pad=True), "  ", right)
+
+
+def happenings(feed: Feed, width: int, *, roomy: bool) -> Content:
+    state = feed.state
+    rows = [Content.styled(f"! {one_line(warning, 400)}", "$warning") for warning in state.warnings[-1:]]
+    notes = state.unheard or (state.notes[-1:] if state.notes and _is_recent(feed) else [])
+    is_answered = any(note.answer for note in notes)
+    if feed.status == "running" or (roomy and not is_answered) or not (state.pending or notes):
+        rows.append(_activity(feed, width))
+    if len(notes) > 2:
+        rows.append(Content.styled(f"◌ {len(notes) - 2} earlier notes are queued", "$text-muted"))
+    rows += [row for note in notes[-2:] for row in _note(note, width, 6 if roomy else 2)]
+    return Content("\n").join(row.truncate(width, ellipsis=True) for row in rows)
+
+
+def _is_recent(feed: Feed) -> bool:
+    """The last note stays in sight until the person next decides something."""
+    marks = (e.body for e in reversed(feed.events) if isinstance(e.body, PersonDecided | NoteHeard | NoteAnswered))
+    return isinstance(next(marks, None), NoteHeard | NoteAnswered)
+
+
+def _note(note: Note, width: int, most: int) -> Iterator[Content]:
+    state = ("✓ heard   ", "$success") if note.heard else ("◌ queued  ", "$warning")
+    yield Content.assemble(state, one_line(note.text, width))
+    answer = f"“{one_line(note.answer, 4000)}”"
+    rows = [answer[start:end] for start, end in breaks(answer, width - 10)] if note.answer else []
+    for number, row in enumerate(rows[:most]):
+        more = "… c reads on" * (number == most - 1 and len(rows) > most)
+        lead = ("  answer  " if number == 0 else " " * 10, "$text-muted")
+        yield Content.assemble(lead, (row[: width - 10 - len(more)], "italic $accent"), (more, "$text-muted"))
+
+
+def _activity(feed: Feed, width: int) -> Content:
+    """The model's words are set as a quotation: they are a claim. Everything else is a fact."""
+    state = feed.state
+    if state.stop_asked and feed.status == "running":
+        return Content.styled("◐ stopping…", "$warning")
+    if state.stream and feed.status == "running":
+        why = f"{one_line(state.model.model, 24)} ({one_line(state.model_change, 50)}): " * bool(state.model_change)
+        words = one_line(tail(state.stream, 1000))[-max(10, width - 6 - len(why)) :]
+        return Content.assemble(
+            ("◐ ", "$primary"),
+            (why, "$text-muted"),
+            (words or f"waiting for {one_line(state.model.model)}…", "italic $accent"),
+        )
+    told = [remark for remark in feed.remarks[1:][-50:] if remark.voice in ("model", "tool", "note", "person")]
+    parts = [
+        Content.styled(f"“{remark.text}”", "italic $accent")
+        if remark.voice == "model"
+        else Content.styled(remark.text, "$text-muted")
+        for remark in told[-3:]
+    ]
+    while len(parts) > 1 and sum(part.cell_length + 3 for part in parts) > width:
+        del parts[0]
+    return Content.styled(" · ", "$text-muted").join(parts)

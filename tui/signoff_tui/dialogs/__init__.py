@@ -1,0 +1,1 @@
+"""Small screens that lie over another, and give back an answer."""

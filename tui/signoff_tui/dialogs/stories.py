@@ -1,0 +1,74 @@
+"""Choosing one of the demo's stories."""
+
+from typing import ClassVar, NamedTuple
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.widgets import OptionList, Static
+
+from signoff_agent.demo.stories import STORIES
+from signoff_tui.dialogs.dialog import Dialog
+from signoff_tui.widgets.keyline import Key, KeyLabel, key_line
+
+_KEYS = (
+    Key("enter", "play", "screen.play(False)"),
+    Key("s", "step by step", "screen.play(True)"),
+    Key("esc", "cancel", "screen.leave"),
+)
+
+
+class Showing(NamedTuple):
+    story: str
+    stepping: bool
+
+
+class StoriesDialog(Dialog[Showing]):
+    DEFAULT_CSS = """
+    StoriesDialog #dialog { width: 76; }
+    StoriesDialog OptionList, StoriesDialog OptionList:focus {
+        margin: 1 0; padding: 0; border: none; background: $background; background-tint: transparent;
+        & > .option-list--option { padding: 0 1; }
+        & > .option-list--separator { color: $panel; }
+        & > .option-list--option-highlighted { color: $foreground; background: $panel; text-style: none; }
+    }
+    """
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("s", "play(True)", "play step by step"),
+        Binding("escape,q", "leave", "cancel"),
+    ]
+
+    showing: Showing | None = None
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="dialog") as dialog:
+            dialog.border_title = "Watch a demo"
+            yield Static("Only the model is scripted. The repository and the checks are real.", id="intro")
+            yield OptionList()
+            yield KeyLabel(key_line(_KEYS))
+
+    def on_mount(self) -> None:
+        options = self.query_one(OptionList)
+        for story in STORIES.values():
+            heading = (story.title, "bold $primary"), (f"   signoff demo {story.name}\n", "$text-muted")
+            options.add_options([Content.assemble(*heading, story.outline), None])
+        options.highlighted = 0
+
+    @on(OptionList.OptionSelected)
+    def _select(self) -> None:
+        self.action_play(False)
+
+    def action_play(self, stepping: bool) -> None:
+        self._close(Showing(list(STORIES)[self.query_one(OptionList).highlighted or 0], stepping))
+
+    def action_leave(self) -> None:
+        self._close(None)
+
+    def _close(self, showing: Showing | None) -> None:
+        self.showing = showing
+        if len(self.app.screen_stack) > 1:
+            self.dismiss(showing)
+        else:
+            self.app.exit()

@@ -1,0 +1,1 @@
+"""Which key does what, and when it may."""

@@ -1,0 +1,1 @@
+"""What screens are built of. These know nothing about a run."""
