@@ -42,6 +42,10 @@ class Gate:
     def store(self) -> Store:
         return self.sampler.executor.store
 
+    @property
+    def packages(self) -> str:
+        return self.sampler.executor.environment.packages()
+
     def baseline(self, goal: Goal, tree: str | None = None) -> Baseline:
         """Of the base, with the tests and configuration of `tree` that a person has waived."""
         files = self.store.files(Change(goal.base, tree)) if tree and goal.waivers else []
@@ -54,7 +58,7 @@ class Gate:
         return with_lost_tests(measured, self._measured(goal, goal.base)) if lost else measured
 
     def _measured(self, goal: Goal, reference: str) -> Baseline:
-        key = (reference, goal.targets, goal.known_failures)
+        key = (reference, goal.targets, goal.known_failures, self.packages)
         with self._measuring:
             if key not in self._baselines:
                 self._baselines[key] = measure_baseline(self.sampler, goal, reference)

@@ -224,3 +224,23 @@ def test_no_change_is_refused_over_a_red_target_or_an_edit(repo, model):
         [f"{TARGET}: assert -1 == 5"],
         ["calc.py was changed, so this is not a run without a change"],
     ]
+
+
+@pytest.mark.thorough
+def test_packages_that_are_mended_during_a_run_give_it_a_new_baseline(repo, model, tmp_path, monkeypatch):
+    packages = make_venv(tmp_path / "own")
+    monkeypatch.setenv("SIGNOFF_PYTHON", str(tmp_path / "own/bin/python"))
+    (packages / "rates.py").write_text("RATE = 1\n")
+    repo.commit({"test_rates.py": "import rates\n\n\ndef test_rate():\n    assert rates.RATE == 20\n"})
+
+    def upgrade_and_fix(_):
+        (packages / "rates.py").write_text("RATE = 20\n")
+        (packages / "rates-2.dist-info").mkdir()
+        return [fix(), done()]
+
+    model.says(upgrade_and_fix)
+    result = repo.run("--accept")
+
+    assert (result["status"], result["targets"]) == ("verified_success", [TARGET])
+    assert result["attempts"][0]["findings"] == [], "the other test is neither proof nor flaky"
+    assert result["warnings"] == ["the project's packages have changed, so the baseline was taken again"]

@@ -16,10 +16,12 @@ class Way:
 def ways(state: RunState, status: str) -> Iterator[Way]:
     if state.finished:
         return
-    if request := state.pending:
+    if (request := state.pending) and state.last_word:
+        yield Way("Reply to the model", f"signoff resume {state.id} --hint TEXT")
+    if request:
         yield from _approvals(state, request)
         yield Way("Reject", f"signoff reject {state.id} {request.id} --reason TEXT")
-        if request.is_final:
+        if request.is_final and not state.last_word:
             yield Way("Retry, also with --attempts N or --model NAME", f"signoff resume {state.id} --hint TEXT")
     elif status != "running":
         yield Way("Carry on", f"signoff resume {state.id}")

@@ -143,6 +143,8 @@ class BaselineMeasured(Struct, frozen=True):
     errors: tuple[Finding, ...] = ()
     failures: tuple[str, ...] = ()
     """How the first targets fail, in words that are the same from run to run."""
+    packages: str = ""
+    """A digest of those that were installed."""
 
 
 class TargetsChosen(Struct, frozen=True):

@@ -178,13 +178,14 @@ def _person(state: RunState, body: e.Body) -> None:
     match body:
         case e.PersonAsked(request):
             state.request = state.requests[request.id] = request
+            state.last_word = state.question if request.kind == "escalation" else None
             if request.kind != "step":
                 state.signed, state.applying, state.merges, state.question = False, False, 0, None
             if state.due == "apply" or request.kind == "accept":
                 state.due = "assess" if state.judgement else "act"
         case e.PersonDecided(decision):
             state.decisions[decision.request] = decision
-            state.stop, state.stop_asked = None, False
+            state.stop, state.stop_asked, state.last_word = None, False, None
         case e.RequestSettled(request):
             settled, state.request = state.requests[request], None
             state.cleared_step = settled.words[0] if settled.kind == "step" else ""
@@ -243,7 +244,7 @@ def _adopt(state: RunState, imported: e.RunImported) -> None:
     state.grants, state.allowed_commands, state.may_set_up = here.grants, here.allowed_commands, False
     state.waivers = [replace(waiver, any_content=False) for waiver in state.waivers]
     state.cleared_command, state.stream, state.signed, state.applying, state.stop_asked = "", "", False, False, False
-    state.imported_base = state.base
+    state.imported_base, state.baseline = state.base, state.baseline and structs.replace(state.baseline, packages="")
     state.warnings += imported.notes
     for note in state.notes:
         note.heard = True

@@ -70,6 +70,8 @@ class RunState:
     cleared_command: str = ""
     proposal: e.ChangeProposed | None = None
     question: e.HelpAsked | None = None
+    last_word: e.HelpAsked | None = None
+    """The model's question or answer, if the open escalation only waits for the person's reply to that."""
     owes_answer: bool = False
     """The person has asked something, and the model has changed nothing since."""
     ignored_error: str = ""

@@ -9,7 +9,9 @@ from signoff_agent.journal import events as e
 from signoff_agent.models.prices import has_price
 from signoff_agent.progress.signature import steady
 from signoff_agent.workbench import Workbench
+from signoff_checks.baseline import Baseline
 from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.goal import Goal
 from signoff_checks.runners.result import WHOLE
 from signoff_checks.words import first_few
 
@@ -26,10 +28,7 @@ def baseline(workbench: Workbench) -> Iterator[e.Body]:
     if found.targets and not survey.errors:
         goal = replace(goal, targets=(*goal.targets, *found.targets))
         yield e.TargetsChosen(goal.targets)
-    failing = [(check.name, test) for check, tests in goal.failing(survey.results) for test in tests or [WHOLE]]
-    failures = (f"{test or name}: {steady(survey.results[name].case(test).message)}" for name, test in failing[:10])
-    targets = tuple(test or name for name, test in failing)
-    yield e.BaselineMeasured(targets, why_unavailable(), survey.errors, tuple(failures))
+    yield _measured(workbench, goal, survey)
     for path in state.started.left_out:
         yield e.Noted(f"{path} is untracked and too large to store, so it is not in the snapshot", warning=True)
     if survey.errors:
@@ -47,3 +46,21 @@ def baseline(workbench: Workbench) -> Iterator[e.Body]:
         yield e.Noted(f"part of the log's failure does not happen here: {elsewhere}", warning=True)
     elif not state.started.logged:
         workbench.finish_baseline_in_background()
+
+
+def baseline_again(workbench: Workbench) -> Iterator[e.Body]:
+    """If the person has changed the project's packages since, what failed then says nothing now."""
+    state, gate, goal = workbench.state, workbench.gate, workbench.goal
+    if not state.baseline or state.baseline.packages in ("", gate.packages):
+        return
+    found = gate.baseline(goal)
+    if not found.errors:  # those stop the run
+        yield e.Noted("the project's packages have changed, so the baseline was taken again", warning=True)
+        yield _measured(workbench, goal, found)
+
+
+def _measured(workbench: Workbench, goal: Goal, found: Baseline) -> e.BaselineMeasured:
+    failing = [(check.name, test) for check, tests in goal.failing(found.results) for test in tests or [WHOLE]]
+    failures = (f"{test or name}: {steady(found.results[name].case(test).message)}" for name, test in failing[:10])
+    targets = (*(test or name for name, test in failing), *goal.reproductions)
+    return e.BaselineMeasured(targets, why_unavailable(), found.errors, tuple(failures), workbench.gate.packages)

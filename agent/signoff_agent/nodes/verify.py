@@ -8,6 +8,7 @@ from dataclasses import replace
 from signoff_agent.approval.asking import ask
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
+from signoff_agent.nodes.baseline import baseline_again
 from signoff_agent.progress.proofs import judge_steps
 from signoff_agent.prompt.feedback import feedback
 from signoff_agent.prompt.fence import injection_warnings
@@ -31,6 +32,7 @@ def verify(workbench: Workbench) -> Iterator[e.Body]:
         reason = f"run `{shlex.join(argv)}` with the network, to build a private environment for the new dependencies"
         yield ask(workbench.run, "command", reason, words=argv)
         return
+    yield from baseline_again(workbench)
     baseline = workbench.gate.baseline(goal, state.tree)  # not on the agent's clock
     if baseline.errors and baseline.tree == state.base and attempt.by_model:  # no patch could mend these
         yield e.RunStopped("error", " ".join(map(str, baseline.errors[:3])))

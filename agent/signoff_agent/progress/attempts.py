@@ -10,8 +10,8 @@ _RANKS = {"verified": 0, "unproven": 1, "suspect": 2, "failed": 3, "error": 4}
 
 
 def name_of(state: RunState, attempt: Attempt) -> str:
-    upto = next(n for n, other in enumerate(state.attempts) if other is attempt) + 1
-    return f"attempt {sum(a.by_model for a in state.attempts[:upto])}" if attempt.by_model else "the recheck"
+    index = next(n for n, other in enumerate(state.attempts) if other is attempt)
+    return state.label_of(index) if attempt.by_model else "the recheck"
 
 
 def distance(attempt: Attempt) -> tuple[int, bool, int]:

@@ -19,12 +19,14 @@ _AROUND = 20
 _FILE_NAME = re.compile(r"[\w/.-]*\w\.[A-Za-z]\w*")
 _AS_CODE = re.compile(r"(?<=`)\w+|\w+(?=[(`])|\b\w+_\w+|\b\w*[a-z][A-Z]\w*", re.ASCII)
 _WORDS_SOUGHT, _FILES_NAMED = 60, 3
+Places = dict[str, list[int]]
+"""Paths, each with the lines that point to it."""
 
 
 def relevant_files(
-    store: Store, tree: str, folder: str, results: Results, targets: Mapping[str, list[str]]
-) -> dict[str, list[int]]:
-    """Paths, the most telling first, each with the lines that a failure names."""
+    store: Store, tree: str, folder: str, results: Results, targets: Mapping[str, list[str]], named: Places
+) -> Places:
+    """The most telling first. `named` is what the task names, which counts for more than an import."""
     entries, places = store.entries(tree), dict[str, list[int]]()
     tests: dict[str, None] = {}
     for name, ids in targets.items():
@@ -41,12 +43,25 @@ def relevant_files(
     modules = importable(entries)
     direct = [path for test in tests if test in entries for path in _imports(store, tree, test, modules)]
     # A package's __init__ often only passes on what its modules define.
-    passed_on = [p for path in direct if path.endswith("__init__.py") for p in _imports(store, tree, path, modules)]
-    ordered = [*(path for path in places if path not in tests), *direct, *tests, *passed_on]
-    return {path: places.get(path, []) for path in ordered if path in entries and not is_secret(path)}
+    passed_on = [p for path in direct if _is_package(path) for p in _imports(store, tree, path, modules)]
+    traced = (path for path in places if path not in tests)
+    ordered = [*traced, *named, *sorted(direct, key=_is_package), *tests, *passed_on]
+    return {p: places.get(p) or named.get(p, []) for p in ordered if p in entries and not is_secret(p)}
 
 
-def named_files(store: Store, tree: str, task: str, is_test: Callable[[str], bool]) -> dict[str, list[int]]:
+def suspect(places: Places, is_test: Callable[[str], bool]) -> str | None:
+    """The source to start on. A package that was merely imported is none, if it has modules that could be the cause."""
+    sources = [path for path in places if not is_test(path)]
+    if not sources or (_is_package(sources[0]) and not places[sources[0]] and len(sources) > 1):
+        return None
+    return sources[0]
+
+
+def _is_package(path: str) -> bool:
+    return path.endswith("__init__.py")
+
+
+def named_files(store: Store, tree: str, task: str, is_test: Callable[[str], bool], *, guesses: bool = True) -> Places:
     """Source that the task names, or whose function or class it names. A name that fits several files picks none."""
     sources = {path for path in store.entries(tree) if not (is_test(path) or is_secret(path))}
     fitting = (
@@ -56,7 +71,7 @@ def named_files(store: Store, tree: str, task: str, is_test: Callable[[str], boo
     places = {paths[0]: list[int]() for paths in fitting if len(paths) == 1}
     # An everyday word is often some function's name by chance, so it counts only when nothing else does.
     defined = _definitions(store, tree, _AS_CODE.findall(task), sources)
-    if not (places or defined):
+    if guesses and not (places or defined):
         defined = _definitions(store, tree, re.findall(r"\w{3,}", task, re.ASCII), sources)[:1]
     for path, line in defined:
         places.setdefault(path, []).append(line)

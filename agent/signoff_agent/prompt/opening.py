@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import PurePosixPath
 
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.transcript import GUIDES
 from signoff_agent.memory.lesson import Lesson
-from signoff_agent.prompt.context import excerpt, named_files, relevant_files
+from signoff_agent.prompt.context import Places, excerpt, named_files, relevant_files, suspect
 from signoff_agent.prompt.feedback import failure_text
 from signoff_agent.prompt.fence import fenced, fenced_diff
 from signoff_agent.prompt.reminder import reminder
@@ -69,10 +69,12 @@ class Opening:
         return {check.name: tests for check, tests in self.goal.failing(self.results)}
 
     @cached_property
-    def places(self) -> dict[str, list[int]]:
+    def places(self) -> Places:
         store, tree = self.store, self.state.tree
-        failing = relevant_files(store, tree, self.goal.project, self.results, self._targets)
-        return failing or named_files(store, tree, self.state.started.task, self.goal.contract.judges)
+        named = partial(named_files, store, tree, self.state.started.task, self.goal.contract.judges)
+        return (
+            relevant_files(store, tree, self.goal.project, self.results, self._targets, named(guesses=False)) or named()
+        )
 
     def request(self, recalled: Sequence[Lesson]) -> tuple[str, tuple[str, ...]]:
         """The text, and the files that it holds whole."""
@@ -86,13 +88,13 @@ class Opening:
         deeper, deeper_files = _guides(state, store, whole, known=guides)
         rest = [path for path in store.entries(state.tree) if path not in (*whole, *guides, *deeper_files)]
         others = [fenced("the names of the other files", path_list(rest, "", size // 12))] if rest else []
-        source = next((path for path in whole if not self.goal.contract.judges(path)), None)
+        source = suspect(self.places, self.goal.contract.judges)
         if state.started.asks_plan:
             closing = _PLAN if failures else f"{_PLAN} {_REPRODUCE}"
         elif not failures:
             closing = _REPRODUCE
         else:
-            closing = _BEGIN.format(source) if source else _LOOK
+            closing = _BEGIN.format(source) if source and (source in whole or self.places[source]) else _LOOK
         # The likeliest source comes last: a small model edits whatever it read last, even a traceback.
         parts = [task + deeper, reminder(recalled, size // 4), *self._history(size // 3), *others, *failures]
         return "\n".join(filter(None, [*parts, *reversed(sources), closing])), (*guides, *deeper_files, *whole)
@@ -105,7 +107,7 @@ class Opening:
                 yield fenced_diff(self.store, found.change, "the commit that broke the targets", size)
 
 
-def _sources(store: Store, tree: str, places: dict[str, list[int]], size: int) -> tuple[list[str], list[str]]:
+def _sources(store: Store, tree: str, places: Places, size: int) -> tuple[list[str], list[str]]:
     parts, whole, too_long = [], [], []
     for path, content in store.read_many(tree, places).items():
         lines = lines_of(content)

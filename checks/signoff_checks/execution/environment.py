@@ -32,6 +32,12 @@ class Environment:
     origin: Path
     """The folder that editable installs point at."""
 
+    def packages(self) -> str:
+        """Changes when one is installed, upgraded or removed, and at no other time."""
+        installed = [info.name for folder in self.python.import_path for info in folder.glob("*.dist-info")]
+        locks = (folder / ".package-lock.json" for folder in self.shared.values() if folder.name == "node_modules")
+        return digest(sorted(installed), [lock.stat().st_mtime_ns for lock in locks if lock.exists()])
+
     def fingerprint(self) -> str:
         """Changes when packages or ignored files do."""
         watched = [*self.python.import_path, *self.copied.values(), *self.shared.values()]

@@ -44,3 +44,19 @@ def test_the_model_sees_the_named_source_at_once(repo, model):
     model.says(call("ask_human", question="?"))
     repo.run("add() loses precision")
     assert FIXED.strip() in model.heard(0)
+
+
+LONG = "def longest(size):\n    return size - 1\n" + "# padding\n" * 2000
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("task", "closing"),
+    [("`longest` is off by one", "correct the logic in shop/limits.py"), ("It is wrong", "Find the cause with search")],
+)
+def test_the_model_is_not_sent_to_a_package_that_only_passes_names_on(empty, model, task, closing):
+    test = "import shop\n\n\ndef test_longest():\n    assert shop.longest(3) == 3\n"
+    empty.commit({"shop/__init__.py": "from .limits import longest\n", "shop/limits.py": LONG, "test_shop.py": test})
+    model.says(call("ask_human", question="?"))
+    empty.run(task)
+    assert closing in model.heard(0).splitlines()[-1]

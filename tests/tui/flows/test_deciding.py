@@ -146,3 +146,17 @@ def test_accepting_as_a_patch_file(repo, model, tmp_path):
     assert repo.read("calc.py") == BUGGY
     repo.git("apply", tmp_path / "fix.patch")
     assert repo.read("calc.py") == FIXED
+
+
+@pytest.mark.thorough
+def test_editing_a_write_starts_at_its_change(repo, model):
+    repo.commit({"requirements.txt": "".join(f"package{n}\n" for n in range(200))})
+    model.says(edit("package150\n", "newer150\n", "requirements.txt"))
+    paused = repo.run()
+
+    async def story(terminal):
+        await terminal.sees("Needs you: write")
+        await terminal.press("e")
+        await terminal.sees("Edit requirements.txt", "151  newer150")
+
+    on_screen(paused["run"], story)

@@ -140,3 +140,36 @@ def test_each_step_has_a_caption_and_its_place_in_the_loop(repo, model):
         await terminal.sees("accept and apply")
 
     on_screen(repo.run("--step")["run"], story, (80, 24))
+
+
+def test_the_models_question_is_answered_by_typing(repo, model):
+    model.says(call("ask_human", question="Sum or difference?"), [fix(), done()])
+    paused = repo.run()
+    assert "--hint TEXT" in repo.signoff("show").out
+
+    async def story(terminal):
+        await terminal.sees("the model has a question", "“Sum or difference?”", "b reply", "type your reply")
+        assert "more attempts" not in terminal.text
+        await terminal.types("the sum")
+        await terminal.sees("accept and apply")
+
+    on_screen(paused["run"], story, (80, 24))
+    assert "the sum" in model.heard()
+
+
+def test_after_answering_a_question_the_model_waits_to_be_told_to_carry_on(repo, model):
+    model.says(held := Waits(fix()), "Only that line was wrong.", done())
+    process = repo.start("run")
+
+    async def story(terminal):
+        await terminal.sees("waiting for test-model")
+        await terminal.types("why only one line?")
+        await terminal.sees("◌ queued")
+        held.release.set()
+        await terminal.sees("the model has answered", "answer  “Only that line was wrong.”", "t carry on")
+        assert "unverified" not in terminal.text
+        assert finish(process).code == 4
+        await terminal.press("t")
+        await terminal.sees("accept and apply")
+
+    on_screen(only_run().id, story)

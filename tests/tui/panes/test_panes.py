@@ -8,7 +8,7 @@ from support import ROOT
 from support.journal import only_run
 from support.repo import finish
 from support.screen import on_screen
-from support.server import call, done, edit, write
+from support.server import call, done, edit, fix, write
 
 NUMBERS = "".join(f"N{n} = {n}\n" for n in range(60))
 
@@ -166,3 +166,16 @@ def test_the_help_and_the_palette_say_what_can_be_done_now(repo, model):
         await terminal.sees("Reject: why?")
 
     on_screen(paused["run"], story)
+
+
+@pytest.mark.thorough
+def test_a_failure_that_does_not_block_is_not_drawn_as_one_that_does(repo, model):
+    repo.commit({"test_old.py": "def test_old():\n    assert False\n"})
+    model.says([fix(), done()])
+    paused = repo.run("--known-failure", "test_old.py::test_old")
+
+    async def story(terminal):
+        await terminal.sees_in("checks", "verified", "~ pytest", "does not block")
+        assert "✗" not in terminal.pane("check-list")
+
+    on_screen(paused["run"], story, (200, 50))

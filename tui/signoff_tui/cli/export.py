@@ -6,14 +6,15 @@ from argparse import Namespace
 from pathlib import Path
 
 from signoff_agent.handoff.export import export_run
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.run import Run
 from signoff_checks.errors import UsageError
+from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.output import writable
 from signoff_tui.text import one_line
 
 
 def main(arguments: Namespace) -> int:
-    run = Run(find_run(arguments.run))
+    run = Run(chosen_run(arguments.run))
     file = writable(arguments.output or Path(f"{run.id}.signoff"))
     if file.exists() and not file.is_file():
         raise UsageError(f"{file} is not an ordinary file. Give a file's name with -o.")

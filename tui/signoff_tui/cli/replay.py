@@ -4,14 +4,15 @@ import json
 from argparse import Namespace
 
 from signoff_agent.handoff.summary import summary
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.run import Run
 from signoff_tui import headless
+from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.watching import is_headless
 from signoff_tui.text import one_line
 
 
 def main(arguments: Namespace) -> int:
-    run_id = find_run(arguments.run)
+    run_id = chosen_run(arguments.run)
     if is_headless(arguments):
         run = Run(run_id, headless.printer(run_id, after=0, as_json=arguments.json))
         print(

@@ -7,14 +7,15 @@ from argparse import Namespace
 import msgspec
 
 from signoff_agent.handoff.sharing import shareable_brief, shareable_patch
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.run import Run
+from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.output import writable
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "json", ".patch": "patch", ".diff": "patch"}
 
 
 def main(arguments: Namespace) -> int:
-    run = Run(find_run(arguments.run))
+    run = Run(chosen_run(arguments.run))
     file = writable(arguments.output) if arguments.output and str(arguments.output) != "-" else None
     content = _report(run, arguments.format or _BY_SUFFIX.get(file.suffix.lower() if file else "", "markdown"))
     if file:

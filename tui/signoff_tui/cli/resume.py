@@ -4,14 +4,15 @@ from argparse import Namespace
 from dataclasses import replace
 
 from signoff_agent import runs
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.words import counted
+from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.watching import limit_flags, model_flags, watch
 
 
 def main(arguments: Namespace) -> int:
-    run = Run(find_run(arguments.run))
+    run = Run(chosen_run(arguments.run))
     seen = run.state.seq
     wish = runs.Resumption(
         arguments.hint,

@@ -6,13 +6,14 @@ from argparse import Namespace
 import msgspec
 
 from signoff_agent.handoff.summary import summary
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.run import Run
+from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.record.plain import describe
 from signoff_tui.text import safe
 
 
 def main(arguments: Namespace) -> int:
-    run = Run(find_run(arguments.run))
+    run = Run(chosen_run(arguments.run))
     if arguments.transcript:
         _print_transcript(run.id, as_json=arguments.json)
     else:

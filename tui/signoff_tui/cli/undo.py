@@ -4,12 +4,13 @@ import json
 from argparse import Namespace
 
 from signoff_agent import runs
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.run import Run
+from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.text import one_line
 
 
 def main(arguments: Namespace) -> int:
-    run = Run(find_run(arguments.run))
+    run = Run(chosen_run(arguments.run))
     paths = runs.undo(run)
     plain = f"Took the patch of run {run.id} out of {one_line(', '.join(paths), 400)}."
     print(json.dumps({"run": run.id, "undone": paths}) if arguments.json else plain)

@@ -113,6 +113,8 @@ class Controls(Widget):
 def _invitation(now: Situation) -> str:
     if now.state.finished:
         return "" if ACTIONS["F"].why_not(now) else "type a follow-up task…"
+    if now.state.last_word:
+        return "type your reply, and the model goes on…"
     if now.state.pending:
         return "type to ask a question, or to leave a note; neither decides anything…"
     return "type to steer, or to ask a question…"

@@ -87,7 +87,9 @@ def evidence(state: RunState) -> Iterator[Fact]:
     )
     cost = money(state.usage.cost_usd)
     spent = (counted(state.model_calls, "model call"), counted(state.attempts_used, "attempt"))
-    yield Fact("cost", (f"{cost}, {', '.join(spent)}, {minutes_and_seconds(state.seconds)}",), "", cost)
+    yield Fact(
+        "cost", (f"{cost.removeprefix('cost ')}, {', '.join(spent)}, {minutes_and_seconds(state.seconds)}",), "", cost
+    )
 
 
 def _listed(label: str, items: Iterable[str], style: str) -> Fact:

@@ -46,6 +46,8 @@ def _title(state: RunState, status: str) -> str:
     if not request:
         return words.capitalize() + ", and undone" * state.undone
     match request.kind:
+        case "escalation" if state.last_word:
+            return f"Needs you: the model {'has answered' if state.last_word.is_answer else 'has a question'}"
         case "write":
             what = request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), "file")
             return f"Needs you: write {what}" if request.call else "Needs you: try a revert"
@@ -66,6 +68,9 @@ def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[
     elif request.kind == "step":
         yield from _wrapped(Content(one_line(request.reason)), width, 2)
         yield _loop(request)
+    elif state.last_word:
+        words = Content.styled(f"“{one_line(state.last_word.question, 4000)}”", "italic $accent")
+        yield from () if state.last_word.is_answer else _wrapped(words, width, 6 if roomy else 3)  # that is above
     elif request.is_final:
         yield from _evidence(list(facts(state, request)), width, roomy)
     else:

@@ -7,6 +7,7 @@ from textual.content import Content
 
 from signoff_agent.journal.events import NoteAnswered, NoteHeard, PersonDecided
 from signoff_agent.journal.note import Note
+from signoff_agent.journal.state import RunState
 from signoff_checks.execution.logs import tail
 from signoff_tui.feed import Feed
 from signoff_tui.text import minutes_and_seconds, money, one_line
@@ -18,7 +19,7 @@ _LEAST_TITLE = 36
 def status_line(feed: Feed, width: int) -> Content:
     state, live = feed.state, feed.status == "running"
     started, limits = state.started, state.limits
-    seconds = state.seconds + (feed.now - state.updated_at) * (live and bool(state.stream))
+    seconds = state.seconds + _at_work_for(state, feed.now) * live
     model = "scripted model" if state.model.protocol == "script" else one_line(state.model.model, 24)
     is_trying = state.due in ("act", "prove") and not (state.stop or (state.pending and state.pending.is_final))
     attempt = min(state.attempts_used + is_trying, limits.max_repair_attempts) or 1
@@ -47,6 +48,14 @@ def status_line(feed: Feed, width: int) -> Content:
     where = f"  {one_line(f'{Path(started.repository).name}/{started.branch}', 30)}  "
     left = Content.assemble(("Signoff", "bold $primary"), (where, "$text-muted"), one_line(started.task, 300))
     return Content.assemble(left.truncate(max(8, width - right.cell_length - 2), ellipsis=True, pad=True), "  ", right)
+
+
+def _at_work_for(state: RunState, now: float) -> float:
+    """The seconds of the model's reply or the gate's run so far, which the journal hears of only at its end."""
+    if state.stream:
+        return now - state.updated_at
+    judging = state.attempts[-1].checks if state.due == "verify" else []
+    return now - judging[0].time if judging else 0
 
 
 def happenings(feed: Feed, width: int, *, roomy: bool) -> Content:

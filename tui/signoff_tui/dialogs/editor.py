@@ -21,15 +21,19 @@ class EditorDialog(ModalScreen[str | None]):
         Binding("escape", "cancel", priority=True),
     ]
 
-    def __init__(self, path: str, text: str, saving: str) -> None:
+    def __init__(self, path: str, text: str, line: int, saving: str) -> None:
         super().__init__()
-        self._path, self._text, self._saving, self._warned = path, text, saving, False
+        self._path, self._text, self._line, self._saving, self._warned = path, text, line, saving, False
 
     def compose(self) -> ComposeResult:
         area = TextArea(self._text, show_line_numbers=True, tab_behavior="indent")
         area.border_title = Content(f"Edit {one_line(self._path)}")
         yield area
         yield Static(f"[b $warning]ctrl+s[/] {self._saving}   [b $warning]esc[/] cancel")
+
+    def on_mount(self) -> None:
+        area = self.query_one(TextArea)
+        self.call_after_refresh(area.move_cursor, area.clamp_visitable((max(0, self._line - 1), 0)), center=True)
 
     def action_save(self) -> None:
         self.dismiss(self.query_one(TextArea).text)

@@ -37,6 +37,7 @@ async def reject(desk: Desk) -> None:
 async def send_back(desk: Desk) -> None:
     has_notes = bool(desk.state.unheard)
     question = "Anything to add to your queued notes?" if has_notes else "What should the model do differently?"
+    question = "Your reply:" if desk.state.last_word and not has_notes else question
     if (note := await desk.ask_for_words(question, may_be_empty=has_notes)) is not None:
         await resume(desk, hint=note)
 

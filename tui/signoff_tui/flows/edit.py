@@ -1,5 +1,7 @@
 """Approving the person's own version of a file, a patch or a plan."""
 
+from itertools import zip_longest
+
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, edited
 from signoff_agent.approval.request import Request
@@ -13,10 +15,10 @@ from signoff_tui.text import one_line
 async def edit(desk: Desk) -> None:
     request = desk.request
     await desk.do(runs.require_model)  # before the person has typed anything that could be lost
-    name, shown = await desk.do(_editable, request)
-    content: bytes | None = shown
-    while content is not None and (content := await edit_content(desk.screen.app, name, content)) not in (None, shown):
-        assert content is not None
+    name, shown, line = await desk.do(_editable, request)
+    content = shown
+    while (typed := await edit_content(desk.screen.app, name, content, line)) is not None and typed != shown:
+        content = typed
         try:
             decision = await desk.do(edited, request, content, answer(request, "approve"))
         except UsageError as error:  # it does not apply or parse: back to the editor, with their work
@@ -33,14 +35,19 @@ async def edit(desk: Desk) -> None:
     desk.say("Nothing was edited, so the request is still open.")
 
 
-def _editable(run: Run, request: Request) -> tuple[str, bytes]:
+def _editable(run: Run, request: Request) -> tuple[str, bytes, int]:
+    """A name, the content, and the line to start on."""
     store, change = run.store, request.change
     if request.kind == "plan":
-        return "plan.txt", "".join(f"{line}\n" for line in request.words).encode(errors="replace")
+        return "plan.txt", "".join(f"{line}\n" for line in request.words).encode(errors="replace"), 1
     if request.is_final:
-        return "signoff.patch", store.diff(change)
-    name = request.paths[0]  # for a deletion, the person starts from the file as it is
-    return name, store.read(change.after if name in store.entries(change.after) else change.before, name) or b""
+        return "signoff.patch", store.diff(change), 1
+    name = request.paths[0]
+    before, after = (store.read(tree, name) for tree in (change.before, change.after))
+    if after is None:  # for a deletion, the person starts from the file as it is
+        return name, before or b"", 1
+    pairs = enumerate(zip_longest((before or b"").splitlines(), after.splitlines()), 1)
+    return name, after, next((number for number, (old, new) in pairs if old != new), 1)
 
 
 def _keep(run: Run, request: Request, content: bytes) -> str:

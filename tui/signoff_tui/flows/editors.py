@@ -14,9 +14,16 @@ from signoff_checks.errors import UsageError
 from signoff_tui.dialogs.editor import EditorDialog
 from signoff_tui.text import safe
 
+_TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx", "joe")
+
 
 def own_editor() -> str:
     return (os.environ.get("VISUAL") or os.environ.get("EDITOR") or "").strip()
+
+
+def at_line(editor: str, line: int) -> str:
+    """Another editor would take `+12` for a file's name."""
+    return f"{editor} +{line}" if line > 1 and Path(editor.split()[0]).name in _TAKE_A_LINE else editor
 
 
 async def in_terminal(app: App[Any], script: str, *paths: Path) -> int:
@@ -40,16 +47,18 @@ async def in_terminal(app: App[Any], script: str, *paths: Path) -> int:
         app.refresh(layout=True)
 
 
-async def edit_content(app: App[Any], name: str, content: bytes, saving: str = "approve this version") -> bytes | None:
+async def edit_content(
+    app: App[Any], name: str, content: bytes, line: int, saving: str = "approve this version"
+) -> bytes | None:
     """None if the edit was cancelled."""
     if editor := own_editor():
-        return await _in_own_editor(app, editor, Path(name).name, content)
+        return await _in_own_editor(app, at_line(editor, line), Path(name).name, content)
     mark = "\ufeff" * content.startswith(b"\xef\xbb\xbf")
     text = content.decode("utf-8-sig", errors="surrogateescape")
     plain = text.replace("\r\n", "\n")
     if safe(plain) != plain or 0 < text.count("\r\n") < text.count("\n"):
         raise UsageError("The built-in editor would alter this text's special bytes. Set EDITOR to edit it.")
-    result = await app.push_screen_wait(EditorDialog(name, text, saving))
+    result = await app.push_screen_wait(EditorDialog(name, text, line, saving))
     return None if result is None else (mark + result).encode()
 
 

@@ -1,15 +1,19 @@
 """Talking to a run, interrupting it, and changing how closely it is held."""
 
 from signoff_agent import runs
+from signoff_agent.journal.note import is_question
 from signoff_checks.errors import UsageError
+from signoff_tui.flows.decide import resume
 from signoff_tui.flows.desk import Desk
 from signoff_tui.keys.actions import ACTIONS
 
 
 async def send(desk: Desk) -> None:
-    """What was typed in the box: a note, or after acceptance the next task."""
+    """What was typed in the box: a reply to the model, a note, or after acceptance the next task."""
     (text,) = desk.typed
-    if not desk.state.finished:
+    if desk.state.last_word and not is_question(text):
+        await resume(desk, hint=text)
+    elif not desk.state.finished:
         await desk.do(runs.steer, text)
     elif ACTIONS["F"].why_not(desk.now):
         raise UsageError("This run has ended, so nobody would hear that. Start another with `signoff run`.")

@@ -75,6 +75,8 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     keys = ["H", *"atLMgUJCPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
+    elif now.state.last_word:
+        keys = ["H", *"btr"]
     elif now.chosen is not None:
         keys.append("R")
     for action in (ACTIONS[key] for key in keys):

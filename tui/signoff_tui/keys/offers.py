@@ -98,7 +98,7 @@ def reject(now: Situation) -> str:
 
 def send_back(now: Situation) -> str:
     kind = _asked(now, "accept", "escalation")
-    plain = "retry with a hint" if kind == "escalation" else "send back"
+    plain = "reply" if now.state.last_word else "retry with a hint" if kind == "escalation" else "send back"
     return "send back with your notes" if now.state.unheard else plain
 
 
@@ -122,7 +122,7 @@ def retry(now: Situation) -> str:
     _open(now)
     if now.state.pending:
         _asked(now, "escalation")
-        return "try again"
+        return "carry on" if now.state.last_word else "try again"
     _need(now.status != "running", "The run is at work")
     return "resume"
 

@@ -1,6 +1,6 @@
 """Every verb and flag. This loads nothing heavy, so that --help is quick."""
 
-from argparse import ArgumentParser, RawDescriptionHelpFormatter
+from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
 from typing import NoReturn
 
 from signoff_tui.cli.flags import browsing, handoff, measuring, running
@@ -23,6 +23,14 @@ class _Parser(ArgumentParser):
         self.exit(2, f"signoff: {one_line(message)}. See `{self.prog} --help`.\n")
 
 
+class _Version(Action):
+    def __call__(self, parser: ArgumentParser, *_: object, **__: object) -> NoReturn:
+        from importlib.metadata import version  # slow to load
+
+        print(f"signoff {version('signoff')}")
+        parser.exit()
+
+
 def parser(verb: str = "") -> ArgumentParser:
     """Given a verb, it may lack others, since describing them all takes as long as a first paint can spare."""
     top = _Parser(
@@ -32,6 +40,7 @@ def parser(verb: str = "") -> ArgumentParser:
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
+    top.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = top.add_subparsers(dest="verb", metavar="COMMAND")
     for group in (running, browsing, handoff, measuring):
         if verb not in commands.choices:

@@ -1,9 +1,11 @@
 """Flags and value types that several verbs share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer, _ArgumentGroup
+from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter, _ActionsContainer, _ArgumentGroup
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
+
+from signoff_tui.cli.flags.examples import EXAMPLES
 
 LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_cost_usd")
 
@@ -12,9 +14,20 @@ class Verbs(NamedTuple):
     add_parser: Callable[..., ArgumentParser]
 
     def add(self, name: str, purpose: str, *ids: str, json: bool = True) -> ArgumentParser:
-        verb = self.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
-        for positional in ids:
-            verb.add_argument(positional, metavar=positional.upper(), help=f"the {positional}'s id")
+        examples = "".join(f"\n  signoff {name} {line}".rstrip() for line in EXAMPLES[name])
+        verb = self.add_parser(
+            name,
+            help=purpose,
+            description=purpose,
+            epilog=f"examples:{examples}",
+            formatter_class=RawDescriptionHelpFormatter,
+            allow_abbrev=False,
+        )
+        if ids == ("run",):
+            verb.add_argument("run", nargs="?", metavar="RUN", help="the run's id (default: this repository's latest)")
+        else:
+            for positional in ids:
+                verb.add_argument(positional, metavar=positional.upper(), help=f"the {positional}'s id")
         if json:
             verb.add_argument("--json", action="store_true", help="print JSON")
         return verb

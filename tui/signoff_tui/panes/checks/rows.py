@@ -6,7 +6,7 @@ from dataclasses import replace
 from textual.content import Content
 
 from signoff_agent.journal.attempt import CheckRun
-from signoff_checks.findings import LAYERS, Finding
+from signoff_checks.findings import LAYERS, CheckSummary, Finding
 from signoff_tui.narration import MARKS
 from signoff_tui.panes.checks.progress import Advance, progress_of
 from signoff_tui.panes.view import VERDICTS, Source, View
@@ -64,7 +64,7 @@ def one_row(view: View, runs: Mapping[str, CheckRun], now: float | None) -> Line
         return _check(running[-1], 0, view, now)
     head = next(check_lines(view, runs, now), Line(""))
     results = [run.result for run in sorted(runs.values(), key=lambda run: not _has_failed(run)) if run.result]
-    marks = (Content.assemble((f"  {MARKS[r.status]} ", _STYLES[r.status]), one_line(r.name, 16)) for r in results)
+    marks = (Content.assemble("  ", _mark(result, view), one_line(result.name, 16)) for result in results)
     verdict = Content.styled(view.judgement.verdict, head.gutter_style) if view.judgement else Content(head.plain)
     return replace(head, text=Content.assemble(verdict, *marks))
 
@@ -73,13 +73,26 @@ def _has_failed(run: CheckRun) -> bool:
     return run.result is not None and run.result.status in ("failed", "error")
 
 
+def _is_excused(result: CheckSummary, view: View) -> bool:
+    """The gate holds nothing of this failure against the patch: it was there before, or is only advice."""
+    judgement = view.judgement
+    return result.status == "failed" and bool(
+        judgement and all(f.check not in ("", result.name) for f in judgement.blocking)
+    )
+
+
+def _mark(result: CheckSummary, view: View) -> tuple[str, str]:
+    return ("~ ", "$warning") if _is_excused(result, view) else (f"{MARKS[result.status]} ", _STYLES[result.status])
+
+
 def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
     started = run.started
     name = f"{one_line(started.name, 16):<{width}}  "
     if result := run.result:
-        took = (f"{' (targets only)' * started.traits.is_targets_only}  {result.duration:.1f}s", "$text-muted")
+        aside = " (targets only)" * started.traits.is_targets_only + " (does not block)" * _is_excused(result, view)
+        took = (f"{aside}  {result.duration:.1f}s", "$text-muted")
         text = Content.assemble(name, one_line(result.summary, 200), took)
-        return Line(text, "", f"{MARKS[result.status]} ", _STYLES[result.status], started)
+        return Line(text, "", *_mark(result, view), started)
     if now is None:
         return Line(f"{name}stopped", "$text-muted", "- ", target=started)
     seconds, usual = max(0, now - run.time), view.durations.get(started.name)

@@ -1,0 +1,32 @@
+"""What each verb's --help ends with: the words after `signoff VERB`."""
+
+EXAMPLES = {
+    "run": (
+        "# make the failing checks pass",
+        '"POST /users returns 500" --model gpt-5-mini',
+        "--target tests/test_users.py::test_create --check 'pytest=pytest tests/unit'",
+        "--from-log ci.log --last-good v1.4",
+        "--headless --json --accept  # for scripts and CI",
+    ),
+    "verify": ("# your uncommitted changes", "--base main --require-proof"),
+    "show": ("# the latest run here", "4f2a --transcript"),
+    "attach": ("# the latest run here", "4f2a"),
+    "approve": ("4f2a r1", "4f2a r2 --branch fix-users", '4f2a r2 --unverified --reason "a refactoring"'),
+    "reject": ('4f2a r1 --reason "no schema changes"',),
+    "resume": ("# the latest run here", '4f2a --hint "look at the parser" --attempts 2'),
+    "undo": ("# the latest run here", "4f2a"),
+    "memory": ("# what is remembered here", "forget --all"),
+    "init": ("# write signoff.yaml", "--schema > signoff.schema.json"),
+    "doctor": ("# in the repository that you want to repair",),
+    "completion": ("bash > ~/.local/share/bash-completion/completions/signoff",),
+    "demo": ("# a false claim is caught, and a migration asks", "cheat --step", "--headless --accept"),
+    "inbox": ("# the same as plain `signoff`",),
+    "list": ("# newest first", "--json"),
+    "replay": ("# the latest run here", "4f2a --speed 4"),
+    "gc": ("--dry-run", "--older-than 7"),
+    "report": ("# the latest run here, as Markdown", "4f2a -o report.html", "4f2a --patch | git apply"),
+    "export": ("4f2a -o escalation.signoff",),
+    "import": ("escalation.signoff",),
+    "bench": ("--list", "--model gpt-5-mini --limit 5 --out results", "--show results --markdown"),
+    "stats": ("--since 30d --period day",),
+}
