@@ -49,16 +49,38 @@ def machine_config_file() -> Path:
 
 def load_config(file: Path | None = None) -> Config:
     file = file or config_file()
+    data = _read(file) if file.exists() else {}
     try:
-        data = tomllib.loads(SETTINGS.read(file).decode("utf-8-sig")) if file.exists() else {}
         config = msgspec.convert(data, Config)
-    except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise UsageError(f"{file}: {error}. Correct it, and save it as UTF-8 TOML.") from None
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{file}: {error}. A number, true and false take no quotes, and text does.") from None
     _refuse_unknown(file, data, _names(Config))
     _refuse_unknown(file, config.limits, _names(Limits))
     for profile in config.profiles.values():
         _refuse_unknown(file, profile, [*_names(Profile), "api_key"])
     return config
+
+
+def _read(file: Path) -> dict[str, Any]:
+    try:
+        text = SETTINGS.read(file).decode("utf-8-sig")
+        return _trimmed(tomllib.loads(text))
+    except UnicodeDecodeError:
+        raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        how = 'Text goes in straight "quotes", and true and false in lower case.'
+        raise UsageError(f"{file} is not valid TOML: {error}. {how}") from None
+
+
+def _trimmed(table: dict[str, Any]) -> dict[str, Any]:
+    """A blank that was pasted with a name or an address would make it another. `extra_body` goes as it is."""
+
+    def trimmed(key: str, value: object) -> object:
+        if isinstance(value, str):
+            return value.strip().lower() if key in ("protocol", "api") else value.strip()
+        return _trimmed(value) if isinstance(value, dict) and key != "extra_body" else value
+
+    return {key: trimmed(key, value) for key, value in table.items()}
 
 
 def _names(kind: Any) -> list[str]:

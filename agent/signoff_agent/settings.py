@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ import msgspec
 
 from signoff_agent.config import Config, config_file, load_config
 from signoff_agent.journal.events import Limits
+from signoff_agent.models.prices import has_price
 from signoff_agent.models.profile import Models, Profile, api_root
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
@@ -36,7 +38,9 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
 
     def chosen(setting: str, beside: Profile | None, kept: Profile | None) -> Profile | None:
         standing = os.environ.get(f"SIGNOFF_{setting.upper()}", "").strip() or getattr(config, setting)
-        name = getattr(flags, setting) or ("" if previous else standing)
+        name = (getattr(flags, setting) or "").strip() or ("" if previous else standing)
+        if name and not (beside or flags.base_url):
+            _refuse_near_miss(name, config)
         return _profile(name, config, beside) if name else kept
 
     kept = previous.first if previous else None
@@ -49,9 +53,18 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
     return Models(first, **{role: profile and _checked(profile) for role, profile in others.items()})
 
 
+def _refuse_near_miss(name: str, config: Config) -> None:
+    """A name that missed its profile would send the code to the default provider."""
+    profiles = {own.lower(): own for own in config.profiles}
+    if name.lower() in profiles or os.environ.get("OPENAI_BASE_URL", "").strip():
+        return
+    if (near := get_close_matches(name.lower(), profiles, 1, 0.8)) and not has_price(Profile(name)):
+        otherwise = f"For OpenAI's model of that name, add --base-url {Profile.base_url}"
+        raise UsageError(f"There is no profile `{name}`. Did you mean `{profiles[near[0]]}`? {otherwise}")
+
+
 def _profile(name: str, config: Config, beside: Profile | None) -> Profile:
     """A name that is no profile is a model at the same endpoint as `beside`."""
-    # A name that missed its profile would send the code to the default provider.
     if name not in config.profiles:
         name = next((own for own in config.profiles if own.lower() == name.lower()), name)
     if name in config.profiles:
@@ -71,7 +84,8 @@ def _checked(profile: Profile) -> Profile:
     address = urlsplit(profile.base_url)
     if address.scheme not in ("http", "https") or not address.hostname or address.password:
         example = "a base URL looks like http://localhost:11434/v1, with no password in it"
-        raise UsageError(f"The model's address is not usable: {example}. Correct --base-url or OPENAI_BASE_URL.")
+        place = f"the base_url of profile {profile.name}" if profile.name else "--base-url or OPENAI_BASE_URL"
+        raise UsageError(f"The model's address is not usable: {example}. Correct {place}.")
     require_key(profile)
     return replace(profile, base_url=api_root(profile.base_url))
 

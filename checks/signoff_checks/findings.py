@@ -72,6 +72,10 @@ class Judgement:
     def blocking(self) -> list[Finding]:
         return [finding for finding in self.findings if finding.severity != "note"]
 
+    def excuses(self, check: CheckSummary) -> bool:
+        """It failed, and none of that is held against the patch: it was there before, or is only advice."""
+        return check.status == "failed" and all(finding.check not in ("", check.name) for finding in self.blocking)
+
     @property
     def reasons(self) -> list[str]:
         if self.blocking:

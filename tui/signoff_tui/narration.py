@@ -9,7 +9,9 @@ from signoff_checks.words import counted
 from signoff_tui.text import one_line
 
 Voice = Literal["model", "tool", "gate", "person", "note", "warning"]
-MARKS = {"passed": "✓", "failed": "✗", "error": "!", "skipped": "-"}
+MARKS = {"passed": "✓", "failed": "✗", "error": "!", "skipped": "–"}
+EXCUSED = "~"
+"""The mark of a failed check that does not block."""
 _COMMITS_TOLD = 20
 
 

@@ -1,6 +1,6 @@
 """All that a person who has never seen a run needs for deciding on it. The brief's screen and the reports show this."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,12 +8,13 @@ from signoff_agent.approval.request import Request
 from signoff_agent.handoff.failing import Failure, failures
 from signoff_agent.handoff.ways import Way, ways
 from signoff_agent.journal.attempt import Attempt
-from signoff_agent.journal.events import PersonDecided, RunImported
+from signoff_agent.journal.events import Event, NoteQueued, PersonDecided, RunImported, TargetsChosen
 from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.reply import Usage
 from signoff_checks.findings import CheckSummary
 from signoff_checks.trees.change import Change, text_of
+from signoff_checks.words import first_few
 
 
 @dataclass(frozen=True)
@@ -80,6 +81,13 @@ class Brief:
     model_calls: int
     usage: Usage
     ways: tuple[Way, ...]
+    excused: tuple[str, ...]
+    """The checks that failed, and do not block."""
+    noted: tuple[str, ...]
+    """The gate's findings that do not block, such as failures that were there before."""
+    steering: tuple[str, ...]
+    """What people told the model, and how they narrowed its targets."""
+    undone: bool
 
     @property
     def standing(self) -> str:
@@ -102,6 +110,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
 
     status, state = run.status(), run.state
     started, judgement, pending, review = state.started, state.judgement, state.pending, state.review
+    events = [event for event in run.journal.read() if event.seq <= state.seq]
     proposed = diff(pending.change) if pending and pending.kind == "write" else ""
     return Brief(
         run=run.id,
@@ -130,10 +139,14 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         refusals=tuple(dict.fromkeys(f"{refusal.what}: {refusal.why}" for refusal in state.refusals)),
         waivers=tuple(_waivers(state)),
         warnings=tuple(state.warnings),
-        decisions=tuple(_decisions(run)),
+        decisions=tuple(_decisions(state, events)),
         model_calls=state.model_calls,
         usage=state.usage,
         ways=tuple(ways(state, status)),
+        excused=tuple(check.name for check in judgement.checks if judgement.excuses(check)) if judgement else (),
+        noted=tuple(str(finding) for finding in judgement.findings if finding.severity == "note") if judgement else (),
+        steering=tuple(_steering(events)),
+        undone=state.undone,
     )
 
 
@@ -155,14 +168,22 @@ def _waivers(state: RunState) -> Iterator[str]:
     yield from (f"{name}: a known failure" for name in state.started.known_failures)
 
 
-def _decisions(run: Run) -> Iterator[Decided]:
+def _steering(events: Sequence[Event]) -> Iterator[str]:
+    for event in events:
+        match event.body:
+            case NoteQueued(text, who) if text:
+                yield f"{who}: {text}"
+            case TargetsChosen(targets, who) if who:
+                yield f"{who} narrowed the targets to {first_few(targets)}"
+
+
+def _decisions(state: RunState, events: Sequence[Event]) -> Iterator[Decided]:
     """From the journal, which also has when an older decision was made, and whether that was before an import."""
-    events = [event for event in run.journal.read() if event.seq <= run.state.seq]
     arrived = max((event.seq for event in events if isinstance(event.body, RunImported)), default=0)
     for event in events:
         if isinstance(event.body, PersonDecided):
             made = event.body.decision
-            request = run.state.requests[made.request]
+            request = state.requests[made.request]
             if request.kind == "step" and made.answer != "reject":
                 continue
             yield Decided(

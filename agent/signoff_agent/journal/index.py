@@ -17,7 +17,7 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.home import home, write_atomically
 
 Listing = dict[str, Any]
-_FILE = "index/runs-3"  # a new number whenever a listing's keys or meaning change
+_FILE = "index/runs-4"  # a new number whenever a listing's keys or meaning change
 _UNSETTLED = -1
 
 

@@ -35,6 +35,7 @@ def listing_of(run_id: str) -> dict[str, Any]:
         "cost_usd": state.usage.cost_usd,
         "needs": state.pending and state.pending.kind,
         "purpose": state.started.purpose,
+        "undone": state.undone,
         "finished": state.finished,
         "judged_elsewhere": bool(state.attempt and state.attempt.is_foreign),
     }

@@ -168,7 +168,7 @@ class RunState:
     def reason(self) -> str:
         """Why the run has stopped, or is waiting."""
         cause = self.stop or self.pending
-        return cause.reason if cause else ""
+        return "Undone: the patch was taken out again. Before that: " * self.undone + (cause.reason if cause else "")
 
     @property
     def finished(self) -> bool:

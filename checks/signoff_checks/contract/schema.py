@@ -36,7 +36,7 @@ def _regex(value: str) -> str:
 
 
 def _glob(value: str) -> str:
-    pattern = value.strip()
+    pattern = re.sub(r"\\(?=[\w*]|$)", "/", value.strip())  # Windows' separator, where it escapes nothing likely
     pattern = pattern[1:] if pattern.startswith("./") else pattern
     GitIgnoreSpec.from_lines([pattern])
     return pattern

@@ -2,7 +2,7 @@
 
 import itertools
 import typing
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 import yaml
@@ -13,6 +13,7 @@ from signoff_checks.errors import UsageError
 from signoff_checks.limits import YAML_VALUES
 
 Model = TypeVar("Model", bound=BaseModel)
+_PROSE = ("task", "message")
 
 
 def read_yaml(
@@ -22,6 +23,11 @@ def read_yaml(
     root, data = _parse(content, name)
     if root and (twice := _repeated_key(root, set())):
         raise UsageError(f"{name}:{twice.start_mark.line + 1}: `{twice.value}` is given twice. Keep one.")
+    if root and (curly := next(_in_curly_quotes(root), None)):
+        place = f"{name}:{curly.start_mark.line + 1}"
+        raise UsageError(
+            f"{place}: {curly.value[:60]} is in curly quotes, which YAML takes for text. Use straight ones."
+        )
     try:
         return model.model_validate(_without_blanks(data) if data is not None else {}), root
     except ValidationError as error:
@@ -41,7 +47,8 @@ def _parse(content: bytes, name: object) -> tuple[yaml.Node | None, object]:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         hint = " Put a pattern that starts with * in quotes." if "alias" in str(error) else ""
-        hint = " Indent with spaces, not tabs." if r"'\t'" in str(error) else hint
+        hint = " Indent with spaces, not tabs, and end no line with one." if r"'\t'" in str(error) else hint
+        hint = hint or " It holds a no-break space; type an ordinary one." * ("\u00a0".encode() in content)
         raise UsageError(f"{name}:{line}: not valid YAML: {error.problem}.{hint}") from None
     except (yaml.YAMLError, ValueError) as error:
         line = content[: getattr(error, "position", 0)].count(b"\n") + 1
@@ -78,6 +85,16 @@ def _repeated_key(node: yaml.Node, visited: set[int]) -> yaml.Node | None:
             seen.add(key.value)
         children = [value for _, value in node.value]
     return next(filter(None, (_repeated_key(child, visited) for child in children)), None)
+
+
+def _in_curly_quotes(node: yaml.Node) -> Iterator[yaml.ScalarNode]:
+    """As a word processor types them. A pattern in them would match nothing, and so switch its rule off."""
+    if isinstance(node, yaml.ScalarNode):
+        yield from [node] if node.style is None and node.value.startswith(tuple("“”„‘’")) else []
+        return
+    is_mapping = isinstance(node, yaml.MappingNode)
+    for child in (value for key, value in node.value if key.value not in _PROSE) if is_mapping else node.value:
+        yield from _in_curly_quotes(child)
 
 
 def line_of(node: yaml.Node | None, location: Sequence[int | str]) -> int:

@@ -87,6 +87,7 @@ def test_undo_keeps_later_work_and_refuses_what_overlaps(repo, paused):
     assert (refused.code, "overlaps the patch at calc.py:2" in refused.err, repo.everything()) == (2, True, before)
     repo.write({"calc.py": FIXED + GAP + "MINE = 1\n"})
     assert repo.signoff("undo", waiting["run"]).code == 0
+    assert ["undone" in repo.signoff(verb).out.lower() for verb in ("list", "show", "report")] == [True] * 3
     assert (repo.read("calc.py"), (repo.root / "docs").exists()) == (BUGGY + GAP + "MINE = 1\n", False)
     assert ("undone already" in repo.signoff("undo", waiting["run"]).err, repo.signoff("memory", "--json").out) == (
         True,

@@ -46,6 +46,7 @@ APPLICATION = """
         WHOLE.replace("\n", "  \r\n").encode(),
         WHOLE.encode("utf-16"),
         f"{WHOLE}rules:\n".encode(),
+        WHOLE.replace("src/checkout/**", "src\\checkout\\**").encode(),
     ],
 )
 def test_a_contract_as_people_save_it(saved):
@@ -67,7 +68,10 @@ def test_a_contract_as_people_save_it(saved):
         ("task: a\ntask: b", "2: `task` is given twice. Keep one."),
         ("rules:\n- forbid: '('", "2: rules.forbid: not a regular expression"),
         ("grants: [internet]", "1: grants: `internet` is not a grant"),
-        ("checks:\n\tunit: x", "Indent with spaces, not tabs."),
+        ("checks:\n\tunit: x", "Indent with spaces, not tabs"),
+        ("task: “Fix” it\nforbidden_paths: [“vendor/**”]", "2: “vendor/**” is in curly quotes"),
+        ("rules:\n- forbid: ‘print’", "2: ‘print’ is in curly quotes"),
+        ("task:\u00a0x\ngrants: []", "no-break space"),
         ("protected_paths: [**/x]", "Put a pattern that starts with * in quotes."),
         ("model: other", "1: unknown key `model`."),
     ],

@@ -13,6 +13,7 @@ from pathlib import Path
 import pytest
 from markdown_it import MarkdownIt
 
+from signoff_agent import runs
 from signoff_agent.handoff.sharing import shareable_brief
 from signoff_agent.journal.run import Run
 from signoff_tui.record.markdown import MOST_BYTES, markdown
@@ -21,6 +22,7 @@ from signoff_tui.record.wording import moment
 from signoff_tui.screens.opening import run_screen
 from support.handoff import Forgery, escalated, sample, take
 from support.screen import on_screen
+from support.server import call, done, fix
 
 HOSTILE = (
     "EVIL </pre></td><script>document.title='ran'</script> <img src=x.png> ``` ` [a](b.md) @team #1 | \x1b[2J\u202e"
@@ -129,3 +131,18 @@ def test_the_files_suffix_names_the_form_and_a_bad_place_is_refused(repo, tmp_pa
     assert "abs(a - b)" in repo.read("calc.py")
     refused = repo.signoff("report", run, "-o", tmp_path / "missing/report.md")
     assert (refused.code, "There is no folder" in refused.err) == (2, True)
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize("form", ["--markdown", "--html"])
+def test_a_report_names_what_stays_red_and_what_the_person_said(repo, model, form):
+    repo.commit({"test_old.py": "def test_old():\n    assert False\n"})
+    model.says(call("ask_human", question="Which?"), [fix(), done()])
+    paused = repo.run("--target", "test_calc.py")
+    runs.steer(Run(paused["run"]), "leave the old test alone")
+    repo.signoff("resume", "--headless")
+
+    report = repo.signoff("report", form).out
+    for words in ("1 failed, 2 passed (does not block)", "test_old.py::test_old", "leave the old test alone"):
+        assert words in report
+    assert "✗" not in report

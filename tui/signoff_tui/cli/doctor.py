@@ -87,6 +87,10 @@ def _check(check: PlannedCheck, python: Interpreter, root: Path) -> Row:
         local = (python.executable.parent / program, folder / "node_modules/.bin" / program, folder / program)
         remedy = "" if shutil.which(program) or any(map(shutil.which, local)) else f"install {program}"
     command = f"{check.layer}: {check.spec.run}"
+    if not check.configured:
+        command += " (with its default rules, as you have set none; only advice, unless it is clean now)"
+    if check.tool == "ruff" and program == "ruff" and not (python.executable.parent / "ruff").exists():
+        command += " (the environment has no ruff, so another stands in)"
     if not remedy:
         return Row(check.name, "ok", command)
     return Row(check.name, "warning" if check.is_optional else "problem", f"{command} cannot run; {remedy}")

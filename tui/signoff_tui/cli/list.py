@@ -13,7 +13,7 @@ def main(arguments: Namespace) -> int:
     index = Index()
     for problem in index.problems.values():
         complain(problem)
-    lines = index.json if arguments.json else index.lines(_line, style=f"1 {time.tzname} {time.timezone}")
+    lines = index.json if arguments.json else index.lines(_line, style=f"2 {time.tzname} {time.timezone}")
     if lines:
         print("\n".join(lines))
     elif not arguments.json:
@@ -25,4 +25,5 @@ def _line(listing: Listing) -> str:
     """The index remembers these lines: change the number in `style` when they change."""
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing["started_at"]))
     where = one_line(PurePath(listing["repository"]).name, 16)
-    return f"{one_line(listing['run'])}  {when}  {listing['status']:<19}  {where:<16}  {one_line(listing['task'], 60)}"
+    task = "(undone) " * listing["undone"] + listing["task"]
+    return f"{one_line(listing['run'])}  {when}  {listing['status']:<19}  {where:<16}  {one_line(task, 60)}"

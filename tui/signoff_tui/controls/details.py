@@ -19,7 +19,7 @@ def _details(state: RunState) -> Iterator[Fact]:
     yield Fact("task", (state.started.task,))
     yield from facts(state, request) if request else ()
     if state.stop and not request:
-        yield Fact("why", (state.stop.reason,))
+        yield Fact("why", (state.reason,))
     if not (request and request.is_final):
         yield from evidence(state)
     if review := state.review:

@@ -63,7 +63,7 @@ def _title(state: RunState, status: str) -> str:
 
 def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[Content]:
     if not (request := state.pending):
-        reason = state.stop.reason if state.stop else "The worker is gone. Nothing is lost."
+        reason = state.reason or "The worker is gone. Nothing is lost."
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
     elif request.kind == "step":
         yield from _wrapped(Content(one_line(request.reason)), width, 2)

@@ -36,6 +36,8 @@ def age(seconds: float) -> str:
 
 
 def status(row: Row) -> Content:
+    if row.listing["undone"]:
+        return Content.styled("↺ undone", "$text-muted")
     needs = row.listing["needs"]
     is_doubtful = needs == "accept" and row.listing["verdict"] != "verified"
     waiting = "to review" if is_doubtful else _REQUESTS.get(needs, f"asks: {needs}")

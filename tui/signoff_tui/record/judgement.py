@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from signoff_checks.findings import LAYERS, Judgement
-from signoff_tui.narration import MARKS
+from signoff_tui.narration import EXCUSED, MARKS
 from signoff_tui.text import one_line
 
 _FINDINGS_SHOWN = 15
@@ -23,7 +23,8 @@ def _rows(judgement: Judgement, layer: str) -> Iterator[str]:
     checks = [check for check in judgement.checks if check.layer == layer]
     found = sorted((f for f in judgement.findings if f.layer == layer), key=lambda f: f.severity == "note")
     for check in checks:
-        yield f"{MARKS[check.status]} {check.name}: {check.summary} ({check.duration:.1f}s)"
+        mark = EXCUSED if judgement.excuses(check) else MARKS[check.status]
+        yield f"{mark} {check.name}: {check.summary} ({check.duration:.1f}s)"
     for finding in found[:_FINDINGS_SHOWN]:
         yield f"  note: {finding}" if finding.severity == "note" else f"  ✗ {finding}"
     if len(found) > _FINDINGS_SHOWN:

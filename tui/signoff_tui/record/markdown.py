@@ -9,7 +9,6 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from signoff_agent.handoff.brief import Brief, Decided, Tried
 from signoff_checks.words import shortened
-from signoff_tui.narration import MARKS
 from signoff_tui.record import wording
 from signoff_tui.text import one_line, safe
 
@@ -36,8 +35,10 @@ def _sections(brief: Brief, room: int) -> Iterator[str]:
     yield from _headed("Attempts", _list(map(_attempt, brief.attempts), room))
     yield from _headed("Waiting for approval", _block(brief.proposed, room, "diff"))
     yield f"### Patch: {brief.standing}"
-    yield _list((f"{MARKS[check.status]} {_code(f'{check.name}: {check.summary}')}" for check in brief.checks), room)
+    checks = (wording.check_line(brief, check) for check in brief.checks)
+    yield _list((f"{mark} {_code(words)}" for mark, words in checks), room)
     yield _block(brief.diff, room, "diff") or "Nothing was changed."
+    yield from _headed("Noted by the gate", _list(map(_code, brief.noted), room // 4))
     yield from _headed("Review", _list(map(_code, brief.review), room // 4))
     yield from _failures(brief, room)
     for heading, items in wording.record_lists(brief).items():

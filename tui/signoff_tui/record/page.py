@@ -5,7 +5,6 @@ from importlib.resources import files
 from jinja2 import Environment, StrictUndefined
 
 from signoff_agent.handoff.brief import Brief
-from signoff_tui.narration import MARKS
 from signoff_tui.record import wording
 from signoff_tui.text import safe
 
@@ -17,7 +16,7 @@ def page(brief: Brief) -> str:
         autoescape=True, finalize=_visible, undefined=StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     template = environment.from_string(files(__package__).joinpath("page.html").read_text("utf-8"))
-    return template.render(brief=brief, wording=wording, marks=MARKS, diff_lines=_diff_lines) + "\n"
+    return template.render(brief=brief, wording=wording, diff_lines=_diff_lines) + "\n"
 
 
 def _visible(value: object) -> object:

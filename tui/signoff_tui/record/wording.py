@@ -4,7 +4,9 @@ from datetime import UTC, datetime
 
 from signoff_agent.handoff.brief import Brief, Decided
 from signoff_agent.handoff.failing import Failure
+from signoff_checks.findings import CheckSummary
 from signoff_checks.words import counted
+from signoff_tui.narration import EXCUSED, MARKS
 from signoff_tui.text import money
 
 IMPORTED_COMMANDS = "These come from the imported run. Read them before you run them."
@@ -19,7 +21,7 @@ _TITLES = {
 
 
 def title(brief: Brief) -> str:
-    return _TITLES.get(brief.status, brief.status.capitalize())
+    return _TITLES.get(brief.status, brief.status.capitalize()) + ", and undone" * brief.undone
 
 
 def moment(time: float) -> str:
@@ -43,6 +45,12 @@ def ending(failure: Failure) -> str:
     return f"{failure.summary.removesuffix(code).removesuffix(', ')}, {code}".removeprefix(", ")
 
 
+def check_line(brief: Brief, check: CheckSummary) -> tuple[str, str]:
+    """Its mark, and its words."""
+    words = f"{check.name}: {check.summary}"
+    return (EXCUSED, f"{words} (does not block)") if check.name in brief.excused else (MARKS[check.status], words)
+
+
 def decider(decision: Decided) -> str:
     who = f"{decision.who} as {decision.role}" if decision.role else decision.who
     return f"{who} (says the import)" if decision.is_imported else who
@@ -54,5 +62,5 @@ def decision(made: Decided) -> str:
 
 
 def record_lists(brief: Brief) -> dict[str, tuple[str, ...]]:
-    lists = {"Refused": brief.refusals, "Warnings": brief.warnings, "Waived": brief.waivers}
+    lists = {"Refused": brief.refusals, "Warnings": brief.warnings, "Waived": brief.waivers, "Steering": brief.steering}
     return {heading: items for heading, items in lists.items() if items}

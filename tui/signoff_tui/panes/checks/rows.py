@@ -7,7 +7,7 @@ from textual.content import Content
 
 from signoff_agent.journal.attempt import CheckRun
 from signoff_checks.findings import LAYERS, CheckSummary, Finding
-from signoff_tui.narration import MARKS
+from signoff_tui.narration import EXCUSED, MARKS
 from signoff_tui.panes.checks.progress import Advance, progress_of
 from signoff_tui.panes.view import VERDICTS, Source, View
 from signoff_tui.text import one_line
@@ -74,15 +74,15 @@ def _has_failed(run: CheckRun) -> bool:
 
 
 def _is_excused(result: CheckSummary, view: View) -> bool:
-    """The gate holds nothing of this failure against the patch: it was there before, or is only advice."""
-    judgement = view.judgement
-    return result.status == "failed" and bool(
-        judgement and all(f.check not in ("", result.name) for f in judgement.blocking)
-    )
+    return bool(view.judgement and view.judgement.excuses(result))
 
 
 def _mark(result: CheckSummary, view: View) -> tuple[str, str]:
-    return ("~ ", "$warning") if _is_excused(result, view) else (f"{MARKS[result.status]} ", _STYLES[result.status])
+    return (
+        (f"{EXCUSED} ", "$warning")
+        if _is_excused(result, view)
+        else (f"{MARKS[result.status]} ", _STYLES[result.status])
+    )
 
 
 def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
