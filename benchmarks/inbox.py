@@ -7,28 +7,26 @@ Run it on an idle machine.
 """
 
 import os
-import pty
-import select
 import shutil
 import statistics
 import subprocess
 import sys
-import tempfile
-import termios
 import time
 from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
+
+from measuring import SIGNOFF, Figure, ratio, surroundings, verdict
+from terminal import Program
 
 from signoff_agent.demo.stories import STORIES
 
-SIGNOFF = str(Path(sys.executable).with_name("signoff"))
-FEW, MANY, ROUNDS, LIMIT = 10, 10_000, 15, 2
-PATIENCE_SECONDS = 20
+FEW, MANY, ROUNDS = 10, 10_000, 15
 
 
-def at(home: Path) -> dict[str, str]:
-    own = {"SIGNOFF_HOME": str(home), "SIGNOFF_CONFIG": str(home / "config.toml"), "PYTHONDONTWRITEBYTECODE": ""}
-    return os.environ | own
+def at(home: Path, verb: str) -> list[str]:
+    os.environ["SIGNOFF_HOME"] = str(home)
+    return [SIGNOFF, verb]
 
 
 def store(samples: list[Path], home: Path, runs: int) -> None:
@@ -39,7 +37,7 @@ def store(samples: list[Path], home: Path, runs: int) -> None:
 
 def listing(home: Path, runs: int) -> float:
     began = time.perf_counter()
-    printed = subprocess.check_output([SIGNOFF, "list"], env=at(home))
+    printed = subprocess.check_output(at(home, "list"))
     seconds = time.perf_counter() - began
     if len(printed.splitlines()) != runs:
         sys.exit(f"`signoff list` did not print {runs} runs")
@@ -48,40 +46,26 @@ def listing(home: Path, runs: int) -> float:
 
 def first_paint(home: Path, runs: int) -> float:
     """From starting the command until a terminal has been sent the count of all runs, and a run's row."""
-    ours, theirs = pty.openpty()
-    termios.tcsetwinsize(ours, (40, 120))
-    began, seen = time.perf_counter(), b""
-    with subprocess.Popen([SIGNOFF, "inbox"], env=at(home), stdin=theirs, stdout=theirs, stderr=theirs) as inbox:
-        os.close(theirs)
-        while not (f"All {runs} ".encode() in seen and b"$0.00" in seen):
-            if not select.select([ours], [], [], PATIENCE_SECONDS)[0]:
-                inbox.kill()
-                sys.exit(f"The inbox did not show {runs} runs")
-            seen += os.read(ours, 1 << 16)
-        seconds = time.perf_counter() - began
-        inbox.kill()
-    os.close(ours)
-    return seconds
+    with closing(Program(*at(home, "inbox"))) as inbox:
+        inbox.until(f"All {runs} ")
+        return inbox.until("$0.00")
 
 
-def compare(name: str, measure: Callable[[Path, int], float], homes: dict[int, Path]) -> float:
+def compare(name: str, measure: Callable[[Path, int], float], homes: dict[int, Path]) -> Figure:
     rounds = [[measure(home, runs) for runs, home in homes.items()] for _ in range(ROUNDS + 1)]
     few, many = (statistics.median(times) for times in zip(*rounds[1:], strict=True))  # 0 warms caches
-    print(f"{name:<12} {FEW} runs {few:.3f} s   {MANY:,} runs {many:.3f} s   {many / few:.2f}x  limit {LIMIT}")
-    return many / few
+    return ratio(name, many, few, 2)
 
 
 def main() -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        demos = Path(folder, "demos")
+    with surroundings() as folder:
         for story in STORIES:
-            subprocess.run([SIGNOFF, "demo", story, "--headless", "--accept"], env=at(demos), capture_output=True)
-        homes = {runs: Path(folder, str(runs)) for runs in (FEW, MANY)}
+            subprocess.run([SIGNOFF, "demo", story, "--headless", "--accept"], capture_output=True)
+        homes = {runs: folder / str(runs) for runs in (FEW, MANY)}
         for runs, home in homes.items():
-            store(sorted(demos.glob("runs/*/journal.sqlite")), home, runs)
+            store(sorted(folder.glob("home/runs/*/journal.sqlite")), home, runs)
         print(f"Indexing {MANY:,} runs that were never listed took {listing(homes[MANY], MANY):.1f} s, once.")
-        ratios = compare("list", listing, homes), compare("first paint", first_paint, homes)
-    return int(max(ratios) > LIMIT)
+        return verdict([compare("list", listing, homes), compare("first paint", first_paint, homes)])
 
 
 if __name__ == "__main__":

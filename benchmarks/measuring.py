@@ -1,20 +1,22 @@
 """What the benchmarks share: a private home, a repository, a model that answers at once, and the verdict on ratios."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
 from support.repo import BUGGY, SIGNOFF, TESTS, Repo, make_venv
-from support.server import ModelServer, call, done, edit, fix
+from support.server import ModelServer, Waits, call, done, fix
 
-__all__ = ["BUGGY", "SIGNOFF", "TESTS", "ModelServer", "Repo", "call", "done", "edit", "fix"]
+__all__ = ["BUGGY", "SIGNOFF", "TESTS", "ModelServer", "Repo", "Waits", "call", "done", "fix"]
 
 
 @contextmanager
@@ -28,6 +30,8 @@ def surroundings() -> Iterator[Path]:
             SIGNOFF_HOME=f"{folder}/home",
             SIGNOFF_CONFIG=f"{folder}/config.toml",
             SIGNOFF_PYTHON=f"{folder}/python/bin/python",
+            TERM="xterm-256color",
+            COLORTERM="truecolor",
         )
         yield folder
 
@@ -44,8 +48,25 @@ def seconds_of(*command: str, cwd: Path | None = None, expected: int = 0) -> flo
     return time.perf_counter() - began
 
 
-def verdict(figures: Mapping[str, float], limits: Mapping[str, float]) -> int:
+def peak_megabytes(pid: int | str) -> float:
+    return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())[0]) * 1024 / 1e6
+
+
+class Figure(NamedTuple):
+    name: str
+    value: float
+    limit: float
+    detail: str = ""
+
+
+def ratio(name: str, seconds: float, against: float, limit: float) -> Figure:
+    return Figure(name, seconds / against, limit, f"{seconds * 1000:,.1f} ms against {against * 1000:,.1f}")
+
+
+def verdict(figures: Iterable[Figure]) -> int:
     """Prints each figure by its limit, and gives the exit code."""
-    for name, limit in limits.items():
-        print(f"{name:<58}{figures[name]:8.2f}   limit {limit:g}{'   OVER' * (figures[name] > limit)}", flush=True)
-    return int(any(figures[name] > limit for name, limit in limits.items()))
+    is_over = False
+    for name, value, limit, detail in figures:
+        print(f"{name:<44}{value:8.3f}  {'OVER ' if value > limit else 'limit'} {limit:<5g} {detail}", flush=True)
+        is_over |= value > limit
+    return int(is_over)

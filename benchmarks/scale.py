@@ -5,22 +5,34 @@
 Exits 1 if a figure is over its limit. Run it on an idle Linux machine.
 """
 
-import re
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from measuring import BUGGY, SIGNOFF, TESTS, ModelServer, Repo, call, done, fix, model_flags, surroundings, verdict
+from measuring import (
+    BUGGY,
+    SIGNOFF,
+    TESTS,
+    Figure,
+    ModelServer,
+    Repo,
+    call,
+    done,
+    fix,
+    model_flags,
+    peak_megabytes,
+    surroundings,
+    verdict,
+)
 
 from signoff_checks.home import home
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
 
-SNAPSHOT = "a later snapshot, in `git status` runs"
 Job = tuple[dict[str, str], list[object]]
 """The repository's other files, and what the model says before it makes the fix."""
 
@@ -60,15 +72,21 @@ def repair(job: Job) -> dict[str, float]:
                 time.sleep(0.05)
         if run.returncode:
             sys.exit(f"The repair exited with {run.returncode}.")
-        stored = sum(file.stat().st_size for file in home().rglob("*") if file.is_file())
-        return {"seconds": time.perf_counter() - began, "MB of memory": peak, "MB stored": stored / 1e6}
+        seconds = time.perf_counter() - began
+        copies = [megabytes_in(copy) for copy in home().glob("repositories/*/layouts/*")]
+        stored = megabytes_in(home()) - sum(copies)
+        return {"seconds": seconds, "MB of memory": peak, "MB stored": stored, "MB in a working copy": max(copies)}
+
+
+def megabytes_in(folder: Path) -> float:
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 1e6
 
 
 def worker_megabytes() -> float:
     """Its peak so far."""
     try:
         (pid,) = home().glob("runs/*/worker.pid")
-        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{pid.read_text()}/status").read_text())[0]) * 1024 / 1e6
+        return peak_megabytes(pid.read_text())
     except (OSError, ValueError, IndexError):  # it has not begun, or has ended
         return 0
 
@@ -87,18 +105,15 @@ def later_snapshot() -> float:
         return statistics.median(ratios[3:])
 
 
-def main() -> int:
-    over = 0
-    for name in sys.argv[1:] or DIMENSIONS:
-        job, size = DIMENSIONS[name]
-        small, large = repair(job(size)), repair(job(size * 10))
-        for unit in small:
-            label = f"{size} to {size * 10} {name}: {small[unit]:.1f} to {large[unit]:.1f} {unit}"
-            over |= verdict({label: large[unit] / small[unit]}, {label: 10})
-        if name == "files":
-            over |= verdict({SNAPSHOT: later_snapshot()}, {SNAPSHOT: 3})
-    return over
+def growth(name: str) -> Iterator[Figure]:
+    job, size = DIMENSIONS[name]
+    small, large = repair(job(size)), repair(job(size * 10))
+    for unit in small:
+        detail = f"{small[unit]:.2f} to {large[unit]:.2f}"
+        yield Figure(f"{size} to {size * 10} {name}: {unit}", large[unit] / small[unit], 10, detail)
+    if name == "files":
+        yield Figure("a later snapshot, in `git status` runs", later_snapshot(), 3)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(verdict(figure for name in sys.argv[1:] or DIMENSIONS for figure in growth(name)))

@@ -5,28 +5,18 @@
 The two take turns, so that they meet the same load. Exits 1 if a figure is over its limit.
 """
 
-import fcntl
 import os
-import pty
 import re
-import select
 import statistics
-import struct
-import subprocess
 import sys
-import tempfile
-import termios
-import time
 from collections.abc import Iterator, Sequence
 from contextlib import closing
-from pathlib import Path
-from typing import NamedTuple
+from itertools import chain
 
-sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
-from support.repo import BUGGY, SIGNOFF, TESTS, Repo
-from support.server import ModelServer, Waits, call
+from measuring import BUGGY, SIGNOFF, TESTS, Figure, ModelServer, Repo, Waits, call, ratio, surroundings, verdict
+from terminal import Program
 
-STARTS, KEYS, IDLE_SECONDS, DOWN, HOME = 9, 100, 10, "\x1b[B", "\x1b[H"
+STARTS, KEYS, DOWN, HOME = 9, 100, "\x1b[B", "\x1b[H"
 BARE = """
 from textual.app import App
 from textual.widgets import Static
@@ -49,68 +39,6 @@ for start in range(0, 1_000_000, 1000):
 time.sleep(600)
 """
 LONG_FILE = "open('long.py', 'w').writelines(f'line_{n}_ = max({n}, len(\"text\"))  # note\\n' for n in range(20_000))"
-
-
-class Figure(NamedTuple):
-    name: str
-    value: float
-    limit: float
-    unit: str
-    detail: str = ""
-
-
-class Program:
-    def __init__(self, *words: str) -> None:
-        self._ours, theirs = pty.openpty()
-        fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
-        self.drawn, self._began = b"", time.perf_counter()
-        self._process = subprocess.Popen(words, stdin=theirs, stdout=theirs, stderr=theirs)
-        os.close(theirs)
-
-    def until(self, words: str) -> float:
-        """Seconds from the last key, or the start."""
-        while words.encode() not in self.drawn:
-            if time.perf_counter() - self._began > 120:
-                sys.exit(f"`{words}` was never drawn")
-            self._read(1)
-        return time.perf_counter() - self._began
-
-    def press(self, keys: str) -> "Program":
-        self.rest(0)
-        self.drawn, self._began = b"", time.perf_counter()
-        os.write(self._ours, keys.encode())
-        return self
-
-    def rest(self, seconds: float) -> None:
-        end = time.perf_counter() + seconds
-        while self._read(max(0, end - time.perf_counter())):
-            pass
-
-    def _read(self, patience: float) -> bool:
-        if ready := bool(select.select([self._ours], [], [], patience)[0]):
-            self.drawn += os.read(self._ours, 2**16)
-        return ready
-
-    def megabytes(self) -> float:
-        return int(re.findall(r"VmHWM:\s+(\d+)", Path(f"/proc/{self._process.pid}/status").read_text())[0]) / 1000
-
-    def percent_of_a_core(self) -> float:
-        def used() -> int:
-            return sum(map(int, Path(f"/proc/{self._process.pid}/stat").read_text().split()[13:15]))
-
-        self.rest(3)
-        before = used()
-        self.rest(IDLE_SECONDS)
-        return 100 * (used() - before) / os.sysconf("SC_CLK_TCK") / IDLE_SECONDS
-
-    def close(self) -> None:
-        self._process.kill()
-        self._process.wait()
-        os.close(self._ours)
-
-
-def ratio(name: str, ours: float, bare: float, limit: float) -> Figure:
-    return Figure(name, ours / bare, limit, "x", f"{ours * 1000:.1f} ms against {bare * 1000:.1f} ms")
 
 
 def first_paint(run: str) -> Figure:
@@ -155,14 +83,13 @@ def with_a_long_diff(repo: Repo, model: ModelServer) -> Iterator[Figure]:
         yield Figure("idle at a request", screen.percent_of_a_core(), 2, "%")
         screen.press("a").until("waiting for")
         yield Figure("idle while the model thinks", screen.percent_of_a_core(), 2, "%")
-        yield Figure("escape stops the model", screen.press("\x1b").until("Cancelled"), 1, " s")
-        yield Figure("memory with the diff", screen.megabytes(), 200, " MB")
+        yield Figure("escape stops the model", screen.press("\x1b").until("Cancelled"), 1, "s")
+        yield Figure("memory with the diff", screen.megabytes(), 200, "MB")
 
 
 def with_a_flood(repo: Repo) -> Iterator[Figure]:
     repo.commit({"flood.py": FLOOD})
-    os.chdir(repo.root)
-    with closing(Program(SIGNOFF, "run", "--check", "pytest=python flood.py")) as screen:
+    with closing(Program(SIGNOFF, "run", "--check", "pytest=python flood.py", cwd=repo.root)) as screen:
         screen.until("of the output")
         screen.press("i").until("back to the keys")
         letters = [chr(0x400 + n) for n in range(KEYS)]
@@ -172,23 +99,15 @@ def with_a_flood(repo: Repo) -> Iterator[Figure]:
         screen.press("\t").rest(0.5)
         yield key_to_paint("scrolling 1,000,000 lines, p95", screen, scrolling(screen))
         screen.press("G").until("line_999999_")
-        yield Figure("escape stops a check", screen.press("\x1b").until("Cancelled"), 1, " s")
-        yield Figure("memory with the output", screen.megabytes(), 200, " MB")
+        yield Figure("escape stops a check", screen.press("\x1b").until("Cancelled"), 1, "s")
+        yield Figure("memory with the output", screen.megabytes(), 200, "MB")
 
 
 def main() -> int:
-    model, is_over = ModelServer(), False
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
-        os.environ |= {"SIGNOFF_HOME": f"{folder}/home", "SIGNOFF_CONFIG": f"{folder}/config.toml"}
-        os.environ |= {"SIGNOFF_PYTHON": sys.executable, "SIGNOFF_MODEL": "scripted", "OPENAI_BASE_URL": model.url}
-        os.environ |= {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
-        repo = Repo(Path(folder, "repo")).commit({"calc.py": BUGGY, "test_calc.py": TESTS})
-        for figures in (with_a_long_diff(repo, model), with_a_flood(repo)):
-            for name, value, limit, unit, detail in figures:
-                print(f"{name:<36} {value:7.2f}{unit:<3}  limit {limit:<4} {detail}", flush=True)
-                is_over |= value > limit
-    return int(is_over)
+    with surroundings() as folder:
+        model, repo = ModelServer(), Repo(folder / "repo").commit({"calc.py": BUGGY, "test_calc.py": TESTS})
+        os.environ |= {"SIGNOFF_MODEL": "scripted", "OPENAI_BASE_URL": model.url}
+        return verdict(chain(with_a_long_diff(repo, model), with_a_flood(repo)))
 
 
 if __name__ == "__main__":

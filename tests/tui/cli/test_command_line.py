@@ -1,5 +1,7 @@
 """What a newcomer meets first: completion, and output that goes to a pipe."""
 
+import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,19 +13,40 @@ from support.server import done, fix
 pytestmark = pytest.mark.thorough
 
 
+def printed(repo, shell, script):
+    env = os.environ | {"PATH": f"{Path(SIGNOFF).parent}:{os.environ['PATH']}"}
+    result = subprocess.run([*shell, "-c", script], cwd=repo.root, env=env, input="", capture_output=True, text=True)
+    assert result.stderr == ""
+    return result.stdout.split()
+
+
 def completions(repo, line):
-    script = f"""PATH={Path(SIGNOFF).parent}:$PATH; eval "$(signoff completion bash)"
+    script = f"""eval "$(signoff completion bash)"
     COMP_WORDS=({line}); COMP_CWORD=$((${{#COMP_WORDS[@]}} - 1)); _shtab_signoff; echo "${{COMPREPLY[@]}}" """
-    return subprocess.run(["bash", "-c", script], cwd=repo.root, capture_output=True, text=True).stdout.split()
+    return printed(repo, ["bash"], script)
 
 
-def test_bash_completes_verbs_flags_files_and_runs(repo, model):
+def test_bash_completes_verbs_flags_files_runs_stories_and_branches(repo, model):
     model.says([fix(), done()])
     run = repo.run()["run"]
     assert completions(repo, "signoff ver") == ["verify"]
     assert completions(repo, "signoff run --from") == ["--from-log"]
     assert completions(repo, "signoff run --from-log ca") == ["calc.py"]
     assert completions(repo, "signoff show ''") == [run]
+    assert completions(repo, "signoff demo ch") == ["cheat"]
+    assert completions(repo, "signoff verify --base ma") == ["main"]
+
+
+def test_a_branch_name_is_quoted_and_not_expanded(repo):
+    repo.git("branch", "odd$HOME")
+    assert completions(repo, "signoff verify --base od") == [r"odd\$HOME"]
+
+
+def test_zsh_takes_the_script_as_the_completer_of_signoff(repo):
+    if not shutil.which("zsh"):
+        (pytest.fail if os.environ.get("REQUIRE_SHELLS") else pytest.skip)("zsh is not installed")
+    script = 'autoload -Uz compinit; compinit -uD; eval "$(signoff completion zsh)"; echo $_comps[signoff]'
+    assert printed(repo, ["zsh", "-f"], script) == ["_shtab_signoff"]
 
 
 def test_output_to_a_pipe_has_no_escape_sequences(repo, model):
