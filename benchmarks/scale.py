@@ -75,6 +75,7 @@ def repair(job: Job) -> dict[str, float]:
         seconds = time.perf_counter() - began
         copies = [megabytes_in(copy) for copy in home().glob("repositories/*/layouts/*")]
         stored = megabytes_in(home()) - sum(copies)
+        print(f"{stored + sum(copies):.2f} MB in all, with working copies: {len(copies)}")
         return {"seconds": seconds, "MB of memory": peak, "MB stored": stored, "MB in a working copy": max(copies)}
 
 
