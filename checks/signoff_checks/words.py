@@ -9,6 +9,10 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
+def either(items: Sequence[str]) -> str:
+    return " or ".join(filter(None, (", ".join(items[:-1]), *items[-1:])))
+
+
 def first_few(items: Sequence[str], most: int = 5) -> str:
     shown = "; ".join(items[:most])
     return f"{shown} (and {len(items) - most} more)" if len(items) > most else shown

@@ -5,12 +5,20 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
+from signoff_agent.graph import FROM_ANYWHERE, LOOP
+from signoff_agent.progress.next import Node
 from support.journal import kill_worker, only_run, until
 from support.repo import BUGGY, FIXED, TARGET, finish, make_venv
 from support.server import Waits, call, done, edit, fix, write
+
+
+def test_the_loop_has_every_node_that_the_router_can_choose_and_an_edge_to_each():
+    entered = {node for _, successors in LOOP.values() for node in successors} | set(FROM_ANYWHERE)
+    assert {*LOOP, "end"} == set(get_args(Node)) == entered
 
 
 def test_a_wrong_fix_is_fed_back_and_the_right_one_applied(repo, model):

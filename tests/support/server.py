@@ -3,6 +3,7 @@
 import itertools
 import json
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -56,6 +57,13 @@ class Waits:
     release: threading.Event = field(default_factory=threading.Event)
 
 
+@dataclass
+class Rambles:
+    """Streams words until the client hangs up."""
+
+    hung_up: threading.Event = field(default_factory=threading.Event)
+
+
 class ModelServer(ThreadingHTTPServer):
     daemon_threads = True
 
@@ -102,6 +110,8 @@ class _Handler(BaseHTTPRequestHandler):
         turn = turn(request) if callable(turn) else turn
         if isinstance(turn, Fails):
             self._send(turn.status, "application/json", json.dumps({"error": {"message": turn.message}}), turn.headers)
+        elif isinstance(turn, Rambles):
+            self._ramble(turn)
         elif isinstance(turn, bytes):
             self._send(200, "text/event-stream", turn.decode())
         elif isinstance(turn, str):
@@ -130,6 +140,16 @@ class _Handler(BaseHTTPRequestHandler):
             chunks.append({"choices": [], "usage": usage})
         events = "".join(f"data: {json.dumps(head | chunk)}\n\n" for chunk in chunks)
         self._send(200, "text/event-stream", events + "data: [DONE]\n\n" * bool(turn.finish_reason))
+
+    def _ramble(self, turn):
+        self.send_response(200)
+        self.send_header("content-type", "text/event-stream")
+        self.end_headers()
+        event = json.dumps({"choices": [{"index": 0, "delta": {"role": "assistant", "content": "and "}}]})
+        with suppress(ConnectionError):
+            while True:
+                self.wfile.write(f"data: {event}\n\n".encode())
+        turn.hung_up.set()
 
     def _send(self, status, kind, body, headers=None):
         self.send_response(status)

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from signoff_agent.config import Config, load_config, machine_config_file
 from signoff_agent.journal.events import RunStarted
 from signoff_checks.errors import UsageError
-from signoff_checks.words import suggestion
+from signoff_checks.words import either, suggestion
 
 Action = Literal["edit", "command", "protected", "grant", "resume", "reject", "accept", "accept_unverified"]
 ROLES = ("viewer", "engineer", "oncall", "admin")
@@ -55,7 +55,7 @@ def permit(started: RunStarted, *actions: Action) -> str:
     allowed, role = _matrix(config).get(started.environment, {}), config.people.get(person(), "viewer").strip().lower()
     for action in actions:
         if action not in allowed.get(role, ()):
-            could = " or ".join(other for other in ROLES if action in allowed.get(other, ()))
+            could = either([other for other in ROLES if action in allowed.get(other, ())])
             remedy = f"That takes the role {could}." if could else "No role may."
             raise Forbidden(f"{person()} ({role}) may not {_IN_WORDS[action]} in {started.environment}. {remedy}")
     return role

@@ -7,6 +7,7 @@ from signoff_checks.contract.schema import Rule
 from signoff_checks.findings import Finding
 from signoff_checks.paths import matches
 from signoff_checks.trees.change import FileChange
+from signoff_checks.words import either
 
 
 def forbidden_lines(file: FileChange, rules: Sequence[Rule]) -> list[Finding]:
@@ -22,7 +23,7 @@ def forbidden_lines(file: FileChange, rules: Sequence[Rule]) -> list[Finding]:
 def missing_companions(paths: Sequence[str], rules: Sequence[Rule]) -> list[Finding]:
     """Only a finished patch can be held to these: one of two files has to be written first."""
     return [
-        _broken(rule, f"a change here requires a change in {' or '.join(rule.requires)}", path)
+        _broken(rule, f"a change here requires a change in {either(rule.requires)}", path)
         for rule in rules
         if rule.requires and not any(matches(path, rule.requires) for path in paths)
         for path in paths

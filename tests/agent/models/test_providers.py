@@ -17,7 +17,7 @@ from signoff_agent.settings import ModelFlags, choose_limits, choose_models
 from signoff_agent.tools.schemas import TOOLS
 from signoff_checks.errors import UsageError
 from support.repo import FIXED
-from support.server import Fails, ModelServer, Says, Waits, call, done, edit, fix, write
+from support.server import Fails, ModelServer, Rambles, Says, Waits, call, done, edit, fix, write
 
 FIX = '{"name": "edit_file", "arguments": {"path": "calc.py", "old": "a - b", "new": "a + b"}}'
 
@@ -44,6 +44,18 @@ def test_a_reply_arrives_streamed_or_whole(model, options, whole):
     assert (reply.message.text, reply.message.calls[0].arguments) == ("Hello there", '{"summary": "x"}')
     assert (reply.usage.input_tokens, reply.usage.cached_tokens, reply.usage.output_tokens) == (1000, 400, 100)
     assert ("Hello" in heard) == (not options and not whole)
+
+
+def test_giving_up_a_reply_hangs_up_so_that_the_provider_stops_and_the_next_call_works(model):
+    def give_up(_):
+        raise ModelError("given up")
+
+    model.says(rambling := Rambles(), "Hello again")
+    client, prompt = OpenAIModel(Profile("test-model", model.url), "key"), Prompt([Message("user", "hello")], [])
+    with pytest.raises(ModelError, match="given up"):
+        client.reply(prompt, give_up)
+    assert rambling.hung_up.wait(30)
+    assert client.reply(prompt, [].append).message.text == "Hello again"
 
 
 @pytest.mark.parametrize(
