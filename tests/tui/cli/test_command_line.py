@@ -45,8 +45,9 @@ def test_a_branch_name_is_quoted_and_not_expanded(repo):
 def test_zsh_takes_the_script_as_the_completer_of_signoff(repo):
     if not shutil.which("zsh"):
         (pytest.fail if os.environ.get("REQUIRE_SHELLS") else pytest.skip)("zsh is not installed")
-    script = 'autoload -Uz compinit; compinit -uD; eval "$(signoff completion zsh)"; echo $_comps[signoff]'
-    assert printed(repo, ["zsh", "-f"], script) == ["_shtab_signoff"]
+    script = 'autoload -Uz compinit; compinit -uD; eval "$(signoff completion zsh)"'
+    at_the_prompt = "for hook in $precmd_functions; do $hook; done; echo $_comps[signoff]"
+    assert printed(repo, ["zsh", "-f"], f"{script}; {at_the_prompt}") == ["_shtab_signoff"]
 
 
 def test_output_to_a_pipe_has_no_escape_sequences(repo, model):
