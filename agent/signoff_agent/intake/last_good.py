@@ -12,14 +12,17 @@ from signoff_checks.errors import UsageError
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal, Results
 from signoff_checks.proof.flaky import selection
+from signoff_checks.runners.result import WHOLE
 from signoff_checks.trees.capture import capture, capture_commit
 from signoff_checks.trees.change import Change, text_of
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.merge import Conflict, merge
 from signoff_checks.trees.store import Store
-from signoff_checks.words import counted
+from signoff_checks.words import counted, first_few
 
 _KEPT = 200
+_Target = tuple[str, str]
+"""A check, and one of its tests or the whole of it."""
 
 
 def resolve_last_good(checkout: Checkout, ref: str) -> str:
@@ -43,33 +46,40 @@ def search(gate: Gate, goal: Goal, last_good: str, head: str) -> HistorySearched
         return capture_commit(checkout, store, commit, working_tree)
 
     @cache
+    def red_at(commit: str) -> set[_Target]:
+        return set(_red_targets(gate, goal, baseline, snapshot(commit)))
+
     def is_broken(commit: str) -> bool:
-        return _any_target_fails(gate, goal, baseline, snapshot(commit))
+        return bool(red_at(commit) - red_at(last_good))
 
     def found(words: str) -> HistorySearched:
         return HistorySearched(tuple(commits[-_KEPT:]), words)
 
-    if not any(goal.failing(baseline)):
+    if not (targets := {(check.name, test) for check, tests in goal.failing(baseline) for test in tests or [WHOLE]}):
         return found("Nothing fails here, so no commit can be blamed.")
-    if is_broken(last_good):
+    if targets <= (older := red_at(last_good)):
         return found(f"The targets fail at {last_good[:7]} too, so the cause is older, or outside the code.")
+    which, aside = "targets", ""
+    if older:
+        names = first_few(sorted(check if test == WHOLE else test for check, test in older))
+        which, aside = "other targets", f"Failing at {last_good[:7]} too, which --known-failure would excuse: {names}. "
     if not commits or not is_broken(head):
-        return found("The targets pass at the last commit, so uncommitted changes broke them.")
+        return found(f"{aside}The {which} pass at the last commit, so uncommitted changes broke them.")
     culprit = commits[bisect.bisect_left(commits, True, key=lambda commit: is_broken(commit.id))]
     change = Change(snapshot(checkout.commit(f"{culprit.id}^") or last_good), snapshot(culprit.id))
-    words = f"Of {counted(len(commits), 'commit')} since {last_good[:7]}, “{culprit}” broke the targets."
+    words = f"{aside}Of {counted(len(commits), 'commit')} since {last_good[:7]}, “{culprit}” broke the {which}."
     blamed = structs.replace(found(words), culprit=culprit, change=change)
     revert = merge(store, Change(change.after, change.before), goal.base)
     if isinstance(revert, Conflict):
         return structs.replace(blamed, finding=f"{words} Its revert conflicts at {', '.join(revert.places[:5])}.")
-    if revert == goal.base:
+    if revert == goal.base or older:  # with older failures among the targets, the gate would fail it
         return blamed
     return structs.replace(
         blamed, revert=revert, removed_tests=tuple(_removed_tests(store, baseline, Change(goal.base, revert)))
     )
 
 
-def _any_target_fails(gate: Gate, goal: Goal, baseline: Results, tree: str) -> bool:
+def _red_targets(gate: Gate, goal: Goal, baseline: Results, tree: str) -> Iterator[_Target]:
     """A test that did not exist yet has not failed."""
     for check, tests in goal.failing(baseline):
         if check.spec.cwd != "." and not any(
@@ -78,9 +88,9 @@ def _any_target_fails(gate: Gate, goal: Goal, baseline: Results, tree: str) -> b
             continue
         only = selection(baseline[check.name], tests) if tests else None
         result = gate.sampler.run(check, tree, "bisect", only)
-        if any(result.case(test).red for test in tests) or (result.diagnostics and goal.requires(check)):
-            return True
-    return False
+        yield from ((check.name, test) for test in tests if result.case(test).red)
+        if result.diagnostics and goal.requires(check):
+            yield check.name, WHOLE
 
 
 def _removed_tests(store: Store, baseline: Results, revert: Change) -> Iterator[str]:

@@ -101,6 +101,18 @@ def test_no_commit_is_blamed_wrongly(repo, model, committed, words):
     assert words in result["history"]["finding"]
 
 
+def test_a_target_that_failed_all_along_does_not_hide_the_commit_that_broke_the_others(empty, model):
+    old = "def test_old():\n    assert 1 == 2\n"
+    empty.commit({"calc.py": FIXED, "test_calc.py": TESTS, "test_old.py": old}).git("tag", "good")
+    culprit = empty.commit({"notes.md": "."}).commit({"calc.py": BUGGY}).git("rev-parse", "HEAD").strip()
+    model.says(call("ask_human", question="And test_old?"))
+    result = empty.commit({"more.md": "."}).run("--last-good", "good")
+    assert "--known-failure would excuse: test_old.py::test_old." in result["history"]["finding"]
+    assert (result["history"]["culprit"]["id"], result["pending"]["kind"]) == (culprit, "escalation")
+    offer = empty.run("--last-good", "good", "--known-failure", "test_old.py::test_old")
+    assert empty.approve(offer)["verdict"] == "verified"
+
+
 def test_a_fault_of_the_machine_that_a_named_target_hid_is_not_blamed_on_the_model(repo, model):
     repo.commit({"signoff.yaml": "checks: {build: {run: no-such-tool}}"})
     model.says([fix(), done()])
