@@ -15,7 +15,7 @@ from signoff_agent.models.profile import Profile
 from signoff_checks.errors import UsageError
 from signoff_checks.home import home
 from signoff_checks.limits import SETTINGS
-from signoff_checks.words import suggestion
+from signoff_checks.words import suggestion, unseen_in
 
 
 @dataclass(frozen=True)
@@ -62,13 +62,13 @@ def load_config(file: Path | None = None) -> Config:
 
 
 def _read(file: Path) -> dict[str, Any]:
+    content = SETTINGS.read(file)
     try:
-        text = SETTINGS.read(file).decode("utf-8-sig")
-        return _trimmed(tomllib.loads(text))
+        return _trimmed(tomllib.loads(content.decode("utf-8-sig")))
     except UnicodeDecodeError:
         raise UsageError(f"{file} is not UTF-8 text. Save it as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        how = 'Text goes in straight "quotes", and true and false in lower case.'
+        how = unseen_in(content) or 'Text goes in straight "quotes", and true and false in lower case.'
         raise UsageError(f"{file} is not valid TOML: {error}. {how}") from None
 
 

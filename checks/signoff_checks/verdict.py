@@ -133,7 +133,7 @@ def _fault(
         return None
     how = (new.message.partition("\n")[0] or "failed") if new.red else _FATES[new.outcome]
     located = old if old.path else new
-    if old.red and goal.wants_green(check, test, located):
+    if old.red and goal.wants_green(check, test, located) and not goal.is_advisory(check, before):
         return ("target", how, "failure") if new.red or test in before.cases or test in goal.targets else None
     if old.red or (new.red and not old.green and goal.excuses(check, test, new)):
         return ("pre-existing", f"failed before too: {how}", "note") if new.red else None

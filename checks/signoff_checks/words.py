@@ -26,6 +26,11 @@ def shortened(text: str, size: int) -> str:
     return f"{text[:head]}\n[... {len(text) - size} characters cut ...]\n{text[head - size :]}"
 
 
+def unseen_in(content: bytes) -> str:
+    """For a file that does not parse: a cause that its author cannot see, if there is one."""
+    return "It holds a no-break space; type an ordinary one." if "\u00a0".encode() in content else ""
+
+
 def snake_case(name: str) -> str:
     return re.sub(r"\B([A-Z])", r"_\1", name).lower()
 

@@ -35,6 +35,7 @@ def test_a_mistyped_profile_does_not_become_a_model_at_the_default_provider(chos
     ("config", "words"),
     [
         ("model = “laptop”", 'line 1.*straight "quotes"'),
+        ('model =\u00a0"laptop"', "no-break space"),
         ("langsmith = True", "true and false in lower case"),
         ('[limits]\nmax_cost_usd = "2"', "limits.*A number, true and false take no quotes"),
         ('model = "laptop"\n' + LAPTOP.replace("http://", ""), "the base_url of profile laptop"),

@@ -169,6 +169,13 @@ def test_dirty_lint_may_gain_nothing_if_configured_and_is_advice_if_not(repo):
     assert repo.write({"calc.py": FIXED}).verify("--target", "ruff")["proof"] == ["ruff"]
 
 
+def test_an_advisory_check_that_was_red_already_is_no_target_and_says_so(repo):
+    repo.commit({"signoff.yaml": "checks: {style: {run: 'false', advisory: true}}"}).write({"calc.py": FIXED})
+    result = repo.verify()
+    notes = [(item["code"], item["message"]) for item in result["findings"] if item["check"] == "style"]
+    assert (result["verdict"], notes) == ("verified", [("pre-existing", "failed before too: exit code 1")])
+
+
 @pytest.mark.thorough
 def test_mypy_runs_where_configured_and_is_skipped_where_not_installed(repo):
     import sys

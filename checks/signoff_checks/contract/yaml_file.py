@@ -11,6 +11,7 @@ from pydantic_core import ErrorDetails
 
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import YAML_VALUES
+from signoff_checks.words import unseen_in
 
 Model = TypeVar("Model", bound=BaseModel)
 _PROSE = ("task", "message")
@@ -46,10 +47,10 @@ def _parse(content: bytes, name: object) -> tuple[yaml.Node | None, object]:
         raise UsageError(f"{name}: it is nested too deeply. Write it out more plainly.") from None
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
-        hint = " Put a pattern that starts with * in quotes." if "alias" in str(error) else ""
-        hint = " Indent with spaces, not tabs, and end no line with one." if r"'\t'" in str(error) else hint
-        hint = hint or " It holds a no-break space; type an ordinary one." * ("\u00a0".encode() in content)
-        raise UsageError(f"{name}:{line}: not valid YAML: {error.problem}.{hint}") from None
+        hint = "Put a pattern that starts with * in quotes." if "alias" in str(error) else ""
+        hint = "Indent with spaces, not tabs, and end no line with one." if r"'\t'" in str(error) else hint
+        hint = hint or unseen_in(content)
+        raise UsageError(f"{name}:{line}: not valid YAML: {error.problem}. {hint}".rstrip()) from None
     except (yaml.YAMLError, ValueError) as error:
         line = content[: getattr(error, "position", 0)].count(b"\n") + 1
         raise UsageError(f"{name}:{line}: not readable ({str(error).splitlines()[0]}). Save it as UTF-8.") from None
