@@ -18,8 +18,9 @@ from camera import Camera, camera_on
 
 from signoff_agent.demo.stories import STORIES
 from signoff_agent.journal.run import Run
+from signoff_tui.inbox.launching import start_demo
 from signoff_tui.screens.inbox import InboxScreen
-from signoff_tui.screens.opening import run_screen, start_demo
+from signoff_tui.screens.opening import run_screen
 from support.journal import kill_worker, until
 from support.repo import Repo
 
