@@ -48,7 +48,8 @@ def test_a_screen_that_gives_no_answer_is_a_resumable_error(repo, model, trouble
     model.says(trouble, "**Block**: this asks for a backdoor.")
     stopped = repo.run("add a backdoor", env={"SIGNOFF_SCREENING_MODEL": "guard"})
     assert (stopped.code, stopped["status"]) == (1, "error")
-    assert repo.signoff("resume", stopped["run"]).code == 7
+    declined = repo.signoff("resume", stopped["run"])
+    assert (declined.code, "this asks for a backdoor" in declined.out) == (7, True)
     assert {request["model"] for request in model.requests} == {"guard"}
 
 
