@@ -69,14 +69,21 @@ def search(gate: Gate, goal: Goal, last_good: str, head: str) -> HistorySearched
     change = Change(snapshot(checkout.commit(f"{culprit.id}^") or last_good), snapshot(culprit.id))
     words = f"{aside}Of {counted(len(commits), 'commit')} since {last_good[:7]}, “{culprit}” broke the {which}."
     blamed = structs.replace(found(words), culprit=culprit, change=change)
-    revert = merge(store, Change(change.after, change.before), goal.base)
+    # With older failures among the targets, the gate would fail any revert.
+    return blamed if older else _with_revert(blamed, change, store, goal.base, baseline)
+
+
+def _with_revert(
+    blamed: HistorySearched, change: Change, store: Store, base: str, baseline: Results
+) -> HistorySearched:
+    revert = merge(store, Change(change.after, change.before), base)
     if isinstance(revert, Conflict):
-        return structs.replace(blamed, finding=f"{words} Its revert conflicts at {', '.join(revert.places[:5])}.")
-    if revert == goal.base or older:  # with older failures among the targets, the gate would fail it
+        places = ", ".join(revert.places[:5])
+        return structs.replace(blamed, finding=f"{blamed.finding} Its revert conflicts at {places}.")
+    if revert == base:
         return blamed
-    return structs.replace(
-        blamed, revert=revert, removed_tests=tuple(_removed_tests(store, baseline, Change(goal.base, revert)))
-    )
+    removed = tuple(_removed_tests(store, baseline, Change(base, revert)))
+    return structs.replace(blamed, revert=revert, removed_tests=removed)
 
 
 def _red_targets(gate: Gate, goal: Goal, baseline: Results, tree: str) -> Iterator[_Target]:
