@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from difflib import SequenceMatcher
 from typing import Any
 
 from signoff_agent.journal.events import PatchReviewed
@@ -52,11 +51,14 @@ def _numbered(file: FileChange) -> Iterator[str]:
     yield f"--- {file.path}" if file.new else f"--- {file.path} (deleted)"
     if b"\0" in file.before + file.after:
         return
-    old, new = lines_of(file.before), lines_of(file.after)
-    for group in SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT):
-        for kind, old_start, old_end, start, end in group:
-            yield from (f"     -{line}" for line in old[old_start:old_end] if kind != "equal")
-            yield from (f"{n + 1:>4} {' ' if kind == 'equal' else '+'}{new[n]}" for n in range(start, end))
+    old, new, done = lines_of(file.before), lines_of(file.after), 0
+    limits = [*(hunk.new.start for hunk in file.hunks), len(new)][1:]
+    for hunk, limit in zip(file.hunks, limits, strict=True):
+        yield from (f"{n + 1:>4}  {new[n]}" for n in range(max(done, hunk.new.start - _CONTEXT), hunk.new.start))
+        yield from (f"     -{old[n]}" for n in hunk.old)
+        yield from (f"{n + 1:>4} +{new[n]}" for n in hunk.new)
+        done = min(hunk.new.stop + _CONTEXT, limit)
+        yield from (f"{n + 1:>4}  {new[n]}" for n in range(hunk.new.stop, done))
 
 
 def opinion_in(text: str, files: Sequence[FileChange]) -> Opinion | None:

@@ -13,6 +13,7 @@ from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import lines_of, text_of
 from signoff_checks.trees.git import GitError
 
+LINE_CUT = "[line cut]"
 _LONGEST_LINE = 2000
 
 
@@ -71,7 +72,10 @@ def _read_log(workspace: Workspace, name: str, start: int, end: int | None) -> R
 def _page(name: str, lines: list[str], start: int, total: int, size: int) -> str:
     if not lines:
         return f"{name} has {total} lines; there is nothing from line {start} in that range."
-    shown = fitting((row if len(row) <= _LONGEST_LINE else f"{row[:_LONGEST_LINE]}[line cut]" for row in lines), size)
+    longest = max(_LONGEST_LINE, size) if len(lines) == 1 else _LONGEST_LINE
+    shown = fitting((row if len(row) <= longest else row[:longest] + LINE_CUT for row in lines), size)
     last = start + len(shown) - 1
     more = f"\nRead on with start={last + 1}." if len(shown) < len(lines) else ""
+    if len(lines) > 1 and any(row.endswith(LINE_CUT) for row in shown):
+        more += "\nTo see more of a line that is cut, read that line alone."
     return fenced(name if len(shown) == total else f"{name}, lines {start}-{last} of {total}", "\n".join(shown)) + more

@@ -1,10 +1,10 @@
 """Puts edited text back into a file's bytes, so that what the edit did not touch stays as it was."""
 
 import codecs
-import difflib
 import re
 
 from signoff_agent.tools.result import Refused
+from signoff_checks.trees.diff import hunks
 
 _UNREADABLE = re.compile("[\udc80-\udcff]")
 
@@ -26,16 +26,14 @@ def spliced(content: bytes, text: str) -> bytes:
     usual = max(("\n", "\r\n"), key=endings.count)
     wanted = text.removeprefix("\ufeff").split("\n")
     lines: list[tuple[str, str]] = []
-    for kind, start, end, new_start, new_end in difflib.SequenceMatcher(
-        None, view(content).split("\n"), wanted
-    ).get_opcodes():
-        new = (
-            rows[start:end]
-            if kind == "equal"
-            else _with_own_bytes(wanted[new_start:new_end], rows[start:end], original)
-        )
-        lines += [(row, (endings[start + n] if start + n < end else "") or usual) for n, row in enumerate(new)]
-    joined = "".join(row + ending for row, ending in lines[:-1]) + lines[-1][0]
+    done = 0
+    for old, new in hunks(view(content).split("\n"), wanted):
+        lines += zip(rows[done : old.start], endings[done : old.start], strict=True)
+        changed = _with_own_bytes(wanted[new.start : new.stop], rows[old.start : old.stop], original)
+        lines += [(row, endings[old[n]] if n < len(old) else "") for n, row in enumerate(changed)]
+        done = old.stop
+    lines += zip(rows[done:], endings[done:], strict=True)
+    joined = "".join(row + (ending or usual) for row, ending in lines[:-1]) + lines[-1][0]
     mark = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
     return mark + joined.encode("utf-8", errors="surrogateescape")
 

@@ -12,10 +12,11 @@ from signoff_agent.tools.edit import replaced, with_real_quotes
 from signoff_agent.tools.result import Refused, Result
 from signoff_agent.tools.schemas import DeleteFile, EditFile, WriteFile
 from signoff_agent.tools.splice import spliced, view, with_lf
+from signoff_agent.tools.unseen import refuse_stand_ins, refuse_unseen_loss
 from signoff_agent.tools.workspace import Workspace
-from signoff_checks.execution.process import MASK
 from signoff_checks.paths import matches, protection
-from signoff_checks.trees.change import FILE, Entry
+from signoff_checks.policy.rule import waived
+from signoff_checks.trees.change import FILE, Change, Entry
 
 _ELISION = re.compile(
     r"(?im)^\s*(#|//|/\*|<!--|\.\.\.).*(\b(rest|remainder|remaining|existing|other|previous)\b.*"
@@ -56,12 +57,22 @@ def write_file(workspace: Workspace, arguments: WriteFile) -> Result:
         _refuse_bad_place(workspace, path, arguments.path)
         return _propose(workspace, path, b"", arguments.content, "Created")
     before = workspace.stored(path)
-    # A person sees the whole of a protected or emptying write before it happens; nobody would see this one.
-    contract = workspace.contract
+    text = with_lf(arguments.content)
+    proposed = _propose(workspace, path, before, text, "Wrote")
+    is_read = path in workspace.state.transcript.known_files
+    if before.strip() and text.strip() and (is_read or not _needs_a_person(workspace, proposed.tree, path)):
+        if not is_read:
+            raise Refused(f"{path} exists and you have not read it. Read it first, then prefer edit_file.")
+        refuse_unseen_loss(path, view(before), text, workspace.state.transcript.messages)
+    return proposed
+
+
+def _needs_a_person(workspace: Workspace, tree: str, path: str) -> bool:
+    """Then they see all that the write replaces, before it happens. A forbidden write never does happen."""
+    contract, state = workspace.contract, workspace.state
+    files = [file for file in workspace.store.files(Change(state.base, tree)) if file.path == path]
     held = contract.protection(path) or contract.is_test(path) or matches(path, contract.forbidden_paths)
-    if before.strip() and arguments.content.strip() and not held and path not in workspace.state.transcript.known_files:
-        raise Refused(f"{path} exists and you have not read it. Read it first, then prefer edit_file.")
-    return _propose(workspace, path, before, with_lf(arguments.content), "Wrote")
+    return bool(held) and not any(waived(file, state.waivers) for file in files)
 
 
 def delete_file(workspace: Workspace, arguments: DeleteFile) -> Result:
@@ -86,8 +97,7 @@ def _propose(workspace: Workspace, path: str, before: bytes, text: str, verb: st
     elided = [found[0].strip() for found in _ELISION.finditer(text) if found[0].strip() not in view(before)]
     if elided and text.count("\n") < view(before).count("\n"):
         raise Refused(f"`{elided[0]}` would replace real code. Write every line, or edit only the lines that change.")
-    if text.count(MASK) > view(before).count(MASK):
-        raise Refused(f"{MASK} stands for a secret that you were not shown. Use edit_file, and leave its line alone.")
+    refuse_stand_ins(view(before), text)
     after = spliced(before, text) if before else text.encode()
     old = workspace.entries.get(path)
     if old and after == before:

@@ -39,8 +39,9 @@ def _reformatted(file: FileChange) -> int:
 
     if file.before and (b"\r\n" in file.before) != (b"\r\n" in file.after):
         return file.after.count(b"\n")
-    removed = set(map(bare, file.removed.values())) - {""}
-    return sum(bare(text) in removed and text not in file.removed.values() for text in file.added.values())
+    exact = set(file.removed.values())
+    removed = set(map(bare, exact)) - {""}
+    return sum(bare(text) in removed and text not in exact for text in file.added.values())
 
 
 def _note(code: str, message: str, path: str = "") -> Finding:

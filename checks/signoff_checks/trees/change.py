@@ -1,8 +1,9 @@
 """A change is two snapshots; these are the values that describe one."""
 
-import difflib
 from dataclasses import dataclass
 from functools import cached_property
+
+from signoff_checks.trees.diff import Hunk, hunks
 
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
 
@@ -28,6 +29,8 @@ class FileChange:
     new: Entry | None
     before: bytes
     after: bytes
+    moved_to: str = ""
+    """Where git finds the content of a file that is gone."""
 
     @property
     def added(self) -> dict[int, str]:
@@ -39,12 +42,15 @@ class FileChange:
         return self._lines[0]
 
     @cached_property
+    def hunks(self) -> list[Hunk]:
+        return hunks(lines_of(self.before), lines_of(self.after))
+
+    @cached_property
     def _lines(self) -> tuple[dict[int, str], dict[int, str]]:
         old, new = lines_of(self.before), lines_of(self.after)
-        edits = [op for op in difflib.SequenceMatcher(None, old, new).get_opcodes() if op[0] != "equal"]
         return (
-            {i + 1: old[i] for _, start, end, _, _ in edits for i in range(start, end)},
-            {i + 1: new[i] for _, _, _, start, end in edits for i in range(start, end)},
+            {n + 1: old[n] for hunk in self.hunks for n in hunk.old},
+            {n + 1: new[n] for hunk in self.hunks for n in hunk.new},
         )
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from signoff_checks.errors import UsageError
 from signoff_checks.home import repository_home
+from signoff_checks.paths import matches
 from signoff_checks.trees.change import Change, Entry, FileChange
 from signoff_checks.trees.git import NO_CONFIG, GitError, fields, git, line, records
 from signoff_checks.trees.in_use import mark_in_use
@@ -135,7 +136,19 @@ class Store:
             sides.append(Entry(new_mode, new_blob) if int(new_mode) else None)
         content = self.contents(sides)
         parts = zip(rows[1::2], sides[::2], sides[1::2], content[::2], content[1::2], strict=True)
-        return [FileChange(*part) for part in parts]
+        moves = self._moves(change) if None in sides[::2] and None in sides[1::2] else {}
+        return [FileChange(*part, moved_to=moves.get(part[0], "")) for part in parts]
+
+    def _moves(self, change: Change) -> dict[str, str]:
+        options = ("-r", "-z", "--find-renames", "--diff-filter=R", "--name-status")
+        rows = fields(self.git("diff-tree", *options, change.before, change.after))
+        return dict(zip(rows[1::3], rows[2::3], strict=True))
+
+    def holding(self, tree: str, pattern: str, *globs: str, syntax: str = "-E") -> list[str]:
+        """The text files in which a line matches."""
+        found = fields(self.git("grep", "-lIz", syntax, "-e", pattern, tree, ok=(0, 1)))
+        paths = (path.removeprefix(f"{tree}:") for path in found)
+        return [path for path in paths if not globs or matches(path, globs)]
 
     def diff(self, change: Change) -> bytes:
         """A patch that `git apply` takes."""

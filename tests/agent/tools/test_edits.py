@@ -99,3 +99,32 @@ def test_slips_are_not_written_and_the_model_is_told_why(repo, model):
         b"\xef\xbb\xbfa\r\nc",
         0o755,
     )
+
+
+LONG_LINE = f"TABLE = '{'x' * 6000}'\n"
+MANY_LINES = "".join(f"v{n} = {n}\n" for n in range(30))
+
+
+@pytest.mark.parametrize(
+    ("content", "reading", "writing"),
+    [
+        (f"{LONG_LINE}a = 1\n", {}, write("data.py", f"{LONG_LINE[:2000]}[line cut]'\na = 2\n")),
+        (f"{LONG_LINE}a = 1\n", {}, write("data.py", f"{LONG_LINE[:2000]}'\na = 2\n")),
+        (f"{LONG_LINE}a = 1\n", {}, edit("a = 1", "a = 2  # [line cut]", "data.py")),
+        (MANY_LINES, {"end": 20}, write("data.py", MANY_LINES.partition("v20")[0])),
+    ],
+    ids=["the mark", "what came before the mark", "the mark, in an edit", "the first page"],
+)
+def test_what_the_model_was_not_shown_it_cannot_overwrite(repo, model, content, reading, writing):
+    repo.commit({"data.py": content})
+    model.says(call("read_file", path="data.py", **reading), writing, [fix(), done()])
+    assert repo.run("--accept").code == 0
+    assert "shown" in model.results()[1]
+    assert repo.read("data.py") == content
+
+
+def test_a_file_that_was_read_in_pieces_and_edited_can_be_rewritten(repo, model):
+    repo.commit({"data.py": f"{LONG_LINE}a = 1 + 1\n"})
+    reads = [call("read_file", path="data.py"), call("read_file", path="data.py", start=1, end=1)]
+    model.says(reads, edit("+ 1", "+ 2", "data.py"), write("data.py", "TABLE = ''\na = 4\n"), [fix(), done()])
+    assert (repo.run("--accept").code, repo.read("data.py")) == (0, "TABLE = ''\na = 4\n")
