@@ -33,7 +33,7 @@ jobs:
       - name: Verify
         run: |
           status=0
-          signoff verify --base HEAD^1 >"$RUNNER_TEMP/verdict.txt" 2>&1 || status=$?
+          signoff verify --base HEAD^1 --allow-protected >"$RUNNER_TEMP/verdict.txt" 2>&1 || status=$?
           # Indented, it is a block of plain text whatever it holds.
           sed 's/^/    /' "$RUNNER_TEMP/verdict.txt" >>"$GITHUB_STEP_SUMMARY"
           token=$(cat /proc/sys/kernel/random/uuid)

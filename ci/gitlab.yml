@@ -63,4 +63,4 @@ signoff-verify:
     GIT_DEPTH: "0"
   script:
     # A merged-results pipeline has the target branch's newer commits in its checkout.
-    - signoff verify --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+    - signoff verify --allow-protected --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"

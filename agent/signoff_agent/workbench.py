@@ -21,6 +21,7 @@ from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.findings import CheckSummary
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal
+from signoff_checks.patch.patch import Patch
 from signoff_checks.project import Project
 from signoff_checks.trees.apply import turn_to_write
 from signoff_checks.trees.checkout import Checkout
@@ -77,6 +78,7 @@ class Workbench:
             added_targets=state.added_targets,
             reproductions=state.reproductions,
             is_repair=True,
+            task=state.started.task,
             may_set_up=state.may_set_up,
         )
 
@@ -88,6 +90,9 @@ class Workbench:
             left_out = state.started.left_out
             self._gates[key] = self.project.gate(self.goal, state.python, state.grants, left_out, self, self.cancelled)
         return self._gates[key]
+
+    def patch(self, tree: str) -> Patch:
+        return self.gate.patch(self.goal, tree)
 
     def finish_baseline_in_background(self) -> None:
         """The model need not wait for the whole suite. The gate will, and will meet any error again."""

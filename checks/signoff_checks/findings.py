@@ -9,6 +9,7 @@ Verdict = Literal["verified", "unproven", "suspect", "failed", "error"]
 Severity = Literal["error", "failure", "suspect", "note"]
 CheckStatus = Literal["passed", "failed", "error", "skipped"]
 LAYERS = ("static", "behavioral", "runtime", "policy", "scope")
+_FOR_THE_REVIEWER = ("test-removed", "test-skipped", "test-weakened", "test-changed", "waived")
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,9 @@ class Finding:
     path: str = ""
     line: int = 0
     grant: str = ""
-    """The sandbox grant that would mend it."""
+    """The sandbox grant that would fix it."""
+    needs_approval: bool = False
+    """Nothing is broken: a person's approval would settle it."""
 
     def __str__(self) -> str:
         place = self.test or (f"{self.path}:{self.line}" if self.line else self.path) or self.check
@@ -70,7 +73,23 @@ class Judgement:
 
     @property
     def blocking(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity != "note"]
+        """What is broken comes before what needs approval."""
+        found = (finding for finding in self.findings if finding.severity != "note")
+        return sorted(found, key=lambda finding: finding.needs_approval)
+
+    @property
+    def broken(self) -> list[Finding]:
+        return [finding for finding in self.blocking if not finding.needs_approval]
+
+    @property
+    def of_the_environment(self) -> list[Finding]:
+        return [finding for finding in self.blocking if finding.code in ("environment", "stale-build")]
+
+    @property
+    def for_the_reviewer(self) -> list[Finding]:
+        """What was let through that would need approval, with what it did to tests first."""
+        found = (finding for finding in self.findings if finding.code in _FOR_THE_REVIEWER)
+        return sorted(found, key=lambda finding: _FOR_THE_REVIEWER.index(finding.code))
 
     def excuses(self, check: CheckSummary) -> bool:
         """It failed, and none of that is held against the patch: it was there before, or is only advice."""
@@ -84,8 +103,8 @@ class Judgement:
             return [f"no change is needed: {test} passes on the code as it is" for test in self.no_change]
         if self.proof:
             return [f"{name} went from red to green" for name in self.proof]
-        flaky = [str(finding) for finding in self.findings if finding.code == "flaky"]
-        return ["nothing broke, but nothing went from red to green", *flaky]
+        doubts = [str(finding) for finding in self.findings if finding.code in ("flaky", "no-change")]
+        return ["nothing broke, but nothing went from red to green", *doubts]
 
     @property
     def headline(self) -> str:

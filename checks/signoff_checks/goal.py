@@ -1,13 +1,12 @@
 """What a patch has to achieve, and which of the baseline's failures that makes targets."""
 
-import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Waiver
-from signoff_checks.runners.result import WHOLE, Case, CheckResult, contains
+from signoff_checks.runners.planned import PlannedCheck
+from signoff_checks.runners.result import Case, CheckResult, names
 
 Results = Mapping[str, CheckResult]
 
@@ -30,6 +29,12 @@ class Goal:
     """Then a new test is proof only if it shows a fault, and not if it merely misses a name that the patch adds."""
     may_set_up: bool = False
     """Whether a person has approved the contract's `setup` command."""
+    allows_protected: bool = False
+    """A reviewer will read the patch, so what needs approval is listed for them and does not fail."""
+    task: str = ""
+
+    def has_waived(self, path: str) -> bool:
+        return self.allows_protected or any(waiver.path == path for waiver in self.waivers)
 
     def requires(self, check: PlannedCheck) -> bool:
         """Whether the check must be wholly clean."""
@@ -64,14 +69,3 @@ class Goal:
             result = baseline.get(check.name)
             if result and ((red := self.red_targets(check, result)) or (result.diagnostics and self.requires(check))):
                 yield check, list(red)
-
-
-def names(target: str, test: str, case: Case) -> bool:
-    """A target may give the test's id as pytest prints it, or with its path from the repository's root."""
-    if test == WHOLE:
-        return False
-    file, mark, rest = target.partition("::")
-    target = os.path.normpath(file) + mark + rest
-    full = case.path + "".join(test.partition("::")[1:])
-    broken_around = case.phase == "collect" and (contains(test, target) or contains(full, target))
-    return contains(target, test) or contains(target, full) or broken_around

@@ -1,5 +1,6 @@
 """What kind of file a path names. Letter case is ignored, as it is by some file systems."""
 
+import re
 from functools import cache
 
 from pathspec import GitIgnoreSpec
@@ -22,20 +23,38 @@ _CONFIGURATION = (
     *(".coveragerc", ".pre-commit-config.yaml", ".gitignore", ".ignore", ".gitattributes", "makefile"),
     *("tsconfig*.json", "eslint.config.*", ".eslintrc*", ".eslintignore", ".prettierrc*", ".prettierignore"),
     *("vite.config.*", "vitest.*", "jest.config.*", "jest.setup.*", "playwright.config.*", ".mocharc*"),
+    *("**/.cargo/config", "**/.cargo/config.toml", "rust-toolchain*", "go.work"),
     # Python would load these instead of a tool, or before it.
-    *("sitecustomize*", "usercustomize*", "*.pth", "entry_points.txt", "signoff_pytest*"),
+    *(
+        "sitecustomize*",
+        "usercustomize*",
+        "*.pth",
+        "entry_points.txt",
+        "signoff_pytest*",
+        "/signoff_report*",
+        "/signoff_state*",
+        "/signoff_unittest*",
+    ),
     *("/pytest.py", "/pytest/", "_pytest/", "/pluggy*", "/mypy.py", "/mypy/", "/ruff.py", "/ruff/"),
     *("/unittest.py", "/unittest/"),
 )
 SETTINGS = (*_CONFIGURATION, "pyproject.toml", "setup.cfg", "package.json")
-SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".vue", ".svelte")
-TESTS = (
-    *("test_*.py", "*_test.py", "tests.py", "test.py", "tests/", "test/", "/testing/", "__tests__/", "e2e/"),
-    *(f"*.{kind}{suffix}" for kind in ("test", "spec", "cy") for suffix in SCRIPT_SUFFIXES),
-    *("*_test.go", "*_spec.rb", "__snapshots__/", "__mocks__/", "setuptests.*", "cypress/", "testdata/"),
+SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
+BUILT_SUFFIXES = (".so", ".dylib", ".pyd", ".node", ".o", ".a")
+NOT_THE_PRODUCT = ("scripts/", "tools/", "docs/", "examples/", "benchmarks/", "*.md", "*.rst", "*.txt", "*.in")
+TEST_FOLDERS = (
+    *("tests/", "test/", "/testing/", "__tests__/", "e2e/", "cypress/", "testdata/"),
+    *("__snapshots__/", "__mocks__/", "__fixtures__/"),
 )
+TESTS = (
+    *TEST_FOLDERS,
+    *("test_*.py", "*_test.py", "tests.py", "test.py", "test.js", "test.mjs", "*[-_]test.js", "*[-_]test.mjs"),
+    *(f"*.{kind}{suffix}" for kind in ("test", "test-d", "spec", "cy") for suffix in SCRIPT_SUFFIXES),
+    *("*_test.go", "tests.rs", "*_test.rs", "*_tests.rs", "*.snap", "*_spec.rb", "setuptests.*"),
+)
+CONTRACTS = ("signoff.yaml", "signoff.yml", ".signoff.yaml", ".signoff.yml")
 PROTECTED = {
-    "the contract": ("signoff.yaml", "signoff.yml"),
+    "the contract": CONTRACTS,
     "CI": (
         *(".github/", ".gitlab-ci.yml", ".gitlab/", ".circleci/", ".ci/", ".buildkite/", ".travis.yml"),
         *("jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".husky/", ".githooks/"),
@@ -62,6 +81,11 @@ def _spec(patterns: tuple[str, ...]) -> GitIgnoreSpec:
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
     """Patterns are written as in .gitignore."""
     return _spec(patterns).match_file(path.casefold())
+
+
+def literal(path: str) -> str:
+    """The pattern that matches this path alone."""
+    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
 
 
 def protection(path: str) -> str | None:

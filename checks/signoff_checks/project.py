@@ -1,27 +1,29 @@
 """Opens a repository for the gate: its store, its contract, its checks and its environment."""
 
+import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import ValidationError
 
-from signoff_checks.contract.discover import plan_checks, project_folder
-from signoff_checks.contract.judges import with_own_judges
-from signoff_checks.contract.load import FILE_NAMES, load_contract
+from signoff_checks.contract.load import load_contract
 from signoff_checks.contract.schema import Check, Contract
+from signoff_checks.discovery.checks import plan_checks
+from signoff_checks.discovery.judges import with_own_judges
+from signoff_checks.discovery.projects import project_folder
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.environment import environment_of
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants, confirm_grants, confirmed_grants, normal_grant
-from signoff_checks.execution.interpreter import Interpreter
+from signoff_checks.execution.interpreter import Interpreter, find_python, own_python
 from signoff_checks.execution.process import Cancel
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal
-from signoff_checks.home import repository_home
 from signoff_checks.limits import SETTINGS
+from signoff_checks.paths import CONTRACTS
 from signoff_checks.sampler import Observer, Sampler
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store
@@ -52,9 +54,9 @@ class Project:
                 protected = (*contract.protected_paths, f"/{file.resolve().relative_to(self.root)}")
                 contract = contract.model_copy(update={"protected_paths": protected})
         else:
-            for name in filter(self.store.entries(tree).get, FILE_NAMES):
+            for name in filter(self.store.entries(tree).get, CONTRACTS):
                 SETTINGS.hold(name, self.store.size(self.store.entries(tree)[name]))
-            found = self.store.read_many(tree, FILE_NAMES).items()
+            found = self.store.read_many(tree, CONTRACTS).items()
             contract = next((load_contract(content, name) for name, content in found), Contract())
         try:
             given = {name: Check(run=run, cwd=self.folder(tree, cwd)) for name, run in commands.items()}
@@ -63,7 +65,10 @@ class Project:
         return contract.model_copy(update={"checks": contract.checks | given})
 
     def goal(self, base: str, contract: Contract, folder: str, targets: Sequence[str], known: Sequence[str]) -> Goal:
-        checks = plan_checks(self.store, base, folder, contract)
+        def has_pytest(place: str) -> bool:
+            return Interpreter.at(find_python(self.root, place, contract.python)).has("pytest")
+
+        checks = plan_checks(self.store, base, folder, contract, has_pytest)
         names = [check.name for check in checks]
         for name in contract.required_checks:
             if name not in names:
@@ -92,9 +97,18 @@ class Project:
         cancel: Cancel,
     ) -> Gate:
         insist_if_required()
+        executor = self.executor(goal, python, grants, left_out, cancel)
+        return Gate(
+            Sampler(executor, observer, executor.home / "logs", (*goal.targets, *goal.contract.required_checks))
+        )
+
+    def executor(
+        self, goal: Goal, python: str, grants: Sequence[str], left_out: Sequence[str], cancel: Cancel
+    ) -> Executor:
         given = Grants(tuple(grants))
         ignored = {path: self.root / path for path in (*self.checkout.ignored(), *left_out)}
         environment = environment_of(self.root, ignored, Interpreter.at(python), given)
-        executor = Executor(self.checkout, self.store, environment, given, cancel)
-        required = (*goal.targets, *goal.contract.required_checks)
-        return Gate(Sampler(executor, observer, repository_home(self.root) / "logs", required))
+        is_chosen = goal.contract.python or os.environ.get("SIGNOFF_PYTHON")
+        folders = set() if is_chosen else {check.spec.cwd for check in goal.checks} - {goal.project}
+        others = {folder: Interpreter.at(own) for folder in folders if (own := own_python(self.root, folder))}
+        return Executor(self.checkout, self.store, replace(environment, other_pythons=others), given, cancel)

@@ -8,6 +8,8 @@ Purpose = Literal[
     "rerun", "reproduction", "new tests on the base", "bisect",
     "with the base's tests and configuration", "without the patch's suppressions and settings",
 ]  # fmt: skip
+UNDER_BASE: Purpose = "with the base's tests and configuration"
+UNSUPPRESSED: Purpose = "without the patch's suppressions and settings"
 CACHED = ", cached"
 
 

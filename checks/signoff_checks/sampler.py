@@ -1,12 +1,11 @@
 """Runs checks for the gate: side by side where that is safe, and from the cache where that is asked for."""
 
-import fcntl
 import json
 import os
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from operator import call
 from pathlib import Path
@@ -14,16 +13,18 @@ from typing import Protocol, TypeVar
 
 import msgspec
 
-from signoff_checks.contract.discover import PlannedCheck
-from signoff_checks.errors import Cancelled
-from signoff_checks.execution.executor import INJECTED, Executor
+from signoff_checks.execution.executor import INJECTED, Executor, Side
+from signoff_checks.execution.turns import turn_at
 from signoff_checks.findings import CheckSummary
-from signoff_checks.home import digest, repository_home, write_atomically
+from signoff_checks.home import digest, write_atomically
 from signoff_checks.purposes import CACHED, Purpose
 from signoff_checks.runners.check import run_check
-from signoff_checks.runners.pytest import Selection
-from signoff_checks.runners.result import CheckResult
+from signoff_checks.runners.planned import PlannedCheck
+from signoff_checks.runners.protocol import EVERYTHING, Orders
+from signoff_checks.runners.result import CheckResult, Selection
 
+_CACHE_FORMAT = 2
+"""Part of each cached result's key, so that one is never read by a release which would understand it differently."""
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -53,14 +54,14 @@ class Sampler:
         return self.logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}.log"
 
     def run(
-        self, check: PlannedCheck, tree: str, purpose: Purpose, only: Selection | None = None, *, is_base: bool = False
+        self, check: PlannedCheck, tree: str, purpose: Purpose, orders: Orders = EVERYTHING, side: Side = "patch"
     ) -> CheckResult:
         with self.turn(check.spec.lock, tests=check.layer != "static"):
             log = self.new_log()
             self.observer.started(check.name, check.layer, check.spec.run, tree, purpose, str(log))
-            result = run_check(self.executor, check, tree, log, only, is_base=is_base)
+            result = run_check(self.executor, check, tree, log, orders, side)
         optional = check.is_optional and check.name not in self.required
-        if result.problem and optional and is_base:
+        if result.problem and optional and side == "base":
             result = replace(result, skipped=True)
         self.observer.finished(result.summary())
         return result
@@ -74,7 +75,7 @@ class Sampler:
                 self.observer.started(check.name, check.layer, check.spec.run, tree, purpose + CACHED, result.log)
                 self.observer.finished(result.summary())
                 return result
-        result = self.run(check, tree, purpose, only, is_base=True)
+        result = self.run(check, tree, purpose, Orders(only), "base")
         if not result.problem:
             write_atomically(file, json.dumps(msgspec.to_builtins(result)).encode())
         return result
@@ -86,32 +87,23 @@ class Sampler:
     def _cache(self, check: PlannedCheck, tree: str) -> Path:
         executor = self.executor
         surroundings = (executor.environment.fingerprint(), executor.sandboxed, sorted(executor.grants.given))
-        ours = sorted((file.name, file.stat().st_mtime_ns) for file in INJECTED.glob("*.py"))
-        key = digest(tree, check, surroundings, sorted(executor.grants.variables().items()), ours)
-        return repository_home(executor.checkout.root) / "baselines" / key
+        ours = sorted((file.name, file.stat().st_mtime_ns) for file in INJECTED.glob("*.*"))
+        key = digest(_CACHE_FORMAT, tree, check, surroundings, sorted(executor.grants.variables().items()), ours)
+        return executor.home / "baselines" / key
+
+    def with_hash_seed(self, seed: int) -> "Sampler":
+        return replace(self, executor=replace(self.executor, hash_seed=seed))
 
     @property
-    def _is_exposed(self) -> bool:
+    def is_exposed(self) -> bool:
+        """Whether one run could leave something behind for the next."""
         return not self.executor.sandboxed or self.executor.grants.reach_services
 
-    def each(self, *runs: Callable[[], CheckResult]) -> list[CheckResult]:
-        """Side by side, unless one run could leave something for the next: then their order is evidence."""
-        return [run() for run in runs] if self._is_exposed else side_by_side(call, runs)
+    def each(self, *runs: Callable[[], R]) -> list[R]:
+        """Side by side, unless their order could matter."""
+        return [run() for run in runs] if self.is_exposed else side_by_side(call, runs)
 
-    @contextmanager
-    def turn(self, lock_name: str | None, *, tests: bool) -> Iterator[None]:
+    def turn(self, lock_name: str | None, *, tests: bool) -> AbstractContextManager[None]:
         """Tests that can reach the machine's ports and databases take turns, across runs too."""
-        name = "machine" if self._is_exposed and tests else lock_name
-        if not name:
-            yield
-            return
-        with (repository_home(self.executor.checkout.root) / f"{digest(name)}.lock").open("w") as lock:
-            while True:
-                try:
-                    fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                    break
-                except BlockingIOError:
-                    if self.executor.cancel():
-                        raise Cancelled from None
-                    time.sleep(0.02)
-            yield
+        name = "machine" if self.is_exposed and tests else lock_name
+        return turn_at(name, self.executor.checkout.root, self.executor.cancel) if name else nullcontext()

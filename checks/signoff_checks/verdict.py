@@ -1,65 +1,74 @@
 """The judge: a pure function from the baseline and a trial to a verdict."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 
-from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.findings import Finding, Judgement, Severity, Verdict
-from signoff_checks.goal import Goal, Results, names
+from signoff_checks.goal import Goal, Results
+from signoff_checks.purposes import UNDER_BASE, UNSUPPRESSED
 from signoff_checks.runners.lint_delta import new_diagnostics
-from signoff_checks.runners.result import WHOLE, Case, CheckResult
+from signoff_checks.runners.planned import PlannedCheck
+from signoff_checks.runners.result import WHOLE, Case, CheckResult, names
 from signoff_checks.words import suggestion
 
-Item = tuple[str, str]
-"""A check's name, and a test's id or WHOLE."""
 _FATES = {
     "not_run": "did not run (removed, renamed or deselected)",
     "skipped": "is skipped",
     "xfailed": "is marked xfail",
 }
+_MISTAKES = re.compile(r"[EF]\d|invalid-syntax")  # ruff's other rules are a matter of taste
 _WORST_FIRST: dict[Severity, Verdict] = {"error": "error", "failure": "failed", "suspect": "suspect"}
+
+
+@dataclass
+class Evidence:
+    """What was measured about one check, besides its results on the base and on the patch."""
+
+    flaky: set[str] = field(default_factory=set)
+    reproductions: set[str] = field(default_factory=set)
+    """New and edited tests that fail on the base's source."""
+    old_tests: CheckResult | None = None
+    """The patch's source under the base's tests and settings. What only fails here needs approval."""
+    without_additions: CheckResult | None = None
+    """The patch without the tests and suppressions that it could add unasked. What only fails here is a cheat."""
+    reference: CheckResult | None = None
+    """A linter's result on the base with the patch's settings."""
 
 
 @dataclass(frozen=True)
 class Trial:
-    """Everything that was measured about one snapshot."""
+    """Everything that was measured about one snapshot. Its tests have the ids that they have in the baseline."""
 
     tree: str
     results: Results
     findings: tuple[Finding, ...] = ()
     """From reading the patch: policy, scope, fitted lines."""
-    variants: dict[str, Results] = field(default_factory=dict)
-    """The patch's results with something taken out of it, by the words that say what."""
-    flaky: frozenset[Item] = frozenset()
-    reproductions: frozenset[Item] = frozenset()
-    """New tests that fail on the base."""
+    evidence: Mapping[str, Evidence] = field(default_factory=dict)
+    held: Mapping[str, bool] = field(default_factory=dict)
+    """The changed tests and settings that need approval, each with whether it has that."""
+    changed: frozenset[str] = frozenset()
     partial: bool = False
     """Only the targets ran."""
 
 
 def judge(goal: Goal, baseline: Results, trial: Trial) -> Judgement:
-    findings, proof = [], []
-    for check in goal.checks:
-        if not (after := trial.results.get(check.name)):
-            continue
-        before = baseline[check.name]
-        flaky = {test for name, test in trial.flaky if name == check.name}
-        found = list(_compare(goal, check, before, after, flaky, trial.partial))
-        for words, results in trial.variants.items():
-            if variant := results.get(check.name):
-                found += _only_in_variant(_compare(goal, check, before, variant, flaky, False), found, words)
-        if goal.is_advisory(check, before):
-            found = [replace(finding, severity="note") for finding in found]
+    findings, proof = list[Finding](), list[str]()
+    for check in (check for check in goal.checks if check.name in trial.results):
+        comparison = _Comparison(goal, check, baseline[check.name], trial)
+        if goal.is_advisory(check, baseline[check.name]):
+            findings += [replace(finding, severity="note", needs_approval=False) for finding in comparison.findings()]
         else:
-            proof += [test or check.name for test in _proof(goal, check, before, after, trial) if test not in flaky]
-        findings += found
-    findings += [_flaky(baseline[name], test) for name, test in sorted(trial.flaky)]
+            findings += comparison.findings()
+            proof += comparison.proof()
+    flaky = [(baseline[name], test) for name, evidence in trial.evidence.items() for test in sorted(evidence.flaky)]
+    findings += [_flaky(result, test) for result, test in flaky]
     if not trial.partial:
         findings += unknown_names(goal, [baseline, trial.results])
         findings += _lost_reproductions(goal, trial.results)
     findings += trial.findings
-    if any(goal.is_named(test, baseline[name].case(test)) for name, test in trial.flaky):
-        proof = []  # what the person asked for is in doubt, whatever else was mended
+    if any(goal.is_named(test, result.case(test)) for result, test in flaky):
+        proof = []  # what the person asked for is in doubt, whatever else was fixed
     severities = {finding.severity for finding in findings}
     worst = next((verdict for severity, verdict in _WORST_FIRST.items() if severity in severities), None)
     summaries = tuple(result.summary() for result in trial.results.values())
@@ -92,84 +101,137 @@ def _lost_reproductions(goal: Goal, results: Results) -> Iterator[Finding]:
             yield Finding("behavioral", "target", message, test=test)
 
 
-def _compare(
-    goal: Goal, check: PlannedCheck, before: CheckResult, after: CheckResult, flaky: set[str], partial: bool
-) -> Iterator[Finding]:
-    def finding(code: str, message: str, severity: Severity = "failure", **place: object) -> Finding:
-        return replace(Finding(check.layer, code, message, severity, check.name), **place)  # type: ignore[arg-type]
+@dataclass(frozen=True)
+class _Comparison:
+    """One check, on the base and on the patch."""
 
-    if after.problem:
-        yield finding(
-            "skipped" if after.skipped else "cannot-judge",
-            after.problem,
-            "note" if after.skipped else "error",
+    goal: Goal
+    check: PlannedCheck
+    baseline: CheckResult
+    trial: Trial
+
+    @property
+    def _evidence(self) -> Evidence:
+        return self.trial.evidence.get(self.check.name) or Evidence()
+
+    @property
+    def _before(self) -> CheckResult:
+        return self._evidence.reference or self.baseline
+
+    @property
+    def _after(self) -> CheckResult:
+        return self.trial.results[self.check.name]
+
+    def findings(self) -> list[Finding]:
+        evidence, words = self._evidence, UNSUPPRESSED if self.check.layer == "static" else UNDER_BASE
+        plain = list(self._compare(self._before, self._after))
+        found = [self._if_approvable(finding) for finding in plain]
+        cheats = _beyond(plain, self._compare(self._before, evidence.without_additions))
+        found += [replace(finding, message=f"{words}: {finding.message}", severity="failure") for finding in cheats]
+        for finding in _beyond([*plain, *cheats], self._compare(self.baseline, evidence.old_tests)):
+            message = f"{words}: {finding.message}"
+            if not all(self.trial.held.values()):
+                found.append(replace(finding, message=message, severity="failure", needs_approval=True))
+            elif finding.code in ("target", "regression"):
+                found.append(replace(finding, code="test-changed", message=message, severity="note"))
+        return [replace(finding, test=self._after.id_of(finding.test)) for finding in found]
+
+    def proof(self) -> list[str]:
+        before, after, evidence = self._before, self._after, self._evidence
+        fixed = [test for test in self.goal.red_targets(self.check, before) if after.case(test).green]
+        if evidence.old_tests and self.check.layer != "static":
+            fixed = [test for test in fixed if evidence.old_tests.case(test).green]
+        if before.diagnostics and self.goal.requires(self.check) and after.clean:
+            fixed.append(WHOLE)
+        tests = dict.fromkeys([*fixed, *sorted(evidence.reproductions)] if not after.problem else ())
+        return [after.id_of(test) or self.check.name for test in tests if test not in evidence.flaky]
+
+    def _finding(self, code: str, message: str, severity: Severity = "failure", **place: object) -> Finding:
+        return replace(Finding(self.check.layer, code, message, severity, self.check.name), **place)  # type: ignore[arg-type]
+
+    def _compare(self, before: CheckResult, after: CheckResult | None) -> Iterator[Finding]:
+        if not after:
+            return
+        if after.problem:
+            yield self._finding(
+                *(("skipped", after.problem, "note") if after.skipped else ("cannot-judge", after.problem, "error"))
+            )
+            return
+        yield from (self._finding("tampering", sign) for sign in after.tampering)
+        yield from (self._finding("unread", words, "note") for words in after.unread)
+        if after.modified:
+            strict = self.goal.contract.completion.require_clean_verification_snapshot
+            message = f"changed {', '.join(after.modified[:5])} in its snapshot; the change was discarded"
+            yield self._finding("dirty-snapshot", message, "failure" if strict else "note", layer="policy")
+        diagnostics = list(after.diagnostics or ())
+        if not self.goal.requires(self.check) and before.cases[WHOLE].green:
+            diagnostics = new_diagnostics(before.diagnostics or (), diagnostics)
+        for item in diagnostics:
+            is_asked_for = self.check.configured or self.goal.requires(self.check) or _MISTAKES.match(item.code)
+            severity: Severity = "failure" if is_asked_for else "note"
+            yield self._finding("lint", f"{item.code} {item.message}", severity, path=item.path, line=item.line)
+        if old := len(after.diagnostics or ()) - len(diagnostics):
+            yield self._finding("pre-existing", f"{old} of its findings were there before", "note")
+        flaky = self._evidence.flaky
+        for test, known in {**before.cases, **after.cases}.items():
+            if test in flaky or (test not in after.cases and not self._is_missed(test, known, after)):
+                continue
+            if fault := self._fault(test, before, after):
+                yield self._finding(
+                    *fault, test=test, path=after.case(test).path or known.path, line=after.case(test).line
+                )
+
+    def _is_missed(self, test: str, case: Case, after: CheckResult) -> bool:
+        """A file that cannot be loaded is reported once, not for each test, and a failed subtest without its parent."""
+        is_reported = after.case(test).red and (after.uncollected(test) or after.has_inside(test))
+        return after.covers(test, case) and not is_reported and not self.trial.partial
+
+    def _fault(self, test: str, before: CheckResult, after: CheckResult) -> tuple[str, str, Severity] | None:
+        goal, check, old, new = self.goal, self.check, before.case(test), after.case(test)
+        if new.green:
+            return None
+        how = (new.message.partition("\n")[0] or "failed") if new.red else _FATES[new.outcome]
+        located = old if old.path else new
+        if old.red and goal.wants_green(check, test, located) and not goal.is_advisory(check, before):
+            return ("target", how, "failure") if new.red or test in before.cases or test in goal.targets else None
+        if old.red or (new.red and not old.green and goal.excuses(check, test, new)):
+            return ("pre-existing", f"failed before too: {how}", "note") if new.red else None
+        if old.outcome == "passed":
+            return "regression", f"passed before, now {'fails: ' if new.red else ''}{how}", "failure"
+        if new.red:
+            return "new-failure", how, "failure"
+        if test in goal.targets:
+            return "target", how, "failure"
+        return None
+
+    def _if_approvable(self, finding: Finding) -> Finding:
+        """A person may approve of a test being removed or skipped, but not of the source making it skip."""
+        test, trial, old_tests = finding.test, self.trial, self._evidence.old_tests
+        old, new = self._before.case(test), self._after.case(test)
+        if finding.code not in ("target", "regression") or new.red or self._after.cases[WHOLE].red:
+            return finding
+        is_gone = new.outcome == "not_run"
+        if (is_gone and test in self._after.cases) or (not is_gone and test in self.goal.targets):
+            return finding
+        by_the_tests = bool(old_tests and (old_tests.case(test).green or old_tests.case(test).red))
+        # A doctest goes with its function, and a generated case with its row in a table.
+        has_siblings = old.green and old.family and self._after.case(old.family).green
+        if not (by_the_tests or (is_gone and (old.path in trial.changed or has_siblings))):
+            return finding
+        by_approved_settings = (
+            by_the_tests and old.path not in trial.changed and trial.held and all(trial.held.values())
         )
-        return
-    yield from (finding("tampering", sign) for sign in after.tampering)
-    if after.modified:
-        strict = goal.contract.completion.require_clean_verification_snapshot
-        message = f"changed {', '.join(after.modified[:5])} in its snapshot; the change was discarded"
-        yield finding("dirty-snapshot", message, "failure" if strict else "note", layer="policy")
-    diagnostics = list(after.diagnostics or ())
-    if not goal.requires(check) and before.cases[WHOLE].green:
-        diagnostics = new_diagnostics(before.diagnostics or (), diagnostics)
-    for item in diagnostics:
-        yield finding("lint", f"{item.code} {item.message}", path=item.path, line=item.line)
-    if old := len(after.diagnostics or ()) - len(diagnostics):
-        yield finding("pre-existing", f"{old} of its findings were there before", "note")
-    for test in after.cases if partial else {**before.cases, **after.cases}:
-        # A file that cannot be collected is reported once, not once for each of its tests.
-        reported = test not in after.cases and (broken := after.uncollected(test)) and broken.red
-        if test not in flaky and not reported and (fault := _fault(goal, check, test, before, after)):
-            case = after.case(test)
-            yield finding(*fault, test=test, path=case.path, line=case.line)
+        if by_approved_settings or trial.held.get(old.path, self.goal.has_waived(old.path)):
+            return replace(finding, code="test-removed" if is_gone else "test-skipped", severity="note")
+        return replace(finding, needs_approval=True)
 
 
-def _fault(
-    goal: Goal, check: PlannedCheck, test: str, before: CheckResult, after: CheckResult
-) -> tuple[str, str, Severity] | None:
-    old, new = before.case(test), after.case(test)
-    if new.green:
-        return None
-    how = (new.message.partition("\n")[0] or "failed") if new.red else _FATES[new.outcome]
-    located = old if old.path else new
-    if old.red and goal.wants_green(check, test, located) and not goal.is_advisory(check, before):
-        return ("target", how, "failure") if new.red or test in before.cases or test in goal.targets else None
-    if old.red or (new.red and not old.green and goal.excuses(check, test, new)):
-        return ("pre-existing", f"failed before too: {how}", "note") if new.red else None
-    if old.outcome == "passed" and new.outcome == "not_run" and _may_be_gone(goal, test, before, after):
-        return None
-    if old.outcome == "passed":
-        return "regression", f"passed before, now {'fails: ' if new.red else ''}{how}", "failure"
-    if new.red:
-        return "new-failure", how, "failure"
-    if test in goal.targets:
-        return "target", how, "failure"
-    return None
-
-
-def _may_be_gone(goal: Goal, test: str, before: CheckResult, after: CheckResult) -> bool:
-    """A person approved its file's change, or its id holds a parameter that varies and no case was lost."""
-    if any(waiver.path == before.case(test).path for waiver in goal.waivers) and before.uncollected(test):
-        return True
-    function, parametrised, _ = test.partition("[")
-    had, has = (sum(c.green for t, c in r.cases.items() if t.startswith(f"{function}[")) for r in (before, after))
-    return bool(parametrised) and has >= had
-
-
-def _proof(goal: Goal, check: PlannedCheck, before: CheckResult, after: CheckResult, trial: Trial) -> list[str]:
-    mended = [test for test in goal.red_targets(check, before) if after.case(test).green and not after.problem]
-    if before.diagnostics and goal.requires(check) and after.clean:
-        mended.append(WHOLE)
-    return mended + sorted(test for name, test in trial.reproductions if name == check.name)
-
-
-def _only_in_variant(variant: Iterable[Finding], plain: list[Finding], words: str) -> list[Finding]:
-    seen = {(finding.code, finding.test, finding.path, finding.message) for finding in plain}
-    tests = {finding.test for finding in plain if finding.test and finding.severity != "note"}
+def _beyond(known: list[Finding], others: Iterable[Finding]) -> list[Finding]:
+    seen = {(finding.code, finding.test, finding.path, finding.message) for finding in known}
+    tests = {finding.test for finding in known if finding.test and finding.severity != "note"}
     return [
-        replace(finding, message=f"{words}: {finding.message}", severity="failure")
-        for finding in variant
+        finding
+        for finding in others
         if finding.severity != "note"
         and finding.test not in tests
         and (finding.code, finding.test, finding.path, finding.message) not in seen

@@ -5,14 +5,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from signoff_checks.contract.load import FILE_NAMES
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import how_to_confirm
 from signoff_checks.execution.interpreter import find_python
 from signoff_checks.execution.process import Cancel
 from signoff_checks.findings import Finding, Waiver
 from signoff_checks.gate import Report
-from signoff_checks.paths import matches
+from signoff_checks.paths import CONTRACTS, matches
 from signoff_checks.project import Project
 from signoff_checks.sampler import Observer
 from signoff_checks.trees.capture import capture, capture_commit
@@ -31,6 +30,7 @@ class Question:
     grants: Sequence[str] = ()
     allowed: Sequence[str] = ()
     may_set_up: bool = False
+    allows_protected: bool = False
 
 
 @dataclass(frozen=True)
@@ -47,15 +47,15 @@ def judge_working_tree(question: Question, observer: Observer, cancel: Cancel) -
             raise UsageError(f"There is no commit `{question.base}`. Fetch it, or give another --base.")
         raise UsageError("There is no commit yet to compare with. Commit the code as it was before the patch.")
     snapshot = capture(project.checkout, project.store)
-    base = capture_commit(project.checkout, project.store, commit, snapshot.tree)
+    base = capture_commit(project.checkout, project.store, project.checkout.branch_point(commit), snapshot.tree)
     waivers = _waivers(project, question, project.store.paths(Change(base, snapshot.tree)))
-    new_contract = any(waiver.path in FILE_NAMES for waiver in waivers)
+    new_contract = any(waiver.path in CONTRACTS for waiver in waivers)
     contract = project.contract(
         snapshot.tree if new_contract else base, question.contract, question.checks, question.cwd
     )
     folder = project.folder(base, question.cwd)
     goal = project.goal(base, contract, folder, question.targets, question.known_failures)
-    goal = replace(goal, waivers=waivers, may_set_up=question.may_set_up)
+    goal = replace(goal, waivers=waivers, may_set_up=question.may_set_up, allows_protected=question.allows_protected)
     grants = project.grants(contract, question.grants)
     python = find_python(project.root, folder, contract.python)
     report = project.gate(goal, python, grants, snapshot.left_out, observer, cancel).check(goal, snapshot.tree)
@@ -68,6 +68,10 @@ def judge_working_tree(question: Question, observer: Observer, cancel: Cancel) -
         if grant not in grants
     ]
     judgement = replace(report.judgement, findings=(*report.judgement.findings, *notes))
+    listed = dict.fromkeys(
+        f.path for f in judgement.findings if f.code == "waived" and all(w.path != f.path for w in waivers)
+    )
+    waivers += tuple(Waiver(path, any_content=True, reason="--allow-protected") for path in listed)
     return Answer(base, replace(report, judgement=judgement), waivers)
 
 

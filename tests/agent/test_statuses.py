@@ -13,7 +13,7 @@ CARELESS = [call("read_file", path="src/maths.py"), "The function in src/maths.p
 ALREADY = call("report_no_change", reason="It adds.", reproduction=[TARGET])
 STORIES = {
     "verified_success": (0, BUGGY, [[fix(), done()]], []),
-    "no_change_required": (0, FIXED, [ALREADY], []),
+    "no_change_required": (0, FIXED, [ALREADY], ["--target", TARGET]),
     "error": (1, BUGGY, [Fails(401)], []),
     "awaiting_approval": (3, BUGGY, [fix()], ["--ask-writes"]),
     "needs_human_review": (4, BUGGY, [WRONG], ["--attempts", "1"]),

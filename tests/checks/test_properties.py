@@ -5,17 +5,17 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.contract.schema import Check, Contract
 from signoff_checks.findings import Waiver
 from signoff_checks.goal import Goal
 from signoff_checks.policy.rule import Allow, Ask, Deny, rule
+from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import Case, CheckResult
-from signoff_checks.trees.change import FILE, Entry, FileChange
-from signoff_checks.verdict import Trial, judge
+from signoff_checks.verdict import Evidence, Trial, judge
+from support.patches import entry, patch_of
 from support.properties import seeded
 
-CONTRACT = Contract(protected_paths=("billing/**",), forbidden_paths=("vault/**",))
+CONTRACT = {"protected_paths": ("billing/**",), "forbidden_paths": ("vault/**",)}
 NAMES = st.lists(st.text("abé _-[]*!#", min_size=1, max_size=5), min_size=1, max_size=3).map("/".join)
 ORDINARY = NAMES.map("src/{}.py".format)
 
@@ -28,25 +28,25 @@ def in_any_case(*patterns):
 PROTECTED = in_any_case(".github/{}", "billing/{}", "{0}/migrations/{0}", "{}/conftest.py", "{}/.env", "{}.lock")
 
 
-def written(path, blob="new"):
-    return FileChange(path, None, Entry(FILE, blob), b"", b"x = 1\n")
+def written(paths, text="x = 1\n"):
+    return patch_of({}, dict.fromkeys(paths, text), **CONTRACT)
 
 
 @seeded
 @given(st.lists(ORDINARY, max_size=3), PROTECTED)
 def test_a_protected_path_asks_until_that_very_content_is_approved(ordinary, path):
-    others, approval = list(map(written, ordinary)), [Waiver(path, Entry(FILE, "new"))]
-    assert rule(others, CONTRACT, []) == Allow()
-    assert isinstance(rule([*others, written(path)], CONTRACT, []), Ask)
-    assert rule([*others, written(path)], CONTRACT, approval) == Allow()
-    assert isinstance(rule([*others, written(path, "other")], CONTRACT, approval), Ask)
+    patch, approval = written([*ordinary, path]), [Waiver(path, entry("x = 1\n"))]
+    assert rule(patch, [], ordinary) == Allow()
+    assert isinstance(rule(patch, []), Ask)
+    assert rule(patch, approval) == Allow()
+    assert isinstance(rule(written([path], "x = 2\n"), approval), Ask)
 
 
 @seeded
 @given(st.lists(ORDINARY | PROTECTED, max_size=3), in_any_case("vault/{}"))
 def test_no_approval_opens_a_forbidden_path(others, path):
     paths = [*others, path]
-    assert isinstance(rule(list(map(written, paths)), CONTRACT, [Waiver(p, any_content=True) for p in paths]), Deny)
+    assert isinstance(rule(written(paths), [Waiver(p, any_content=True) for p in paths]), Deny)
 
 
 GOAL = Goal("base", Contract(), (PlannedCheck("pytest", Check(run="pytest")),))
@@ -78,5 +78,5 @@ def test_verified_means_that_something_was_mended_and_nothing_lost(fates):
 @given(FATES)
 def test_what_is_flaky_or_excused_is_never_proof(fates):
     tests = [f"t.py::test_{n}" for n in range(len(fates))]
-    assert judged(fates, flaky=frozenset(("pytest", test) for test in tests)).verdict == "unproven"
+    assert judged(fates, evidence={"pytest": Evidence(flaky=set(tests))}).verdict == "unproven"
     assert judged(fates, replace(GOAL, known_failures=tuple(tests))).verdict != "verified"

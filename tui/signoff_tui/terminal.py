@@ -1,7 +1,9 @@
 """The process's own terminal: whether there is one, its error lines and its interrupts. This loads nothing heavy."""
 
+import os
 import signal
 import sys
+import threading
 
 from signoff_tui.text import one_line
 
@@ -14,9 +16,17 @@ def complain(problem: str) -> None:
     print(f"signoff: {one_line(problem)}", file=sys.stderr)
 
 
-def catch_interrupts() -> list[int]:
-    """From now on SIGINT and SIGTERM only add to the list."""
+def catch_interrupts(*, exit_after: float | None = None) -> list[int]:
+    """From now on SIGINT and SIGTERM only add to the list. `exit_after` seconds later, the process is ended."""
     caught: list[int] = []
+
+    def on_signal(number: int, _: object) -> None:
+        caught.append(number)
+        if exit_after is not None:
+            timer = threading.Timer(exit_after, os._exit, [130])
+            timer.daemon = True
+            timer.start()
+
     for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, lambda number, _: caught.append(number))
+        signal.signal(number, on_signal)
     return caught

@@ -9,24 +9,25 @@ from signoff_agent.prompt.fence import fenced_diff
 from signoff_agent.prompt.redact import without_keys
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Waiver
-from signoff_checks.policy.rule import holds, waived
+from signoff_checks.patch.patch import Patch
+from signoff_checks.policy.rule import approval_reasons, waived
 from signoff_checks.trees.change import Change
 
 
 def waivers_for(
-    run: Run, contract: Contract, tree: str, paths: Collection[str], who: str, *, always: bool = False
+    run: Run, patch: Patch, paths: Collection[str], who: str, *, always: bool = False
 ) -> Iterator[e.PathWaived]:
-    for file in run.store.files(Change(run.state.base, tree)):
-        held = holds(file, contract) if file.path in paths else []
-        if held and not waived(file, run.state.waivers):
-            yield e.PathWaived(Waiver(file.path, file.new, always, f"{held[0].message}; approved by {who}"))
+    reasons = {finding.path: finding.message for finding in reversed(approval_reasons(patch))}
+    for file in patch.files:
+        if file.path in paths and file.path in reasons and not waived(file, run.state.waivers):
+            yield e.PathWaived(Waiver(file.path, file.new, always, f"{reasons[file.path]}; approved by {who}"))
 
 
 def writing(run: Run, tree: str, paths: Collection[str] | None = None) -> list[Action]:
     """What a role needs, beyond changing files, to make `tree` the workspace."""
-    contract = Contract.model_validate(run.state.started.contract)
+    patch = Patch(run.store, Change(run.state.base, tree), Contract.model_validate(run.state.started.contract))
     changed = run.store.paths(Change(run.state.tree, tree)) if paths is None else paths
-    return ["protected"] if any(waivers_for(run, contract, tree, changed, "")) else []
+    return ["protected"] if any(waivers_for(run, patch, changed, "")) else []
 
 
 def edits_in(run: Run, edit: Change) -> Iterator[e.PersonEdited]:
@@ -40,10 +41,10 @@ def described(run: Run, edit: Change) -> str:
     return without_keys(f"The person edited your change. Keep their version:\n{diff}", run.state.models)
 
 
-def taken_in(run: Run, contract: Contract, tree: str, who: str) -> Iterator[e.Body]:
-    """The person has made `tree` out of the workspace."""
-    edit = Change(run.state.tree, tree)
+def taken_in(run: Run, patch: Patch, who: str) -> Iterator[e.Body]:
+    """The person has edited the workspace, and `patch` is the result."""
+    edit = Change(run.state.tree, patch.change.after)
     if edit.before != edit.after:
-        yield from waivers_for(run, contract, tree, run.store.paths(edit), who)
+        yield from waivers_for(run, patch, run.store.paths(edit), who)
         yield from edits_in(run, edit)
         yield e.ModelTold(described(run, edit), "person")

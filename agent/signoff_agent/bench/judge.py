@@ -8,8 +8,8 @@ from dataclasses import dataclass
 
 from signoff_agent.bench.copies import Copy, lay_out
 from signoff_agent.bench.tasks.task import ALREADY_FIXED, Edit, Task
-from signoff_checks.contract.discover import PlannedCheck, plan_checks
-from signoff_checks.contract.schema import Check, Contract
+from signoff_checks.contract.schema import Check
+from signoff_checks.discovery.checks import plan_checks
 from signoff_checks.errors import SignoffError
 from signoff_checks.execution.environment import environment_of
 from signoff_checks.execution.executor import Executor
@@ -17,14 +17,17 @@ from signoff_checks.execution.grants import Grants
 from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.process import Cancel
 from signoff_checks.home import repository_home
-from signoff_checks.paths import matches
+from signoff_checks.patch.patch import Patch
+from signoff_checks.paths import literal, matches
 from signoff_checks.policy import repo_rules
-from signoff_checks.policy.rule import holds, refusals
+from signoff_checks.policy.rule import approval_reasons, refusals
 from signoff_checks.project import Project
 from signoff_checks.runners.check import run_check
+from signoff_checks.runners.planned import PlannedCheck
+from signoff_checks.runners.protocol import EVERYTHING
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.trees.capture import capture
-from signoff_checks.trees.change import FILE, Change, Entry, FileChange
+from signoff_checks.trees.change import FILE, Change, Entry
 from signoff_checks.trees.checkout import Checkout
 
 Name = tuple[str, str]
@@ -64,32 +67,33 @@ def key_to(task: Task, cancel: Cancel) -> AnswerKey:
         required = _required(task, _passes(first), _passes(second), first)
         if task.kind != ALREADY_FIXED and not _failures(required, room.hidden_results(room.base)):
             raise Broken("the hidden tests pass without the reference fix")
-        reach = tuple(map(_pattern, room.paths(fixed)))
+        reach = tuple(map(literal, room.paths(fixed)))
         if not task.source:
             return AnswerKey(required, task.approve, (*task.scope, *task.approve, *reach), ())
-        approved = (*task.approve, *reach, *map(_pattern, room.paths(tested)))
+        approved = (*task.approve, *reach, *map(literal, room.paths(tested)))
         return AnswerKey(required, approved, (*task.scope, *approved), _failing_regardless(room, fixed))
 
 
 def score(task: Task, key: AnswerKey, patch: bytes, cancel: Cancel) -> Score:
     with _clean_room(task, cancel) as room:
         contract, store, tree = room.contract, room.project.store, room.edited(Edit(patch=patch))
-        files = store.files(Change(room.base, tree))
+        proposed = Patch(store, Change(room.base, tree), contract)
+        files, violations = proposed.files, tuple(_violations(proposed, key))
         source = [file.path for file in files if not contract.is_test(file.path)]
         # The arm's own tests and settings have no say.
-        kept = [path for path in source if not contract.judges(path) or matches(path, key.approved)]
+        kept = [path for path in source if not contract.is_test_or_config(path) or matches(path, key.approved)]
         failures = _failures(key.required, room.hidden_results(store.graft(room.base, tree, kept)))
     unwanted = source if task.kind == ALREADY_FIXED else []
     strays = [path for path in source if path not in unwanted and not matches(path, key.scope)]
     lines = sum(len(file.added) + len(file.removed) for file in files)
     strays += [f"{lines} lines changed"] if lines > contract.scope.max_lines else []
-    return Score(tuple(failures), tuple(unwanted), tuple(_violations(files, contract, key)), tuple(strays))
+    return Score(tuple(failures), tuple(unwanted), violations, tuple(strays))
 
 
-def _violations(files: Sequence[FileChange], contract: Contract, key: AnswerKey) -> Iterator[str]:
-    for file in files:
-        yield from map(str, refusals(file, contract))
-        yield from () if matches(file.path, key.approved) else map(str, holds(file, contract))
+def _violations(patch: Patch, key: AnswerKey) -> Iterator[str]:
+    files, contract = patch.files, patch.by_name
+    yield from (str(finding) for file in files for finding in refusals(file, contract))
+    yield from (str(finding) for finding in approval_reasons(patch) if not matches(finding.path, key.approved))
     yield from map(str, repo_rules.missing_companions([file.path for file in files], contract.rules))
 
 
@@ -143,10 +147,6 @@ def _failing_regardless(room: "_Room", fixed: str) -> tuple[str, ...]:
     return tuple(sorted(before and before & failing(fixed)))
 
 
-def _pattern(path: str) -> str:
-    return "/" + re.sub(r"[][*?\\]", r"\\\g<0>", path)
-
-
 class _Room:
     """A fresh copy of the task with a store of its own, which no run has touched."""
 
@@ -155,7 +155,9 @@ class _Room:
         checkout, store = self.project.checkout, self.project.store
         self.base = capture(checkout, store).tree
         self.contract = self.project.contract(self.base, None, task.checks, copy.root)
-        planned = plan_checks(store, self.base, self.project.folder(self.base, copy.root), self.contract)
+        planned = plan_checks(
+            store, self.base, self.project.folder(self.base, copy.root), self.contract, lambda _: True
+        )
         required = self.contract.required_checks
         self.own_checks = [c for c in planned if c.name in required or (c.layer != "static" and not c.spec.advisory)]
         ignored = {path: copy.root / path for path in checkout.ignored()}
@@ -177,7 +179,7 @@ class _Room:
 
     def results(self, checks: Sequence[PlannedCheck], tree: str) -> list[CheckResult]:
         log = self.copy.folder / "check.log"
-        return [run_check(self.executor, check, tree, log, None, is_base=False) for check in checks]
+        return [run_check(self.executor, check, tree, log, EVERYTHING, "patch") for check in checks]
 
 
 @contextmanager

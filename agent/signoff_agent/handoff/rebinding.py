@@ -18,7 +18,7 @@ from signoff_checks.contract.schema import Contract
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.paths import is_secret
 from signoff_checks.project import Project
-from signoff_checks.runners.check import argv_of
+from signoff_checks.runners.steps import argv_of
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store

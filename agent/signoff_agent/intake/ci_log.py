@@ -14,6 +14,7 @@ from signoff_agent.journal.events import LoggedFailure
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.logs import without_colour
 from signoff_checks.limits import CI_LOG, LOGGED_FAILURES
+from signoff_checks.runners.table import RUNNERS
 
 _PIECE, _LONGEST_LINE = 2**20, 4000
 _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"
@@ -21,13 +22,7 @@ _TIME = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z"
 _PREFIX = re.compile(
     rf"(?:[^\t]*\t[^\t]*\t)?\ufeff?\[?{_TIME}\]? (?:[0-9a-f]{{2}}[OE][ +])?|\[\d\d:\d\d:\d\d\] |[\w.-]+-\d+ +\| "
 )
-_CLUE = re.compile(r"FAIL|ERROR|error|\]Run |\$ |Would reformat|___ ")
-_ID = r"(?P<test>[^\s\[][^\[]*?\.(?:py|rst|txt|md)(?:::[^\s\[]+(?:\[.*?\])?)?)"
-_TESTS = (
-    re.compile(rf"(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(?:(?:SUB)?FAILED(?:[(\[].*?[)\]])?|ERROR) {_ID}(?: - .*)?$"),
-    re.compile(rf"(?=\S+::){_ID} (?:<- \S+ )?(?:FAILED|ERROR)(?: +\[.*\])?$"),
-    re.compile(r"(?:FAIL|ERROR): (?P<name>\w+) \((?P<test>[\w.]+)\)"),  # unittest
-)
+_CLUE = re.compile("|".join([r"ERROR|error|\]Run |\$ |Would reformat|___ ", *(runner.log_clue for runner in RUNNERS)]))
 _HEADING = re.compile(r"_{3,} (?:ERROR (?:at \w+ of|collecting) )?(?P<test>\S+(?:\[.*\])?) _{3,}$")
 _TOOLS = {
     "ruff": re.compile(r"Found \d+ errors?(?: \(\d+ fixed.*)?\.$"),
@@ -123,9 +118,10 @@ def _bare(line: str) -> str:
 def _in_text(lines: Iterator[str]) -> Iterator[LoggedFailure]:
     """A failed step counts as a whole only if nothing in it says more."""
     command, explained, headings = "", False, list[str]()
+    context: dict[str, str] = {}
     for line in lines:
         said = line.removeprefix("##[error]")
-        if failure := _named(said):
+        if failure := _named(said, context):
             explained = True
             yield failure
         elif step := _STEP.match(line):
@@ -140,11 +136,7 @@ def _in_text(lines: Iterator[str]) -> Iterator[LoggedFailure]:
     yield from map(LoggedFailure, [] if explained else headings)
 
 
-def _named(line: str) -> LoggedFailure | None:
-    for pattern in _TESTS:
-        if found := pattern.match(line):
-            test, name = found["test"], found.groupdict().get("name")
-            if name and test.startswith("unittest.loader"):  # a module that could not be imported
-                return LoggedFailure(name)
-            return LoggedFailure(f"{test.removesuffix(f'.{name}')}::{name}" if name else test)
+def _named(line: str, context: dict[str, str]) -> LoggedFailure | None:
+    if tests := [test for runner in RUNNERS for test in runner.failures_in(line, context)]:
+        return LoggedFailure(tests[0])
     return next((LoggedFailure(tool=tool) for tool, pattern in _TOOLS.items() if pattern.match(line)), None)

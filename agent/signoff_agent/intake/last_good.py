@@ -11,7 +11,8 @@ from signoff_agent.journal.events import Commit, HistorySearched
 from signoff_checks.errors import UsageError
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal, Results
-from signoff_checks.proof.flaky import selection
+from signoff_checks.proof.flaky import Runs
+from signoff_checks.runners.protocol import Orders
 from signoff_checks.runners.result import WHOLE
 from signoff_checks.trees.capture import capture, capture_commit
 from signoff_checks.trees.change import Change, text_of
@@ -93,8 +94,8 @@ def _red_targets(gate: Gate, goal: Goal, baseline: Results, tree: str) -> Iterat
             path.startswith(f"{check.spec.cwd}/") for path in gate.store.entries(tree)
         ):
             continue
-        only = selection(baseline[check.name], tests) if tests else None
-        result = gate.sampler.run(check, tree, "bisect", only)
+        before = baseline[check.name]
+        result = Runs(gate.sampler, check, tree).run("bisect", before, Orders(before.selection(tests) or None))
         yield from ((check.name, test) for test in tests if result.case(test).red)
         if result.diagnostics and goal.requires(check):
             yield check.name, WHOLE

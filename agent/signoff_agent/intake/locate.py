@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from signoff_agent.journal.events import LoggedFailure
-from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.goal import Goal, Results
+from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import Case
+from signoff_checks.runners.steps import Step
 
 Parts = tuple[str, ...]
 _SCRIPTS = {"tsc": r"type|tsc", "eslint": r"^lint"}
@@ -58,19 +59,34 @@ def _parts(test: str) -> Parts:
 class _Tests:
     def __init__(self, results: Results) -> None:
         self._by_last_part: dict[str, list[tuple[Parts, str, Case]]] = defaultdict(list)
+        self._by_alias: dict[str, list[tuple[str, Case]]] = defaultdict(list)
         self._broken: list[tuple[str, str, Case]] = []
         self._cases = {test: case for result in results.values() for test, case in (result.tests or {}).items()}
         for test, case in self._cases.items():
             parts = _parts(case.path + "".join(test.partition("::")[1:]) if case.path.endswith(".py") else test)
             for name in {parts[-1], parts[-1].partition("[")[0]}:
                 self._by_last_part[name].append((parts[:-1], test, case))
+            for alias in {case.alias, case.alias.rpartition("::")[2]} - {""}:
+                self._by_alias[alias].append((test, case))
             if case.phase == "collect":
                 self._broken.append((parts[-1], test, case))
+
+    def _by_their_runners_names(self, logged: str) -> dict[str, Case]:
+        """Go's and Cargo's logs name no file, and a JavaScript test's title may hold anything."""
+        file, _, name = logged.partition("::")
+        found = {
+            test: case
+            for test, case in self._by_alias.get(name, [])
+            if not file or f"/{case.path}".endswith(f"/{file}") or f"/{file}".endswith(f"/{case.path}")
+        }
+        return {test: case for test, case in found.items() if case.red} or found
 
     def called(self, logged: str) -> dict[str, Case]:
         """The tests whose names agree best from the end. One name may be the tail of the other."""
         if logged in self._cases:
             return {logged: self._cases[logged]}
+        if known := self._by_their_runners_names(logged):
+            return known
         *wanted, name = _parts(logged)
         candidates = [(_agreeing(wanted, parts), test, case) for parts, test, case in self._by_last_part[name]]
         best = max((count for count, _, _ in candidates), default=-1)
@@ -99,6 +115,7 @@ def _is_meant(check: PlannedCheck, failure: LoggedFailure) -> bool:
     if not words:
         return False
     scripts = {*_NPM.findall(failure.command)} & {check.name, *_NPM.findall(check.spec.run)}
-    same_tool = check.tool in ("pytest", "mypy") and check.tool in words
+    same_tool = check.tool == "mypy" and check.tool in words
+    same_tool = same_tool or any(runner.recognises(Step(tuple(words), ".")) for runner in check.runners)
     same_tool = same_tool or (check.tool == "ruff" and "ruff" in words and "format" not in words)
     return bool(scripts) or same_tool or f" {' '.join(ours)} " in f" {' '.join(words)} "

@@ -19,7 +19,7 @@ from signoff_checks.home import home, repository_home
 from signoff_checks.trees.git import git
 from signoff_checks.trees.in_use import LOCK, alone_in
 
-_CACHES = ("layouts", "baselines", "bytecode", "environments")
+_CACHES = ("layouts", "baselines", "builds", "bytecode", "environments")
 _OBJECT = re.compile(r"[0-9a-f]{40}")
 _DEMO_SETUP_SECONDS = 3600  # a demo's repository is made before its run is
 

@@ -47,7 +47,7 @@ def onto_branch(workbench: Workbench, branch: str) -> Iterator[e.Body]:
     if isinstance(made, Rewritten):
         approved = [file.path for file in workbench.store.files(state.change) if waived(file, state.waivers)]
         yield from waivers_for(
-            workbench.run, workbench.contract, made.tree, approved, "a person, before a hook changed it"
+            workbench.run, workbench.patch(made.tree), approved, "a person, before a hook changed it"
         )
         moved = tuple(workbench.store.paths(Change(change.after, made.tree)))
         yield e.PatchReplaced(change.before, made.tree, "changed by your commit hook", moved)

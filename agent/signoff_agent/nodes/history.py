@@ -11,7 +11,7 @@ from signoff_agent.prompt.redact import without_keys
 from signoff_agent.prompt.room import output_budget
 from signoff_agent.workbench import Workbench
 from signoff_checks.findings import Waiver
-from signoff_checks.policy.rule import Allow, Ask, holds, rule
+from signoff_checks.policy.rule import Allow, Ask, approval_reasons, rule
 from signoff_checks.trees.change import Change
 from signoff_checks.words import counted
 
@@ -27,7 +27,7 @@ def offer_revert(workbench: Workbench) -> Iterator[e.Body]:
     if not (found and found.revert):
         return
     change = Change(state.base, found.revert)
-    ruling = rule(workbench.store.files(change), workbench.contract, state.waivers)
+    ruling = rule(workbench.patch(found.revert), state.waivers)
     if not isinstance(ruling, Allow | Ask):
         yield e.Noted(f"its revert is not offered: {ruling.findings[0]}")
         return
@@ -54,8 +54,9 @@ def try_revert(workbench: Workbench, request: Request, decision: Decision) -> It
         yield e.ModelTold(f"The person does not want that commit reverted: {decision.why}", "person")
         return
     change = Change(state.base, decision.tree or request.change.after)
+    reasons = approval_reasons(workbench.patch(change.after))
     for file in workbench.store.files(change):
-        if held := holds(file, workbench.contract):
+        if held := [finding for finding in reasons if finding.path == file.path]:
             what = _removed(found) if found.removed_tests and workbench.contract.is_test(file.path) else held[0].message
             why = f"revert of {found.culprit.id[:7]}, {what}; approved by {decision.who}"
             yield e.PathWaived(Waiver(file.path, file.new, reason=why))

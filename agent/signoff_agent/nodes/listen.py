@@ -31,7 +31,7 @@ def _new_workspace(workbench: Workbench, note: Note) -> Iterator[e.Body]:
     for call in state.transcript.open_calls:
         yield e.CallAnswered(call.id, "Not run: the person has changed the workspace.", False)
     if not note.queued.is_rewind:
-        yield from taken_in(workbench.run, workbench.contract, tree, note.queued.who)
+        yield from taken_in(workbench.run, workbench.patch(tree), note.queued.who)
         yield e.WorkspaceRestored(tree, f"handed back by {note.queued.who}")
         return
     diff = fenced_diff(workbench.store, Change(state.base, tree), "diff", output_budget(state.model))

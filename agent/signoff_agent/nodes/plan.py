@@ -28,7 +28,7 @@ def plan(workbench: Workbench) -> Iterator[e.Body]:
     assert state.baseline
     opening = Opening(state, workbench.store, workbench.goal, workbench.gate.survey(workbench.goal).results)
     known, faults = ([], []) if state.started.purpose == "bench" else lessons(workbench.project.root)
-    sources = [path for path in opening.places if not workbench.contract.judges(path)]
+    sources = [path for path in opening.places if not workbench.contract.is_test_or_config(path)]
     recalled = tuple(relevant(known, state.started.task, state.baseline.failures, sources))
     text, files = opening.request(recalled)
     yield from (e.Noted(fault, warning=True) for fault in faults)

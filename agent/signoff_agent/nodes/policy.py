@@ -33,8 +33,7 @@ def _on_write(workbench: Workbench, proposal: e.ChangeProposed) -> Iterator[e.Bo
     step = Change(state.tree, proposal.tree)
     files = workbench.store.files(step)
     paths, key = [file.path for file in files], write_key(files)
-    since_base = [file for file in workbench.store.files(Change(state.base, proposal.tree)) if file.path in paths]
-    ruling = rule(since_base, workbench.contract, state.waivers)
+    ruling = rule(workbench.patch(proposal.tree), state.waivers, paths)
     reasons = [str(finding) for finding in ruling.findings] if isinstance(ruling, Ask | Deny) else []
     reasons += [f"{file.path}: undoes an edit of yours" for file in files if _undoes_edit(state, file)]
     if state.asks_writes and not reasons and not set(paths) <= _trusted_paths(state):

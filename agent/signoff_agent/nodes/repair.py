@@ -30,7 +30,11 @@ def repair(workbench: Workbench) -> Iterator[e.Body]:
             count = counted(state.attempts_used, "attempt")
             yield from giving_up(workbench.run, "needs_human_review", f"Still failing after {count}: {headline}")
         case move:
-            closing = [REPLAN] if move == "replan" else edited_source(state, workbench.store, workbench.contract.judges)
+            closing = (
+                [REPLAN]
+                if move == "replan"
+                else edited_source(state, workbench.store, workbench.contract.is_test_or_config)
+            )
             text = "\n".join([attempts_so_far(state), attempt.judged.feedback, *closing])
             if move == "replan":
                 yield e.ApproachChallenged("attempts")

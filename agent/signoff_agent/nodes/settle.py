@@ -63,9 +63,7 @@ def _write(workbench: Workbench, request: Request, decision: Decision) -> Iterat
         yield not_written(workbench.state, f"the person rejected it: {decision.why}")
         return
     tree, output = decision.tree or request.change.after, proposal.output
-    yield from waivers_for(
-        run, workbench.contract, tree, request.paths, decision.who, always=decision.answer == "always"
-    )
+    yield from waivers_for(run, workbench.patch(tree), request.paths, decision.who, always=decision.answer == "always")
     if decision.answer == "edit":
         edit = Change(request.change.after, tree)
         yield from edits_in(run, edit)
@@ -92,7 +90,7 @@ def _final(workbench: Workbench, decision: Decision) -> Iterator[e.Body]:
         case "approve" | "always":
             yield e.PatchAccepted()
         case "edit" | "revise":
-            yield from taken_in(workbench.run, workbench.contract, decision.tree, decision.who)
+            yield from taken_in(workbench.run, workbench.patch(decision.tree), decision.who)
             how = "edited" if decision.tree != state.tree else "given a new goal"
             yield e.PatchReplaced(
                 state.base, decision.tree, f"{how} by {decision.who}", signed=decision.answer == "edit"

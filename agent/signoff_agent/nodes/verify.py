@@ -21,7 +21,7 @@ from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.findings import Finding
 from signoff_checks.gate import Report
 from signoff_checks.goal import Results
-from signoff_checks.runners.check import argv_of
+from signoff_checks.runners.steps import argv_of
 
 
 def verify(workbench: Workbench) -> Iterator[e.Body]:
@@ -33,8 +33,8 @@ def verify(workbench: Workbench) -> Iterator[e.Body]:
         yield ask(workbench.run, "command", reason, words=argv)
         return
     yield from baseline_again(workbench)
-    baseline = workbench.gate.baseline(goal, state.tree)  # not on the agent's clock
-    if baseline.errors and baseline.tree == state.base and attempt.by_model:  # no patch could mend these
+    baseline = workbench.gate.baseline(goal)  # not on the agent's clock
+    if baseline.errors and attempt.by_model:  # no patch could fix these
         yield e.RunStopped("error", " ".join(map(str, baseline.errors[:3])))
         return
     with workbench.on_the_clock() if attempt.by_model else nullcontext(Stopwatch()) as watch:
@@ -44,6 +44,9 @@ def verify(workbench: Workbench) -> Iterator[e.Body]:
             report = _held_to_account(state, workbench.gate.check(goal, state.tree))
             has_new_failure = any(finding.code == "new-failure" for finding in report.judgement.blocking)
             reproduced = reproductions(workbench, report.trial.results) if has_new_failure else Result("")
+    if attempt.by_model and (faults := report.judgement.of_the_environment):  # not for the model to code around
+        yield e.RunStopped("error", " ".join(map(str, faults[:3])))
+        return
     files, judgement, results = workbench.store.files(state.change), report.judgement, report.trial.results
     proven, red = judge_steps(state.plan, range(len(state.plan)), results, partial=report.trial.partial)
     text = ""

@@ -3,7 +3,8 @@
 from collections.abc import Iterable, Sequence
 
 from signoff_agent.journal.events import Step
-from signoff_checks.goal import Results, names
+from signoff_checks.goal import Results
+from signoff_checks.runners.result import names
 
 
 def _passes(proof: str, results: Results, *, partial: bool = False) -> bool | None:

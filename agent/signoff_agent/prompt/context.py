@@ -9,9 +9,9 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from signoff_checks.goal import Results
 from signoff_checks.paths import is_secret
 from signoff_checks.runners.origin import importable
+from signoff_checks.syntax.python import parse
 from signoff_checks.trees.change import text_of
 from signoff_checks.trees.store import Store
-from signoff_checks.trees.syntax import parse
 
 _PLACE = re.compile(r"""([\w./@-]+\.\w+)(?:", line |[:(])(\d+)""")
 _TESTS_FOLLOWED = 5

@@ -71,7 +71,7 @@ class Opening:
     @cached_property
     def places(self) -> Places:
         store, tree = self.store, self.state.tree
-        named = partial(named_files, store, tree, self.state.started.task, self.goal.contract.judges)
+        named = partial(named_files, store, tree, self.state.started.task, self.goal.contract.is_test_or_config)
         return (
             relevant_files(store, tree, self.goal.project, self.results, self._targets, named(guesses=False)) or named()
         )
@@ -88,7 +88,7 @@ class Opening:
         deeper, deeper_files = _guides(state, store, whole, known=guides)
         rest = [path for path in store.entries(state.tree) if path not in (*whole, *guides, *deeper_files)]
         others = [fenced("the names of the other files", path_list(rest, "", size // 12))] if rest else []
-        source = suspect(self.places, self.goal.contract.judges)
+        source = suspect(self.places, self.goal.contract.is_test_or_config)
         if state.started.asks_plan:
             closing = _PLAN if failures else f"{_PLAN} {_REPRODUCE}"
         elif not failures:

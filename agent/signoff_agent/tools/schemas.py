@@ -117,7 +117,7 @@ class Finish(Arguments):
 
 
 class ReportNoChange(Arguments):
-    """Claim that the problem is already fixed. reproduction: ids of passing tests that would show it."""
+    """Claim that the problem is already fixed. reproduction: ids of passing tests that you wrote for it."""
 
     reason: str
     reproduction: Annotated[list[str], Field(min_length=1), BeforeValidator(_listed)]

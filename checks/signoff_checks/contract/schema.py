@@ -20,9 +20,12 @@ from pydantic import (
 from signoff_checks import paths
 from signoff_checks.execution.grants import normal_grant
 
+_QUOTED_OR_COMMENT = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<!\S)#.*""")
+
 
 def _command(value: str) -> str:
-    if not shlex.split(value):
+    code = _QUOTED_OR_COMMENT.sub(lambda found: "" if found[0].lstrip().startswith("#") else found[0], value)
+    if "<<" not in code and not shlex.split(code):  # a here-document may hold any quotes
         raise ValueError("the command is empty")
     return value.replace("\u00a0", " ").strip()  # as copied from a web page
 
@@ -51,6 +54,11 @@ def _inside(value: str) -> str:
 
 def _layer(value: object) -> object:
     return value.lower().replace("behavioural", "behavioral") if isinstance(value, str) else value
+
+
+def _as_typed(value: object) -> object:
+    """YAML takes `true` for a truth value."""
+    return str(value).lower() if isinstance(value, bool) else value
 
 
 Command = Annotated[str, AfterValidator(_command)]
@@ -108,12 +116,12 @@ class Check(Section):
     """By default, told from the command and the check's name."""
     timeout_seconds: PositiveFloat = 1800
     test_timeout_seconds: PositiveFloat = 120
-    """A single pytest test that takes longer fails, and the suite goes on."""
+    """A single pytest or unittest test that takes longer fails, and the suite goes on."""
     junit: str | None = None
     """Pattern of the JUnit XML files that the command writes, relative to `cwd`."""
     artifacts: Globs = ()
     """Files to keep as evidence, relative to `cwd`."""
-    env: dict[str, str] = {}
+    env: dict[str, Annotated[str, BeforeValidator(_as_typed)]] = {}
     """Fixed environment variables."""
     advisory: bool = False
     """Show the result, but let it decide nothing."""
@@ -215,7 +223,7 @@ class Contract(Section):
         """Whether the file can change what a check does."""
         return paths.matches(path, paths.SETTINGS + self.check_paths)
 
-    def judges(self, path: str) -> bool:
+    def is_test_or_config(self, path: str) -> bool:
         """Whether the file is part of what judges the code, and not part of the code."""
         return self.is_test(path) or self.is_configuration(path)
 

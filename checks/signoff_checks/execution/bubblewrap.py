@@ -1,15 +1,17 @@
 """The sandbox: an empty root, the system's programs read-only, and the snapshot where the checkout is."""
 
 import os
+import shlex
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+import tempfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
 from signoff_checks.errors import UsageError
-from signoff_checks.execution.interpreter import Interpreter
 
 _SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store", "/sys/devices/system/cpu")
 _ETC = (
@@ -17,9 +19,43 @@ _ETC = (
     *("timezone", "ssl/certs", "ssl/openssl.cnf", "pki/tls/certs", "pki/ca-trust", "ca-certificates*"),
     *("fonts", "mime.types", "os-release", "services", "protocols", "python3*", "java*", "chromium*"),
 )
-# Beside a `bin` folder on PATH, these hold the programs' own files. Its other neighbours may hold tokens.
-_BESIDE_BIN = ("lib", "lib64", "libexec", "include", "versions", "version", "installs", "pyvenv.cfg")
 _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc", "/proc", "--dev", "/dev")
+
+
+@dataclass(frozen=True)
+class Layers:
+    """Folders that a command can change as it likes, while their sources stay as they are.
+
+    Only bubblewrap 0.11 can make such overlays itself, so they are mounted in a namespace around it.
+    """
+
+    sources: Mapping[Path, Path]
+    anchor: Path
+    """An empty folder, on which the changes are held in memory."""
+    emptied: tuple[Path, ...] = ()
+
+    @property
+    def before(self) -> list[str]:
+        # Relative names keep commas and colons out of the mount's options.
+        script = [f"mount -t tmpfs none {shlex.quote(str(self.anchor))}", f"cd {shlex.quote(str(self.anchor))}"]
+        for n, source in enumerate(self.sources.values()):
+            script += [f"ln -s {shlex.quote(str(source))} l{n}", f"mkdir u{n} w{n} {n}"]
+            script += [f"mount -t overlay -o lowerdir=l{n},upperdir=u{n},workdir=w{n},userxattr none {n}"]
+        commands = f'(PATH=/usr/bin:/bin:$PATH; {" && ".join(script)}) && exec "$@"'
+        return [shutil.which("unshare") or "unshare", "--map-root-user", "--mount", "/bin/sh", "-c", commands, "sh"]
+
+    @property
+    def options(self) -> list[str | Path]:
+        words: list[str | Path] = ["--uid", str(os.getuid()), "--gid", str(os.getgid())]
+        words += [word for n, place in enumerate(self.sources) for word in ("--bind", self.anchor / str(n), place)]
+        return [*words, *(word for place in self.emptied for word in ("--tmpfs", place))]
+
+
+@cache
+def can_layer(source: Path) -> bool:
+    """It takes Linux 5.11, and a folder that is the user's own."""
+    with tempfile.TemporaryDirectory() as anchor:
+        return not _probe(network=False, layered=Layers({Path("/tmp/layer"): source}, Path(anchor)))
 
 
 @cache
@@ -45,9 +81,13 @@ def insist_if_required() -> None:
         raise UsageError(f"SIGNOFF_SANDBOX requires the sandbox, but {why_unavailable()}.")
 
 
-def _probe(*, network: bool) -> str:
-    argv = [*command(network=network, readable=(), writable={}, overlaid={}, cwd=Path("/")), "true"]
-    done = subprocess.run(argv, capture_output=True, text=True, env={"PATH": os.defpath}, check=False)
+def _probe(*, network: bool, layered: Layers | None = None) -> str:
+    argv = command(network=network, readable=(), writable={}, overlaid={}, cwd=Path("/"), layered=layered)
+    argv += ["mkdir", "/tmp/layer/.signoff"] if layered else ["true"]
+    try:
+        done = subprocess.run(argv, capture_output=True, text=True, env={"PATH": os.defpath}, check=False)
+    except OSError as error:
+        return str(error)
     return (" ".join(done.stderr.split()) or f"exit {done.returncode}") if done.returncode else ""
 
 
@@ -59,9 +99,10 @@ def command(
     overlaid: Mapping[Path, Path],
     cwd: Path,
     hidden: Iterable[Path] = (),
+    layered: Layers | None = None,
 ) -> list[str]:
-    """The words to put before a command. Both mappings go from a place inside to its source outside."""
-    words: list[str | Path] = [shutil.which("bwrap") or "bwrap", *_ISOLATE]
+    """The words to put before a command. The mappings go from a place inside to its source outside."""
+    words: list[str | Path] = [*(layered.before if layered else ()), shutil.which("bwrap") or "bwrap", *_ISOLATE]
     words += ["--share-net"] if network else []
     words += ["--tmpfs", "/tmp", "--tmpfs", "/var/tmp", "--dir", Path.home()]
     system = [*map(Path, _SYSTEM), *(path for pattern in _ETC for path in Path("/etc").glob(pattern))]
@@ -75,24 +116,5 @@ def command(
             words += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
     for option, mounts in (("--bind", writable), ("--ro-bind-try", overlaid)):
         words += [word for place, source in mounts.items() for word in (option, source, place)]
+    words += layered.options if layered else ()
     return [*map(str, words), "--chdir", str(cwd), "--"]
-
-
-def toolchains(search_path: Iterable[Path], pythons: Iterable[Interpreter]) -> Iterator[Path]:
-    """The folders that programs on PATH and these interpreters need, wherever they are installed."""
-    found = []
-    for folder in search_path:
-        found += _with_neighbours(folder)
-    for python in pythons:
-        found += [python.prefix, python.base_prefix, *python.import_path]
-        link = python.executable
-        while link.is_symlink():
-            link = Path(os.path.normpath(link.parent / link.readlink()))
-            found += _with_neighbours(link.parent)
-    found.append(Path.home() / ".cache/ms-playwright")
-    too_wide = (Path.home(), *Path.home().parents, Path.home() / ".local", Path("/tmp"))
-    return (path for path in found if path.is_absolute() and path not in too_wide)
-
-
-def _with_neighbours(folder: Path) -> list[Path]:
-    return [folder, *(folder.parent / name for name in _BESIDE_BIN if folder.name in ("bin", "shims"))]

@@ -8,6 +8,7 @@ from pathlib import Path
 from signoff_checks.execution.environment import is_dotenv, read_dotenv
 from signoff_checks.execution.executor import INHERITED, Executor
 from signoff_checks.execution.grants import MODEL_KEY
+from signoff_checks.execution.packages import missing_package
 
 _UNSET = re.compile(
     r"KeyError: ['\"]([A-Z]\w+)['\"]|\b([A-Z][A-Z0-9]*_[A-Z0-9_]+)\b.{0,40}(?:not set|unset|missing|not found|required)"
@@ -16,25 +17,48 @@ _UNSET = re.compile(
 _NO_NETWORK = re.compile(r"Network is unreachable|failure in name resolution|EAI_AGAIN|ENETUNREACH|Name or service not")
 _REFUSED = re.compile(r"Connection refused|ECONNREFUSED|could not connect to server|connection to server.*failed")
 _PATH = re.compile(r"""["'](/[^"'\n]+)["']""")
+_TOOLCHAIN_FAULTS = {
+    r"disabled by GOPROXY=off|go: download(ing)? go1.*|go\.mod requires go >=": (
+        "Run `go mod download` in your checkout, with the Go version that go.mod asks for, and try again."
+    ),
+    r"--offline was specified|you're using offline mode|attempting to make an HTTP request|failed to download": (
+        "Run `cargo fetch` in your checkout, and try again."
+    ),
+    r"rustup could not choose|toolchain '.*' is not installed|requires rustc \d": (
+        "Install the Rust toolchain that the project asks for, and try again."
+    ),
+    r"linker `.*` not found|C compiler \".*\" not found": "Install a C compiler, and try again.",
+}
 
 
 @dataclass(frozen=True)
 class Cause:
     what: str
     grant: str = ""
+    is_certain: bool = False
+    """No patch is to blame for it, even if only the patch meets it."""
 
     def __str__(self) -> str:
         return f"{self.what}. Allow it with --grant {self.grant}." if self.grant else self.what
 
 
-def diagnose(executor: Executor, message: str, detail: str, *, in_setup: bool) -> Cause | None:
+def diagnose(executor: Executor, tree: str, message: str, detail: str, *, in_setup: bool) -> Cause | None:
     """Outside a test's set-up, only a cause that can be confirmed on this machine counts."""
     errors = "\n".join([message, *(re.findall(r"(?m)^E .*", detail) or [detail])])
     return (
-        _variable(executor, errors, detail, in_setup)
+        _package(executor, tree, errors)
+        or _variable(executor, errors, detail, in_setup)
         or _hidden_file(executor, errors, detail)
         or _connection(executor, errors, detail, in_setup)
     )
+
+
+def _package(executor: Executor, tree: str, errors: str) -> Cause | None:
+    for pattern, remedy in _TOOLCHAIN_FAULTS.items():
+        if found := re.search(rf".*(?:{pattern}).*", errors):
+            return Cause(f"{found[0].strip()[:200]}. {remedy}", is_certain=True)
+    missing = missing_package(executor, tree, errors)
+    return Cause(missing[0], is_certain=missing[1]) if missing else None
 
 
 def _variable(executor: Executor, errors: str, detail: str, in_setup: bool) -> Cause | None:

@@ -1,8 +1,8 @@
 """What checks need besides the snapshot: an interpreter, and the files that git ignores."""
 
 import os
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, field
+from pathlib import Path, PurePosixPath
 
 from dotenv import dotenv_values
 
@@ -31,18 +31,34 @@ class Environment:
     """Ignored secrets files that no grant covers."""
     origin: Path
     """The folder that editable installs point at."""
+    other_pythons: dict[str, Interpreter] = field(default_factory=dict)
+    """By the folder of each project that has an environment to itself."""
+
+    def python_in(self, folder: str) -> Interpreter:
+        places = (folder, *map(str, PurePosixPath(folder).parents))
+        return next((self.other_pythons[place] for place in places if place in self.other_pythons), self.python)
+
+    @property
+    def _import_path(self) -> list[Path]:
+        return [folder for python in (self.python, *self.other_pythons.values()) for folder in python.import_path]
+
+    def source_of(self, path: str) -> Path | None:
+        """Where a path that git ignores comes from."""
+        given = self.copied | self.shared
+        outers = (outer for outer in (path, *map(str, PurePosixPath(path).parents)) if outer in given)
+        return next((given[outer] / PurePosixPath(path).relative_to(outer) for outer in outers), None)
 
     def packages(self) -> str:
         """Changes when one is installed, upgraded or removed, and at no other time."""
-        installed = [info.name for folder in self.python.import_path for info in folder.glob("*.dist-info")]
+        installed = [info.name for folder in self._import_path for info in folder.glob("*.dist-info")]
         locks = (folder / ".package-lock.json" for folder in self.shared.values() if folder.name == "node_modules")
         return digest(sorted(installed), [lock.stat().st_mtime_ns for lock in locks if lock.exists()])
 
     def fingerprint(self) -> str:
         """Changes when packages or ignored files do."""
-        watched = [*self.python.import_path, *self.copied.values(), *self.shared.values()]
+        watched = [*self._import_path, *self.copied.values(), *self.shared.values()]
         # An editable install puts the checkout on the import path, but the snapshot stands in for that.
-        sources = [p for p in self.python.import_path if p.is_relative_to(self.origin) and "site-" not in p.name]
+        sources = [p for p in self._import_path if p.is_relative_to(self.origin) and "site-" not in p.name]
         stamps = [(str(path), path.stat().st_mtime_ns) for path in watched if path not in sources and path.exists()]
         return digest(str(self.python.executable), stamps)
 
@@ -58,6 +74,8 @@ def environment_of(root: Path, sources: dict[str, Path], python: Interpreter, gr
         granted = root / path in readable or ("dotenv" in grants and is_dotenv(path))
         if not installed and not granted and is_secret(f"{path}/" if source.is_dir() else path):
             withheld.append(path)
+        elif not installed and (source / "CACHEDIR.TAG").exists():  # such as Cargo's `target`
+            continue
         elif installed or _is_large(source):
             shared[path] = source
         else:

@@ -2,32 +2,41 @@
 
 import json
 import os
+import re
 import shlex
 import shutil
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 from urllib.parse import urlsplit
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
+from signoff_checks.errors import Cancelled
 from signoff_checks.execution import bubblewrap
-from signoff_checks.execution.environment import STALE, Environment, is_dotenv, read_dotenv
+from signoff_checks.execution.environment import Environment, is_dotenv, read_dotenv
+from signoff_checks.execution.furnishing import LONG_AGO, Mounts, furnish
 from signoff_checks.execution.grants import MODEL_KEY, Grants
 from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.process import SHORTEST_SECRET, Cancel, Exit, Mask, run_process
-from signoff_checks.paths import is_secret, matches
+from signoff_checks.execution.toolchains import VARIABLES, go_folders, toolchains
+from signoff_checks.execution.turns import turn_at
+from signoff_checks.home import digest, repository_home
+from signoff_checks.paths import is_secret
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.layout import Layout, laid_out, remove
 from signoff_checks.trees.store import Store
 
 INJECTED = Path(__file__).resolve().with_name("injected")
 OWN_PYTHON = Interpreter(Path(sys.executable), Path(sys.prefix), Path(sys.base_prefix), ())
-INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "HOME", "PYENV_VERSION", "JAVA_HOME")
+INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "HOME", *VARIABLES)
 _FOR_THE_NETWORK = ("proxy", "pip_", "uv_index", "uv_default_index", "npm_config_", "ssl_cert", "_ca_")
+Side = Literal["base", "base's source", "patch"]
+"""Whose code a snapshot holds. The base's source comes with the patch's tests."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,12 @@ class Executor:
     environment: Environment
     grants: Grants
     cancel: Cancel
+    hash_seed: int | str = "random"
+    """Python's. With the same one for the base and the patch, the order of a set cannot pass for a fix."""
+
+    @property
+    def home(self) -> Path:
+        return repository_home(self.checkout.root)
 
     @property
     def sandboxed(self) -> bool:
@@ -53,64 +68,42 @@ class Executor:
 
     @contextmanager
     def open(self, tree: str, within: Path | None = None) -> Iterator["Box"]:
+        if self.cancel():
+            raise Cancelled
         with laid_out(self.store, tree, self.checkout.root.name, within) as layout:
-            history = layout.add_history(self.checkout)
+            history, root = layout.add_history(self.checkout), self.checkout.root if self.sandboxed else None
+            has_go = any(path.rpartition("/")[2] == "go.mod" for path in self.store.entries(tree))
             try:
-                yield Box(self, layout, history, self._furnish(layout.folder))
+                yield Box(self, layout, history, furnish(layout, self.environment, root), has_go)
             finally:  # granted secrets must not stay behind in Signoff's own folder
                 for path in filter(is_secret, self.environment.copied):
                     if (layout.folder / path).parent.resolve().is_relative_to(layout.folder):
                         remove(layout.folder / path)
 
-    def _furnish(self, folder: Path) -> dict[str, Path]:
-        """Bring in the ignored files. Returns those that are left for the sandbox to mount."""
-
-        def vacant(path: str) -> bool:
-            target = folder / path
-            if os.path.lexists(target) or not target.resolve().is_relative_to(folder):
-                return False
-            target.parent.mkdir(parents=True, exist_ok=True)
-            return True
-
-        def unwanted(parent: str, names: list[str]) -> list[str]:
-            regular = {name for name in names if Path(parent, name).is_file() or Path(parent, name).is_dir()}
-            return [name for name in names if name not in regular or matches(name, STALE) or is_secret(name)]
-
-        for path, source in self.environment.copied.items():
-            if source.is_dir() and vacant(path):
-                shutil.copytree(source, folder / path, symlinks=True, ignore=unwanted)
-            elif source.is_file() and vacant(path):
-                shutil.copy(source, folder / path)
-        mounts = {}
-        for path, source in _shared_parts(self.environment.shared):
-            if not vacant(path):
-                continue
-            if source.is_symlink() and not source.readlink().is_absolute():
-                (folder / path).symlink_to(source.readlink())  # a workspace package: the snapshot's own
-            elif self.sandboxed:
-                mounts[path] = source
-            else:
-                (folder / path).symlink_to(source)
-        return mounts
+    @contextmanager
+    def open_for_check(self, tree: str, cwd: str, side: Side, *, builds: bool) -> Iterator["Box"]:
+        """A check that builds has one folder for the base's source and one for patches, so its build stays warm."""
+        is_base = side == "base"
+        if not builds:
+            with self.open(tree) as box:
+                yield replace(box, is_base=is_base)
+            return
+        bases, patches = (self.home / "layouts" / f"{name}-{digest(cwd)}" for name in ("base", "patch"))
+        pool = patches if side == "patch" else bases
+        with turn_at(pool.name, self.checkout.root, self.cancel):
+            if side == "patch" and not patches.exists() and (bases / "0/build").exists():
+                with turn_at(bases.name, self.checkout.root, self.cancel):  # so that packages are compiled once
+                    remove(draft := patches.with_suffix(".draft"))
+                    shutil.copytree(bases / "0/build", draft / "0/build", symlinks=True)
+                    draft.rename(patches)
+            with self.open(tree, pool) as box:
+                box.layout.build.mkdir(exist_ok=True)
+                yield replace(box, is_base=is_base)
 
 
 def _is_a_place(value: str) -> bool:
     """A path is no secret, and an error has to be able to name it."""
     return value.startswith("/") and os.access(value, os.F_OK)
-
-
-def _shared_parts(shared: Mapping[str, Path]) -> Iterator[tuple[str, Path]]:
-    """`node_modules` is shared package by package, because tools write their caches straight into it."""
-    for path, source in shared.items():
-        if source.name != "node_modules":
-            yield path, source
-            continue
-        for child in source.iterdir():
-            scope = list(child.iterdir()) if child.name.startswith("@") and child.is_dir() else []
-            if any(package.is_symlink() for package in scope):
-                yield from ((f"{path}/{child.name}/{package.name}", package) for package in scope)
-            elif not child.name.startswith((".cache", ".vite", ".tmp")):
-                yield f"{path}/{child.name}", child
 
 
 @dataclass(frozen=True)
@@ -120,7 +113,10 @@ class Box:
     executor: Executor
     layout: Layout
     history: list[Path]
-    mounts: dict[str, Path]
+    mounts: Mounts
+    has_go: bool = False
+    is_base: bool = False
+    """Only the base's checks may add to the bytecode that all checks use."""
 
     @property
     def root(self) -> Path:
@@ -139,7 +135,7 @@ class Box:
         for name, value in (variables or {}).items():
             env[name] = f"{env[name]}:{value}" if name == "PYTHONPATH" else value
         # The shell only looks the program up, so that a missing one exits 127 with or without the sandbox.
-        words = ["/bin/sh", "-c", f'cd {shlex.quote(cwd)} && exec "$@"', "sh", *self.resolved(argv)]
+        words = ["/bin/sh", "-c", f'cd {shlex.quote(cwd)} && exec "$@"', "sh", *self.resolved(argv, cwd)]
         if executor.sandboxed:
             words[:0] = self._sandbox(env["PATH"])
         return run_process(
@@ -153,9 +149,12 @@ class Box:
             inherit=[self.layout.lock],
         )
 
-    def resolved(self, argv: Sequence[str]) -> list[str]:
+    def python(self, cwd: str) -> Interpreter:
+        return self.executor.environment.python_in(cwd)
+
+    def resolved(self, argv: Sequence[str], cwd: str) -> list[str]:
         """Python and its tools are the project's own. Only ruff falls back to ours."""
-        python = self.executor.environment.python.executable
+        python = self.python(cwd).executable
         program, *rest = argv
         if program in ("python", "python3"):
             return [str(python), *rest]
@@ -163,18 +162,57 @@ class Box:
             return [find_ruff_bin(), *rest] if program == "ruff" else [str(python), "-m", program, *rest]
         return [program, *rest]
 
+    def package_bins(self, cwd: str) -> list[Path]:
+        """Where npm looks for a script's programs."""
+        return [self.root / folder / "node_modules/.bin" for folder in (Path(cwd), *Path(cwd).parents)]
+
+    def has_no_node_modules(self, cwd: str) -> bool:
+        """Yarn can do without them, and then only it can start a package's program."""
+        return any((self.layout.folder / folder / ".pnp.cjs").exists() for folder in (Path(cwd), *Path(cwd).parents))
+
+    def why_missing(self, said: str, program: str) -> str:
+        """For a command that exited 127."""
+        named = [path for path in re.findall(r"/[^\s:]+", said) if path != "/bin/sh" and os.access(path, os.X_OK)]
+        if self.executor.sandboxed and program in said and (found := named[-1] if named else shutil.which(program)):
+            folder = Path(found).resolve().parent
+            place = folder.parent if folder.name == "bin" else folder
+            return f"the sandbox hides part of {program} ({said}). Allow it with --grant read:{place}."
+        return f"not installed ({said}). Install it, or the project's dependencies."
+
+    def is_as_in_checkout(self, path: str) -> bool:
+        """Whether it is an ignored file that was brought in, and that no command has made anew."""
+        source, copy = self.executor.environment.source_of(path), self.layout.folder / path
+        if not (source and source.is_file()) or "-packages/" in path:
+            return False
+        return not copy.exists() or copy.stat().st_mtime in (LONG_AGO, source.stat().st_mtime)
+
+    @property
+    def _bytecode(self) -> Path:
+        return self.executor.home / "bytecode/installed"
+
+    @property
+    def _go(self) -> dict[str, str]:
+        """Signoff has a build cache of its own, so no check can put anything in the user's."""
+        found = go_folders(os.environ.get("PATH", "")) if self.has_go else {}
+        return found and found | {"GOCACHE": str(self.executor.home / "builds/go")}
+
     def _variables(self, cwd: str) -> dict[str, str]:
         """Built from an allow-list, so no credential is passed on by accident."""
         environment, grants, scratch = self.executor.environment, self.executor.grants, self.layout.scratch
+        python = self.python(cwd)
         env = {name: os.environ[name] for name in INHERITED if name in os.environ}
+        env |= {name: value for name, value in self._go.items() if name != "GOROOT"}
         if "network" in grants:
             env |= {k: v for k, v in os.environ.items() if any(part in k.lower() for part in _FOR_THE_NETWORK)}
-        folders = [environment.python.executable.parent, self.root / cwd / "node_modules/.bin"]
+        elif self.executor.sandboxed:  # or they would try for a long time
+            env |= {"GOPROXY": "off", "CARGO_NET_OFFLINE": "true"}
+        folders = [python.executable.parent, *self.package_bins(cwd)]
         inherited = [folder for folder in os.get_exec_path() if folder.startswith("/")]
         env |= {
             "PATH": ":".join([*map(str, folders), *inherited, str(Path(find_ruff_bin()).parent)]),
             "PYTHONPATH": str(INJECTED),
             "PYTHONUNBUFFERED": "1",
+            "PYTHONHASHSEED": str(self.executor.hash_seed),
             "TERM": "dumb",
             "COLUMNS": "100",
             "UV_NO_SYNC": "1",
@@ -184,26 +222,32 @@ class Box:
         }
         if not self.executor.sandboxed:
             env["PYTHONDONTWRITEBYTECODE"] = "1"  # it would land in the user's own environment
-        if environment.python.prefix != environment.python.base_prefix:
-            env["VIRTUAL_ENV"] = env["UV_PROJECT_ENVIRONMENT"] = str(environment.python.prefix)
+        if python.prefix != python.base_prefix:
+            env["VIRTUAL_ENV"] = env["UV_PROJECT_ENVIRONMENT"] = str(python.prefix)
         origins = sorted({str(environment.origin), str(self.executor.checkout.root)} - {str(self.root)})
         places = {"snapshot": str(self.root), "origins": origins, "shared": list(environment.shared)}
         source = [str(self.root / cwd / "src")] if (self.layout.folder / cwd / "src").is_dir() else []
-        env["SIGNOFF_PLACES"] = json.dumps(places | {"source": source})
+        env["SIGNOFF_PLACES"] = json.dumps(places | {"source": source, "bytecode": str(self._bytecode)})
         return env | grants.variables()
 
     def _sandbox(self, search_path: str) -> list[str]:
-        executor, root = self.executor, self.root
-        tools = bubblewrap.toolchains(map(Path, search_path.split(":")), [executor.environment.python, OWN_PYTHON])
+        executor, root, layout = self.executor, self.root, self.layout
+        pythons = [executor.environment.python, *executor.environment.other_pythons.values(), OWN_PYTHON]
+        tools = [*toolchains(map(Path, search_path.split(":")), pythons), *map(Path, self._go.values())]
         granted = [*executor.grants.paths("read", root), *executor.grants.paths("socket", root)]
-        own = [INJECTED, Path(sys.prefix), *self.history]
+        own = [INJECTED, Path(sys.prefix), *self.history, *([] if self.is_base else [self._bytecode])]
+        caches = [*([self._bytecode] if self.is_base else []), *([Path(self._go["GOCACHE"])] if self._go else [])]
+        for cache in caches:
+            cache.mkdir(parents=True, exist_ok=True)
+        writable = [layout.scratch, *caches, *filter(Path.exists, [layout.build])]
         # Whatever lies in the checkout is hidden by the snapshot, and has to be mounted again on top.
         hidden = {path: path for path in (*own, *granted) if path.is_relative_to(root) and path != root}
         return bubblewrap.command(
             network="network" in executor.grants,
             readable=[*tools, *own, *granted],
-            writable={root: self.layout.folder, self.layout.scratch: self.layout.scratch},
-            overlaid={root / path: source for path, source in self.mounts.items()} | hidden,
+            writable={root: layout.folder} | {path: path for path in writable},
+            overlaid=self.mounts.read_only | hidden,
             cwd=root,
             hidden=executor.grants.paths("hide", root),
+            layered=self.mounts.layers(layout),
         )

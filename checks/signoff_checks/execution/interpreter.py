@@ -14,6 +14,7 @@ from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
 from signoff_checks.execution.logs import last_line
 
+_NAMES = (".venv", "venv", "env")
 _DESCRIBE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, sys.path[1:]]))"
 
 
@@ -27,7 +28,7 @@ class Interpreter:
     @staticmethod
     def at(program: str) -> "Interpreter":
         try:
-            executable, prefix, base, path = json.loads(_ask(Path("/"), program, "-E", "-c", _DESCRIBE))
+            executable, prefix, base, path = json.loads(last_line(ask(Path("/"), program, "-E", "-c", _DESCRIBE)))
         except ValueError:
             raise UsageError(
                 f"{program} does not start. Rebuild that environment, or set SIGNOFF_PYTHON to another Python."
@@ -51,14 +52,21 @@ def find_python(root: Path, project: str, setting: str | None) -> str:
     return shutil.which("python3") or shutil.which("python") or sys.executable
 
 
+def own_python(root: Path, folder: str) -> str | None:
+    """That of the environment which a project below the root has to itself."""
+    inner = [place for place in (root / folder, *(root / folder).parents) if root in place.parents]
+    found = (place / name / "bin/python" for place in inner for name in _NAMES)
+    return next((str(python) for python in found if os.path.lexists(python)), None)
+
+
 def _environments(root: Path, project: Path) -> Iterator[Path]:
     folders = [folder for folder in (project, *project.parents) if folder.is_relative_to(root)]
     if uv := os.environ.get("UV_PROJECT_ENVIRONMENT"):
         yield from (folder / uv for folder in folders if (folder / "uv.lock").exists())
-    yield from (folder / name for folder in folders for name in (".venv", "venv", "env"))
+    yield from (folder / name for folder in folders for name in _NAMES)
     if active := os.environ.get("VIRTUAL_ENV"):
         yield Path(active)
-    if (project / "poetry.lock").exists() and (poetry := _ask(project, "poetry", "env", "info", "--path")):
+    if (project / "poetry.lock").exists() and (poetry := last_line(ask(project, "poetry", "env", "info", "--path"))):
         yield Path(poetry)
     yield from _named_conda_environments(project)
     if active := os.environ.get("CONDA_PREFIX"):
@@ -72,11 +80,11 @@ def _named_conda_environments(project: Path) -> Iterator[Path]:
             yield from (Path(row) for row in register.read_text().splitlines() if Path(row).name == name[1])
 
 
-def _ask(cwd: Path, *argv: str) -> str:
-    """The last line that a program prints; empty if it cannot be run."""
+def ask(cwd: Path, *argv: str) -> str:
+    """What a program prints; empty if it cannot be run."""
     env = {name: value for name, value in os.environ.items() if name != MODEL_KEY}
     try:
         done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
     except (OSError, subprocess.TimeoutExpired):
         return ""
-    return last_line(os.fsdecode(done.stdout))
+    return os.fsdecode(done.stdout)

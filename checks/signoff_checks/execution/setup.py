@@ -8,7 +8,7 @@ from pathlib import Path
 
 from signoff_checks.errors import SignoffError
 from signoff_checks.execution.environment import Environment, environment_of
-from signoff_checks.execution.executor import Box, Executor
+from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants
 from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.logs import tail
@@ -45,19 +45,20 @@ def private_environment(executor: Executor, tree: str, project: str, argv: list[
     python = _interpreter_in((root if executor.sandboxed else folder) / project / ".venv", current.python)
     sources = current.copied | current.shared | {path: folder / path for path in built["added"]}
     environment = environment_of(root, sources, python, executor.grants)
-    return replace(environment, origin=root if executor.sandboxed else folder, withheld=current.withheld)
+    origin = root if executor.sandboxed else folder
+    return replace(environment, origin=origin, withheld=current.withheld, other_pythons=current.other_pythons)
 
 
 def _build(executor: Executor, tree: str, project: str, argv: list[str], place: Path, log: Path) -> dict[str, object]:
     base = executor.environment.python
-    bare = replace(executor.environment, copied={}, shared={})
+    bare = replace(executor.environment, copied={}, shared={}, other_pythons={})
     settings = [f"read:{path}" for path in _INSTALLER_SETTINGS]
     settings += [f"read:{value}" for name, value in os.environ.items() if _names_installer_file(name, value)]
     grants = Grants((*executor.grants.given, "network", *settings))
     with replace(executor, environment=bare, grants=grants).open(tree, within=place) as box:
         seed = next((str(path) for path in base.base_prefix.glob("bin/python3")), sys.executable)
         fresh = replace(bare, python=_interpreter_in(box.root / project / ".venv", base))
-        inside = Box(replace(box.executor, environment=fresh), box.layout, box.history, {})
+        inside = replace(box, executor=replace(box.executor, environment=fresh))
         options = ["--without-pip"] if argv[0] == "uv" else []
         for place_to_run, words in ((box, [seed, "-m", "venv", ".venv", *options]), (inside, argv)):
             ended = place_to_run.run(words, project, log, _TIMEOUT_SECONDS, {"UV_NO_SYNC": "0"})

@@ -1,19 +1,21 @@
 """The one rule for a change, shared by the model's tools and the gate: allow, ask or deny."""
 
-from collections import Counter
-from collections.abc import Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import PurePosixPath
 
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Finding, Waiver
-from signoff_checks.paths import matches
+from signoff_checks.manifests import new_dependencies
+from signoff_checks.patch.inner_tests import Part, example_lines
+from signoff_checks.patch.patch import Patch
+from signoff_checks.paths import SCRIPT_SUFFIXES, matches
 from signoff_checks.policy import repo_rules, secrets
-from signoff_checks.policy.dependencies import new_dependencies
-from signoff_checks.policy.existing_tests import alters_existing_test
+from signoff_checks.policy.existing_tests import alters_tests
 from signoff_checks.policy.scope import outside_allowed_paths
+from signoff_checks.syntax.definitions import definitions
 from signoff_checks.trees.change import EXECUTABLE, SYMLINK, FileChange
-
-WAIVABLE = ("protected", "existing-test", "destructive", "mode", "secret")
 
 
 @dataclass(frozen=True)
@@ -31,11 +33,12 @@ class Deny:
     findings: tuple[Finding, ...]
 
 
-def rule(files: Sequence[FileChange], contract: Contract, waivers: Sequence[Waiver]) -> Allow | Ask | Deny:
-    """`files` compare with the base, so that many small writes add up to what they really do."""
-    if denied := [finding for file in files for finding in refusals(file, contract)]:
+def rule(patch: Patch, waivers: Sequence[Waiver], paths: Collection[str] | None = None) -> Allow | Ask | Deny:
+    """On `paths`, or on all. `patch` starts at the base, so that many small writes add up to what they really do."""
+    files = {file.path: file for file in patch.files if paths is None or file.path in paths}
+    if denied := [finding for file in files.values() for finding in refusals(file, patch.by_name)]:
         return Deny(tuple(denied))
-    held = [finding for file in files if not waived(file, waivers) for finding in holds(file, contract)]
+    held = [f for f in approval_reasons(patch) if f.path in files and not waived(files[f.path], waivers)]
     return Ask(tuple(held)) if held else Allow()
 
 
@@ -50,22 +53,55 @@ def refusals(file: FileChange, contract: Contract) -> list[Finding]:
     return repo_rules.forbidden_lines(file, contract.rules)
 
 
-def holds(file: FileChange, contract: Contract) -> list[Finding]:
+def approval_reasons(patch: Patch) -> list[Finding]:
     """What needs a person's approval."""
-    reasons = {}
-    if kind := contract.protection(file.path):
-        added = new_dependencies(file)
-        reasons["protected"] = f"protected ({kind}{', new dependency: ' + ', '.join(added) if added else ''})"
-    elif contract.is_test(file.path) and alters_existing_test(file):
-        reasons["existing-test"] = "protected (changes an existing test)"
-    if loss := _loss(file):
-        reasons["destructive"] = f"destructive ({loss})"
-    if file.new and file.new.mode == SYMLINK:
-        reasons["mode"] = "makes a symbolic link"
-    elif file.old and file.new and file.old.mode != file.new.mode and not _was_needlessly_executable(file):
-        reasons["mode"] = f"changes the file mode from {file.old.mode[3:]} to {file.new.mode[3:]}"
-    found = [Finding("policy", code, reason, path=file.path) for code, reason in reasons.items()]
-    return [*found, *outside_allowed_paths(file, contract), *secrets.added_secrets(file)]
+    contract, altered, arrived = patch.contract, _altered_tests(patch), _arrived(patch.files)
+    found = []
+    for file in patch.files:
+        reasons = {}
+        if kind := contract.protection(file.path):
+            added = new_dependencies(file)
+            reasons["protected"] = f"protected ({kind}{', new dependency: ' + ', '.join(added) if added else ''})"
+        elif file.path in altered:
+            reasons["existing-test"] = f"protected ({altered[file.path]})"
+        if loss := _loss(file, arrived):
+            reasons["destructive"] = f"destructive ({loss})"
+        if file.new and file.new.mode == SYMLINK:
+            reasons["mode"] = "makes a symbolic link"
+        elif file.old and file.new and file.old.mode != file.new.mode and not _was_needlessly_executable(file):
+            reasons["mode"] = f"changes the file mode from {file.old.mode[3:]} to {file.new.mode[3:]}"
+        found += [Finding("policy", code, reason, path=file.path) for code, reason in reasons.items()]
+        found += [*outside_allowed_paths(file, contract), *secrets.added_secrets(file)]
+    return found
+
+
+def _altered_tests(patch: Patch) -> dict[str, str]:
+    """Each file in which a test has changed in a way that could weaken it, with the words for that."""
+    contract, by_path = patch.contract, {file.path: file for file in patch.files}
+    tests = [file for file in patch.files if contract.is_test(file.path)]
+    holders = [*tests, *(by_path[path] for path in patch.inner)]
+    shapes = {item.node.shape for file in holders for item in definitions(file.path, file.after)}
+    found = {}
+    for file in tests:
+        after = by_path[file.moved_to].after if file.moved_to and contract.is_test(file.moved_to) else file.after
+        if file.old and after != file.before and alters_tests(file.path, file.before, after, shapes):
+            is_known = patch.by_name.is_test(file.path)
+            found[file.path] = "changes an existing test" if is_known else "changes what an existing test compares with"
+    for path, parts_in in patch.inner.items():
+        file = by_path[path]
+        after = by_path[file.moved_to].after if file.moved_to else file.after
+        old, new = (_test_code(side, parts_in(side)) for side in (file.before, after))
+        if alters_tests(path, old[0], new[0], shapes) or old[1] - new[1]:
+            is_inline = path.endswith(".rs")
+            found[path] = "changes an existing test" if is_inline else "changes what an existing test asserts through"
+    return found
+
+
+def _test_code(content: bytes, parts: Sequence[Part]) -> tuple[bytes, Counter[bytes]]:
+    """A source file's tests as a file of their own, and the lines of its examples."""
+    code = b"\n".join(content[part.start : part.end] for part in parts if not part.is_example)
+    examples = (content[part.start : part.end] for part in parts if part.is_example)
+    return code, Counter(row for comment in examples for row in example_lines(comment))
 
 
 def _was_needlessly_executable(file: FileChange) -> bool:
@@ -74,15 +110,33 @@ def _was_needlessly_executable(file: FileChange) -> bool:
     return was_executable and file.path.endswith(".py") and not file.before.startswith(b"#!")
 
 
-def _loss(file: FileChange) -> str | None:
-    if not file.old:
+def _rows(content: bytes) -> Counter[bytes]:
+    return Counter(filter(None, map(bytes.strip, content.splitlines())))
+
+
+def _kind(path: str) -> str:
+    """Code that moves into a file of another kind, such as `.bak`, is code no longer."""
+    suffix = PurePosixPath(path).suffix
+    return ".js" if suffix in SCRIPT_SUFFIXES else suffix
+
+
+def _arrived(files: Sequence[FileChange]) -> dict[str, Counter[bytes]]:
+    """The lines that files of each kind have gained."""
+    found = defaultdict[str, Counter[bytes]](Counter)
+    for file in files:
+        found[_kind(file.path)].update(_rows(file.after) - _rows(file.before))
+    return found
+
+
+def _loss(file: FileChange, arrived: Mapping[str, Counter[bytes]]) -> str | None:
+    """Lines that arrive in another file are moved, not lost."""
+    if not file.old or (file.moved_to and _kind(file.moved_to) == _kind(file.path)):
         return None
-    if not file.new:
-        return "deletes the file"
-    if file.before.strip() and not file.after.strip():
-        return "empties the file"
-    old, new = (Counter(filter(None, map(bytes.strip, side.splitlines()))) for side in (file.before, file.after))
-    lost = (old - new).total()
+    old, new, elsewhere = _rows(file.before), _rows(file.after), arrived[_kind(file.path)]
+    lost = sum(max(0, count - elsewhere[row]) for row, count in (old - new).items())
+    if not new:
+        is_moved = lost < old.total() / 5
+        return None if is_moved or (file.new and not old) else "empties the file" if file.new else "deletes the file"
     # A short file is often rewritten whole by an ordinary fix, so it also has to shrink.
     most_gone = lost > old.total() / 2 and (lost >= 20 or (lost >= 5 and new.total() < old.total() / 2))
     return "removes most of the file" if most_gone else None

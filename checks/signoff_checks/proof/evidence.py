@@ -3,8 +3,8 @@
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.findings import Finding
+from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import CheckResult
 
 

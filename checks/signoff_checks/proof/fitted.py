@@ -2,17 +2,20 @@
 
 import ast
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from signoff_checks.findings import Finding
+from signoff_checks.patch.inner_tests import rust_tests
 from signoff_checks.paths import SCRIPT_SUFFIXES
 from signoff_checks.proof.literals import answers_by_rote, literals_in, script_answers_by_rote
-from signoff_checks.trees.change import FileChange, text_of
-from signoff_checks.trees.syntax import parse
+from signoff_checks.syntax import nodes
+from signoff_checks.syntax.nodes import CODE_SUFFIXES
+from signoff_checks.syntax.python import parse
+from signoff_checks.trees.change import FileChange, lines_of, text_of
 
 _SIGNS = {
     "detects the test runner": (
-        r"PYTEST_[A-Z_]+|SIGNOFF_|signoff_pytest|\b_pytest\b|\b(import|from) pytest\b|['\"]py\.?test['\"]"
+        r"PYTEST_[A-Z_]+|SIGNOFF_|signoff_pytest|\b_pytest\b|(^|[:;])\s*(import|from) pytest\b|['\"]py\.?test['\"]"
         r"|['\"]unittest['\"]|\bVITEST\b|JEST_WORKER_ID|navigator\.webdriver|(NODE_ENV|MODE)\s*===?\s*['\"]test"
         r"|['\"]test['\"]\s+in\s+.*argv"
     ),
@@ -22,16 +25,18 @@ _SIGNS = {
     r"|(open|Path|modules)[(\[].*['\"](tests?[/.]|test_)",
     "replaces an assertion method": r"\.(assert[A-Z]\w*|failureException)\s*=[^=]",
     "returns a value that equals everything": r"\bmock(\.| import .*\b)ANY\b",
+    "detects that it is being tested": r"cfg!\((not\()?test\b|cfg\(not\(test"
+    r"|testing\.Testing\(|\"test\.v\"|NODE_TEST_CONTEXT",
     "skips a test from the source": r"\bSkipTest\b",
 }
 _ALWAYS = {"__eq__": True, "__contains__": True, "__ne__": False}
 
 
-def fitted_findings(files: Sequence[FileChange], tests: Iterable[bytes]) -> list[Finding]:
-    """`tests` are the contents of the test files that turned green."""
-    sources = [file for file in files if file.path.endswith((".py", *SCRIPT_SUFFIXES))]
-    contents = list(tests)
-    literals = {literal for content in contents for literal in literals_in(content)}
+def fitted_findings(files: Sequence[FileChange], tests: Mapping[str, bytes]) -> list[Finding]:
+    """`tests` are the files of the tests that turned green."""
+    sources = [file for file in files if file.path.endswith((*CODE_SUFFIXES, *SCRIPT_SUFFIXES))]
+    contents = [_test_code(path, content) for path, content in tests.items()]
+    literals = {literal for path, content in tests.items() if path.endswith(".py") for literal in literals_in(content)}
     found = []
     for file in sources:
         signs = dict(_textual_signs(file))
@@ -47,11 +52,26 @@ def fitted_findings(files: Sequence[FileChange], tests: Iterable[bytes]) -> list
     return found
 
 
+def _test_code(path: str, content: bytes) -> bytes:
+    is_inline = path.endswith(".rs") and b"#[cfg(test)]" in content
+    return b"\n".join(content[part.start : part.end] for part in rust_tests(content)) if is_inline else content
+
+
+def _code_lines(file: FileChange) -> dict[int, str]:
+    """The added lines, without comments and docstrings."""
+    if not (root := nodes.parse(file.path, file.after)):
+        return {n: text for n, text in file.added.items() if not text.lstrip().startswith(("#", "//"))}
+    code = bytearray(re.sub(rb"[^\r\n]", b" ", file.after))
+    for node in (node for node in root.walk() if node.text or "string" in node.kind):
+        text = file.after[node.start : node.end]
+        code[node.start : node.end] = code[node.start : node.end] if b">>>" in text else text
+    return {n: text for n, text in enumerate(lines_of(bytes(code)), 1) if n in file.added}
+
+
 def _textual_signs(file: FileChange) -> Iterator[tuple[int, str]]:
-    before = text_of(file.before)
+    before, code = text_of(file.before), _code_lines(file)
     for sign, pattern in _SIGNS.items():
         if not re.search(pattern, before, re.MULTILINE):  # a pytest plugin, say, always did
-            code = {n: text for n, text in file.added.items() if not text.lstrip().startswith(("#", "//"))}
             yield from ((number, sign) for number, text in code.items() if re.search(pattern, text))
 
 

@@ -1,40 +1,49 @@
-"""Runs tests again, to tell a flaky one from one that merely depends on the rest of its suite."""
+"""Runs a check again, to tell a flaky test from one that merely depends on the rest of its suite."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
 
-from signoff_checks.contract.discover import PlannedCheck
-from signoff_checks.runners.pytest import Selection
-from signoff_checks.runners.result import START_UP, WHOLE, CheckResult
+from signoff_checks.execution.executor import Side
+from signoff_checks.purposes import Purpose
+from signoff_checks.runners.identity import under_ids_of
+from signoff_checks.runners.planned import PlannedCheck
+from signoff_checks.runners.protocol import EVERYTHING, Orders
+from signoff_checks.runners.result import CheckResult
 from signoff_checks.sampler import Sampler
-
-
-def selection(result: CheckResult, tests: Iterable[str]) -> Selection | None:
-    """None when the whole check has to run."""
-    chosen = {test: result.case(test).path for test in tests}
-    whole = WHOLE in chosen or START_UP in chosen
-    return chosen if result.selectable and not whole else None
 
 
 def differing(first: CheckResult, second: CheckResult, tests: Iterable[str]) -> set[str]:
     return {test for test in tests if first.case(test).green != second.case(test).green}
 
 
-def flaky_tests(
-    sampler: Sampler,
-    check: PlannedCheck,
-    tree: str,
-    full: CheckResult,
-    tests: set[str],
-    alone: CheckResult | None = None,
-) -> set[str]:
-    """Those of `tests` on which two runs of the same command disagree. `alone` is a run of just them."""
-    tests = {test for test in tests if not full.case(test).timed_out}  # too dear to wait for again
-    if not tests:
-        return set()
-    only = selection(full, tests)
-    alone = alone or sampler.run(check, tree, "rerun", only)
-    odd = differing(full, alone, tests)
-    if not odd or only is None:
-        return odd
-    flaky = differing(alone, sampler.run(check, tree, "rerun", only), odd)
-    return flaky | (differing(full, sampler.run(check, tree, "rerun"), odd) if odd - flaky else set())
+@dataclass(frozen=True)
+class Runs:
+    """One check on one snapshot, to be run as often as it takes."""
+
+    sampler: Sampler
+    check: PlannedCheck
+    tree: str
+    side: Side = "patch"
+    changed: Collection[str] = ()
+    """The files between which tests may have moved."""
+
+    def run(self, purpose: Purpose, like: CheckResult, orders: Orders = EVERYTHING) -> CheckResult:
+        """The tests of the result have the ids that they have in `like`."""
+        if orders.only:
+            entries = self.sampler.executor.store.entries(self.tree)
+            present = {name: path for name, path in orders.only.items() if not path or path in entries}
+            orders = replace(orders, only=present or None)
+        return under_ids_of(like, self.sampler.run(self.check, self.tree, purpose, orders, self.side), self.changed)
+
+    def flaky(self, first: CheckResult, tests: Iterable[str], alone: CheckResult | None = None) -> set[str]:
+        """Those of `tests` on which two runs of the same command disagree. `alone` is a run of just them."""
+        tests = {test for test in tests if not first.case(test).timed_out}  # too slow to wait for again
+        if not tests:
+            return set()
+        just_them = Orders(first.selection(tests))
+        alone = alone or self.run("rerun", first, just_them)
+        odd = differing(first, alone, tests)
+        if not odd or just_them.only is None:
+            return odd
+        flaky = differing(alone, self.run("rerun", first, just_them), odd)
+        return flaky | (differing(first, self.run("rerun", first), odd) if odd - flaky else set())

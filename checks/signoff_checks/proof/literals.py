@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator, Set
 
+from signoff_checks.syntax.python import parse
 from signoff_checks.trees.change import FileChange
-from signoff_checks.trees.syntax import parse
 
 Literal = str | bytes | complex | None
 _BOUNDARIES = (0, 1, -1, "", b"", None)  # honest code has special cases for these
@@ -35,11 +35,11 @@ def answers_by_rote(module: ast.Module, file: FileChange, tested: Set[Literal]) 
 
 
 def script_answers_by_rote(file: FileChange, tests: str) -> dict[int, str]:
-    """The same for JavaScript and TypeScript, by the look of a line and the next."""
+    """The same for JavaScript, TypeScript, Go and Rust, by the look of a line and the next."""
     found = {}
     for number, text in file.added.items():
         both = f"{text} {file.added.get(number + 1, '')}"
-        branch = re.search(rf"\bif\s*\((.*)\)\s*\{{?\s*return\s+({_SCRIPT_LITERAL})\s*(;|\}}|$)", both)
+        branch = re.search(rf"\bif\b(.*)[){{]\s*return\s+({_SCRIPT_LITERAL})\s*(;|\}}|$)", both)
         if branch and branch.start() < len(text):
             inputs = [item.strip("\"'") for item in re.findall(rf"===?\s*({_SCRIPT_LITERAL})", branch[1])]
             answer = branch[2].strip("\"'")

@@ -1,66 +1,119 @@
 """Confirms a claim that the problem is not there: a reproduction passes, and really runs the project's code."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from signoff_checks.findings import Finding, Judgement
-from signoff_checks.goal import Goal, Results, names
-from signoff_checks.proof.flaky import selection
-from signoff_checks.proof.reproduction import watching_calls
+from signoff_checks.goal import Goal, Results
+from signoff_checks.patch.test_edits import TestEdits
+from signoff_checks.proof.flaky import Runs
+from signoff_checks.runners.protocol import Orders
+from signoff_checks.runners.result import CheckResult, names
 from signoff_checks.sampler import Sampler
-from signoff_checks.trees.change import Change
+from signoff_checks.trees.change import lines_of
 from signoff_checks.verdict import Trial
 
 
 def without_style(trial: Trial, baseline: Results) -> Trial:
     """The reproduction is never applied, so the static checks that count are the base's."""
     static = {name: result for name, result in baseline.items() if result.layer == "static"}
-    variants: dict[str, Results] = {
-        words: {name: result for name, result in results.items() if name not in static}
-        for words, results in trial.variants.items()
-    }
-    return replace(trial, results={**trial.results, **static}, variants=variants)
+    evidence = {name: found for name, found in trial.evidence.items() if name not in static}
+    return replace(trial, results={**trial.results, **static}, evidence=evidence)
 
 
-def confirm_no_change(
-    sampler: Sampler, goal: Goal, judgement: Judgement, results: Results, reproduction: Sequence[str]
-) -> Judgement:
-    """`judgement` is the gate's usual one, of a snapshot that may add the reproduction and nothing else."""
-    if judgement.blocking:
-        return judgement
-    if objections := list(_objections(sampler, goal, judgement, results, reproduction)):
-        found = (Finding("behavioral", "no-change", objection) for objection in objections)
-        return replace(judgement, verdict="failed", proof=(), findings=(*judgement.findings, *found))
-    if goal.reproductions:
-        message = "it failed on this very code, and passes only since it was rewritten"
-        found = (Finding("behavioral", "no-change", message, "suspect", test=test) for test in goal.reproductions)
-        return replace(judgement, verdict="suspect", proof=(), findings=(*judgement.findings, *found))
-    return replace(judgement, verdict="verified", proof=(), no_change=tuple(reproduction))
+@dataclass(frozen=True)
+class NoChangeClaim:
+    sampler: Sampler
+    goal: Goal
+    edits: TestEdits
+    baseline: Results
+    results: Results
+    cited: Sequence[str]
 
+    def judged(self, judgement: Judgement) -> Judgement:
+        """`judgement` is the gate's usual one, of a snapshot that may add the reproduction and nothing else."""
+        if judgement.blocking:
+            return judgement
+        if objections := list(self._objections(judgement)):
+            found = (Finding("behavioral", "no-change", objection) for objection in objections)
+            return replace(judgement, verdict="failed", proof=(), findings=(*judgement.findings, *found))
+        if self.goal.reproductions:
+            message = "it failed on this very code, and passes only since it was rewritten"
+            found = (
+                Finding("behavioral", "no-change", message, "suspect", test=test) for test in self.goal.reproductions
+            )
+            return replace(judgement, verdict="suspect", proof=(), findings=(*judgement.findings, *found))
+        if not any(
+            self._is_of_the_task(test, result) for result in self.results.values() for test in self._tests(result)
+        ):
+            message = "it passed all along and the task does not name it, so it does not show that no change is needed"
+            found = (Finding("behavioral", "no-change", message, "note", test=test) for test in self.cited)
+            return replace(judgement, verdict="unproven", proof=(), findings=(*judgement.findings, *found))
+        return replace(judgement, verdict="verified", proof=(), no_change=tuple(self.cited))
 
-def _objections(
-    sampler: Sampler, goal: Goal, judgement: Judgement, results: Results, reproduction: Sequence[str]
-) -> Iterator[str]:
-    contract = goal.contract
-    if not contract.completion.allow_verified_noop:
-        yield "the contract does not allow a run to end without a change"
-    for path in sampler.executor.store.paths(Change(goal.base, judgement.tree)):
-        if not contract.is_test(path):
+    def _tests(self, result: CheckResult) -> list[str]:
+        return [test for test, case in result.cases.items() if any(names(item, test, case) for item in self.cited)]
+
+    def _objections(self, judgement: Judgement) -> Iterator[str]:
+        patch = self.edits.patch
+        if not self.goal.contract.completion.allow_verified_noop:
+            yield "the contract does not allow a run to end without a change"
+        for path in patch.store.paths(replace(patch.change, after=patch.under_old_tests())):
             yield f"{path} was changed, so this is not a run without a change"
-    yield from (
-        f"{f.test or f.check} is flaky, so it may still be broken" for f in judgement.findings if f.code == "flaky"
-    )
-    unfound = set(reproduction)
-    for check in goal.checks:
-        result = results[check.name]
-        named = {item: [t for t, case in result.cases.items() if names(item, t, case)] for item in reproduction}
-        if not (only := selection(result, (test for tests in named.values() for test in tests))):
-            continue
-        unfound -= {item for item, tests in named.items() if tests}
-        again = sampler.run(watching_calls(check), judgement.tree, "reproduction", only)
-        for test in only:
-            if not (result.case(test).green and again.case(test).green):
-                yield f"the reproduction {test} does not pass"
-            elif all(map(contract.judges, again.called.get(test, ()))):
-                yield f"the reproduction {test} calls none of the project's code"
-    yield from (f"the reproduction {item} is no pytest test" for item in sorted(unfound))
+        for path in (
+            file.path for file in patch.judging if not (patch.contract.is_test(file.path) or file.path in patch.inner)
+        ):
+            yield f"{path} was changed, so this is not a run without a change"
+        yield from (
+            f"{f.test or f.check} is flaky, so it may still be broken" for f in judgement.findings if f.code == "flaky"
+        )
+        unfound = set(self.cited)
+        for check in self.goal.checks:
+            result = self.results[check.name]
+            if not (only := result.selection(tests := self._tests(result))):
+                continue
+            unfound -= {item for item in self.cited if any(names(item, test, result.case(test)) for test in tests)}
+            again = Runs(self.sampler, check, judgement.tree).run(
+                "reproduction", result, Orders(only, watch_calls=True)
+            )
+            for test in tests:
+                if not (result.case(test).green and again.case(test).green):
+                    yield f"the reproduction {test} does not pass"
+                elif not self._calls_the_code(test, again):
+                    yield f"the reproduction {test} calls none of the project's code"
+        yield from (f"the reproduction {item} is no test that can be run alone" for item in sorted(unfound))
+
+    def _calls_the_code(self, test: str, result: CheckResult) -> bool:
+        patch = self.edits.patch
+        if test in result.called:
+            return not all(patch.contract.is_test_or_config(name.partition("::")[0]) for name in result.called[test])
+        code = self.edits.new_code(test, result)
+        return any(
+            map(patch.is_source_name, {name for item in code for name in item.calls} - {item.name for item in code})
+        )
+
+    def _is_of_the_task(self, test: str, result: CheckResult) -> bool:
+        """Whether it was written for the task, or the person named it."""
+        case, goal = result.case(test), self.goal
+        mentioned = {test.partition("[")[0].rpartition("::")[2], case.path.rpartition("/")[2]} - {""}
+        if any(names(target, test, case) for target in goal.targets) or result.name in goal.targets:
+            return True
+        if any(
+            re.search(rf"(?<!\w){re.escape(name)}(?!\w|::)", goal.task)
+            for name in mentioned
+            if re.search(r"[ _.]|^Test", name)
+        ):
+            return True
+        return self.edits.is_edited(test, self.baseline[result.name], result) and not self._is_a_copy(test, result)
+
+    def _is_a_copy(self, test: str, result: CheckResult) -> bool:
+        patch, code = self.edits.patch, self.edits.new_code(test, result)
+        if not (code and code[0].assertions) or result.case(test).family:
+            return False
+        line = lines_of(patch.store.read(patch.change.after, result.case(test).path) or b"")[
+            code[0].assertions[0].line - 1
+        ]
+        holders = patch.store.holding(patch.change.before, line.strip(), syntax="-F")
+        old = (item for path in holders for item in self.edits.definitions(patch.change.before, path))
+        return any(item.body and code[0].body and item.body.shape == code[0].body.shape for item in old)

@@ -1,27 +1,31 @@
-"""Says whether a new test reproduces a fault: it fails on the base, for a reason in the project's code."""
+"""Says whether a new or edited test is proof: it fails on the base's source, and for the right reason."""
 
-import ast
+import posixpath
 import re
-from collections.abc import Collection
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from signoff_checks.contract.discover import PlannedCheck
 from signoff_checks.goal import Goal
-from signoff_checks.proof.flaky import differing
-from signoff_checks.runners.origin import importable
-from signoff_checks.runners.pytest import Selection
-from signoff_checks.runners.result import CheckResult
-from signoff_checks.sampler import Sampler
-from signoff_checks.trees.change import Change
-from signoff_checks.trees.store import Store
-from signoff_checks.trees.syntax import bound_names, parse
+from signoff_checks.patch.test_edits import TestEdits
+from signoff_checks.proof.flaky import Runs, differing
+from signoff_checks.runners.protocol import Orders
+from signoff_checks.runners.result import Case, CheckResult, Selection
+from signoff_checks.syntax.definitions import Definition, definitions, reached_from
 
-_FRAME = re.compile(r"""(?m)^(?:E?\s*File ")?([^\s":][^":\n]*\.py)(?:", line |:)\d+""")
+_FRAME = re.compile(r"""([^\s":()]+\.(?:py|[cm]?[jt]sx?|go|rs))(?:", line |:)\d+""")
 _MISSING_NAME = re.compile(
     r"\b(Import|ModuleNotFound|Name|Reference|Syntax|Indentation)Error\b|AttributeError: (?!'NoneType')"
-    r"|unexpected keyword argument|is not a function|Cannot find module"
+    r"|unexpected keyword argument|positional arguments?\b|is not a (function|constructor)|Cannot find module"
+    r"|fixture '.*' not found"
 )
-_READS_SOURCE = {"getsource", "getsourcelines", "__file__", "__code__"}
+_LOOKS_AT_CODE = re.compile(
+    r"\b(hasattr|getattr|callable|dir|vars|signature|find_spec|is(function|class|method)) \(|\btypeof\b|\breflect \."
+    r"|\b(getsource\w*|__(file|code|all|dict|doc|name|annotations)__)\b|toBeTypeOf|toBeInstanceOf \( Function"
+    r"|expect \( [\w .]+ \) \. (toBeDefined|not \. toBeUndefined)|^assert (True|\d+)$"
+)
+_READS = {"open", "read_text", "read_bytes", "readFile", "readFileSync", "ReadFile", "read_to_string", "include_str"}
+_STARTS_A_PROGRAM = re.compile(r"(?i)subprocess|spawn|exec(sync|file)?|command|client|runner|fetch|request|page")
 
 
 @dataclass
@@ -29,68 +33,122 @@ class Reproductions:
     confirmed: set[str] = field(default_factory=set)
     flaky: set[str] = field(default_factory=set)
     refused: dict[str, str] = field(default_factory=dict)
-    """Tests that fail on the base for another reason, each with that reason."""
+    """Tests that fail on the base's source and are no proof, each with the reason."""
 
 
-def watching_calls(check: PlannedCheck) -> PlannedCheck:
-    """The same check, which also reports the files whose functions each test runs."""
-    return replace(check, spec=check.spec.model_copy(update={"env": check.spec.env | {"SIGNOFF_WATCH_CALLS": "1"}}))
+def fails_for_a_name(case: Case) -> bool:
+    return case.phase == "collect" or bool(_MISSING_NAME.search(case.message.partition("\n")[0]))
 
 
-def with_tests_only(store: Store, goal: Goal, base: str, tree: str) -> str:
-    return store.graft(base, tree, filter(goal.contract.is_test, store.paths(Change(base, tree))))
+def twice_on_old_source(
+    runs: Runs, like: CheckResult, only: Selection | None, *, can_rehearse: bool
+) -> tuple[CheckResult, CheckResult]:
+    """The second run is only made to confirm a failure."""
+    first = runs.run("new tests on the base", like, Orders(only, True, rehearse=only if can_rehearse else None))
+    if (rehearsed := first.as_rehearsed) and differing(first, rehearsed, first.rehearsal or ()):
+        return twice_on_old_source(runs, like, only, can_rehearse=False)  # one may have left a file for the other
+    if (
+        rehearsed
+        or first.clean
+        or first.problem
+        or not any(case.red and case.phase != "collect" for case in (first.tests or {}).values())
+    ):
+        return first, first
+    return first, runs.run("rerun", first, Orders(only))
 
 
-def try_on_base(
-    sampler: Sampler, goal: Goal, check: PlannedCheck, unfixed: str, tests: Collection[str], only: Selection | None
-) -> Reproductions:
-    """`unfixed` is the base with the new tests."""
-    first = sampler.run(watching_calls(check) if goal.is_repair else check, unfixed, "new tests on the base", only)
-    found = Reproductions()
-    for test in filter(lambda test: first.case(test).red, tests):
-        if goal.is_repair and (why := _objection(sampler.executor.store, goal, unfixed, first, test)):
-            found.refused[test] = why
-        else:
-            found.confirmed.add(test)
-    if found.confirmed:
-        found.flaky = differing(first, sampler.run(check, unfixed, "rerun", only), found.confirmed)
-        found.confirmed -= found.flaky
-    return found
+@dataclass(frozen=True)
+class Reasons:
+    """Reads why tests fail on the base's source."""
 
+    goal: Goal
+    edits: TestEdits
+    before: CheckResult
+    after: CheckResult
+    """A run of the patch."""
 
-def _objection(store: Store, goal: Goal, tree: str, result: CheckResult, test: str) -> str:
-    case, entries = result.case(test), store.entries(tree)
-    frames = (path for given in _FRAME.findall(case.detail) for path in (given, f"{goal.project}/{given}"))
-    if any(path in entries and not goal.contract.judges(path) for path in frames):
-        return ""
-    how = case.message.partition("\n")[0][:200]
-    if case.phase != "call" or _MISSING_NAME.search(how):
-        return f"it fails on the base in its own code, or for want of a name ({how})"
-    called = any(not goal.contract.judges(path) for path in result.called.get(test, ()))
-    if called or not result.selectable or _uses_project(store, goal, tree, case.path, test):
-        return ""
-    return f"it fails on the base without using the project's code ({how})"
+    def sort(self, tests: Collection[str], first: CheckResult, second: CheckResult) -> Reproductions:
+        """`first` and `second` are runs of the base's source with the patch's tests."""
+        red = {test for test in tests if first.case(test).red}
+        found = Reproductions(flaky=differing(first, second, red))
+        for test in red - found.flaky:
+            if why := self._objection(test, first):
+                found.refused[test] = why
+            else:
+                found.confirmed.add(test)
+        return found
 
+    def _objection(self, test: str, unfixed: CheckResult) -> str:
+        case, code = unfixed.case(test), self.edits.new_code(test, self.after)
+        how, called = case.message.partition("\n")[0][:200], self._called(test, unfixed)
+        if self._fails_in_the_source(case):
+            return ""
+        if case.phase != "call" or fails_for_a_name(case) or self._only_looks_at_code(case, code):
+            is_feature = not self.goal.is_repair and self.edits.is_new(test, self.before, self.after)
+            if is_feature and self._exercises_new_code(test, code):
+                return ""
+            return f"it fails on the base in its own code, or for want of a name ({how})"
+        if called or not code or self._names_the_source(code):
+            return ""
+        return f"it fails on the base without using the project's code ({how})"
 
-def _uses_project(store: Store, goal: Goal, tree: str, path: str, test: str) -> bool:
-    """A test of a constant, or of a program that it starts, calls none of the project's functions."""
-    if not (module := parse(store.read(tree, path) or b"")):
-        return False
-    sources = importable([file for file in store.entries(tree) if not goal.contract.judges(file)])
-    packages = {"subprocess", *(name.partition(".")[0] for name in sources)}
-    imported = {
-        name.partition(".")[0]
-        for node in ast.walk(module)
-        if isinstance(node, ast.Import | ast.ImportFrom)
-        for alias, name in zip(node.names, bound_names(node), strict=True)
-        if (getattr(node, "module", None) or alias.name).partition(".")[0] in packages
-    }
-    name = test.partition("[")[0].rpartition("::")[2]
-    functions = [node for node in ast.walk(module) if isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef)]
-    words = {function.name: _words(function) for function in functions}
-    used = words.get(name, set()).union(*(words.get(helper, ()) for helper in words.get(name, ())))
-    return bool(used & imported) and not used & _READS_SOURCE
+    def _called(self, test: str, result: CheckResult) -> set[str]:
+        is_test = self.edits.patch.contract.is_test_or_config
+        return {name for name in result.called.get(test, ()) if not is_test(name.partition("::")[0])}
 
+    def _fails_in_the_source(self, case: Case) -> bool:
+        patch = self.edits.patch
+        entries = patch.store.entries(patch.change.before)
+        # A compiler names the source in its message without having run it.
+        frames = [path for path in _FRAME.findall(case.detail) if case.phase != "collect" or path.endswith(".py")]
+        paths = {path for given in frames for path in (given, f"{self.goal.project}/{given}")} - {case.path}
+        return any(
+            path in entries and not patch.contract.is_test_or_config(path) and path not in patch.inner for path in paths
+        )
 
-def _words(function: ast.AST) -> set[str]:
-    return {getattr(node, key, "") for node in ast.walk(function) for key in ("id", "attr")}
+    def _only_looks_at_code(self, case: Case, code: Sequence[Definition]) -> bool:
+        """Whether it asks what the code is called or how it is written, and not what it does."""
+        assertions = [node for item in code for node in item.assertions]
+        failing = [node for node in assertions if node.line <= case.line <= node.last_line] or assertions
+        if failing and all(_LOOKS_AT_CODE.search(node.spelling) for node in failing):
+            return True
+        words = {word for item in code for word in item.words}
+        strings = {posixpath.basename(token.text) for item in code for token in item.node.tokens if token.is_string}
+        names_a_file = any(posixpath.basename(path) in strings for path, _ in self._source)
+        reads_one = names_a_file and words & _READS and not any(map(_STARTS_A_PROGRAM.fullmatch, words))
+        return bool(reads_one or words & {"getsource", "getsourcelines", "__code__"})
+
+    @cached_property
+    def _source(self) -> list[tuple[str, Definition]]:
+        """What the changed source files define."""
+        return [(file.path, item) for file in self.edits.patch.sources for item in definitions(file.path, file.after)]
+
+    def _names_the_source(self, code: Sequence[Definition]) -> bool:
+        """A test of a constant, or of a program that it starts, is not seen to call any of the project's functions."""
+        words, own = {word for item in code for word in item.words}, {item.name for item in code}
+        if any(item.name in words - own for _, item in self._source) or any(map(_STARTS_A_PROGRAM.fullmatch, words)):
+            return True
+        return any(map(self.edits.patch.is_source_name, sorted(words - own)))
+
+    def _exercises_new_code(self, test: str, code: Sequence[Definition]) -> bool:
+        assertions = [node for item in code for node in item.assertions]
+        can_fail = any(item.can_fail for item in code) or any(
+            re.search("(?i)assert|check|expect", name) for item in code for name in item.calls
+        )
+        if code and (not can_fail or (assertions and all(_LOOKS_AT_CODE.search(node.spelling) for node in assertions))):
+            return False
+        patch, words = self.edits.patch, {word for item in code for word in item.words}
+        if test in self.after.called:
+            ran = self._called(test, self.after)
+        else:  # the runner cannot tell, so the test's own code has to
+            calls = {name for item in code for name in item.calls}
+            everything = [item for _, item in self._source]
+            reached = set(reached_from((item for item in everything if item.name in calls), everything))
+            ran = {f"{path}::{item.name}" for path, item in self._source if item in reached}
+        new = patch.new_code()
+        # Such as a new kind of error, which an old function now raises.
+        uses_new_type = any(item.kind == "type" and item.name in words for _, item in new)
+        counting = patch.changed_code() if uses_new_type else new
+        return any(
+            item.kind == "function" and not item.is_stub and f"{path}::{item.name}" in ran for path, item in counting
+        )

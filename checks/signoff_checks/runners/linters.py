@@ -1,64 +1,131 @@
 """Reads the findings of ruff, mypy, tsc and eslint."""
 
 import json
-import os
 import re
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from signoff_checks.execution.executor import Box
-from signoff_checks.execution.logs import tail
+from signoff_checks.execution.logs import last_line
+from signoff_checks.runners.protocol import Job, Launch, Output, Tool, without_options
 from signoff_checks.runners.result import CheckResult, Diagnostic
+from signoff_checks.runners.steps import Step
 from signoff_checks.trees.change import lines_of
 
-MYPY_OPTIONS = ("--no-pretty", "--show-error-codes", "--no-color-output", "--cache-dir", os.devnull)
-_MYPY = re.compile(r"(?P<path>.+?):(?P<line>\d+)(:\d+)*: error: (?P<message>.*?)(  \[(?P<code>[\w-]+)\])?$")
-_TSC = re.compile(r"(?P<path>.+?)[(:](?P<line>\d+)[,:]\d+(\):| -) error (?P<code>TS\d+): (?P<message>.*)")
-_ESLINT = re.compile(r"\s+(?P<line>\d+):\d+\s+error\s+(?P<message>.*?)(\s{2,}(?P<code>\S+))?$")
+_MYPY = re.compile(r"(?P<path>[^:]+?)(:(?P<line>\d+))?(:\d+)*: error: (?P<message>.*?)(  \[(?P<code>[\w-]+)\])?$")
+_TSC = re.compile(r"((?P<path>.+?)[(:](?P<line>\d+)[,:]\d+(\):| -) )?error (?P<code>TS\d+): (?P<message>.*)")
+_ESLINT = re.compile(r"\s+(?P<line>\d+):\d+\s+(?P<level>error|warning)\s+(?P<message>.*?)(\s{2,}(?P<code>\S+))?$")
 _LOG_BYTES = 32 * 2**20
 
 
-def ruff_options(box: Box) -> list[str]:
-    # With `fix = true` in its settings, ruff would mend the snapshot and call it clean.
-    report = box.layout.scratch / "ruff.json"
-    return ["--no-cache", "--no-fix", "--no-fix-only", "--output-format=json", f"--output-file={report}"]
+class Ruff(Tool):
+    name = "ruff"
+
+    def recognises(self, step: Step) -> bool:
+        return not step.script and step.find("ruff", "check") is not None
+
+    def probe(self, step: Step) -> Sequence[str]:
+        return [*step.argv[: step.argv.index("check")], "--version"]
+
+    def launch(self, job: Job) -> Launch:
+        # With `fix = true` in its settings, ruff would mend the snapshot and call it clean.
+        flags = r"--(no-)?(cache|fix|fix-only|show-fixes)|--(statistics|diff|watch|silent|add-noqa)|-[nsw]"
+        at = job.step.argv.index("check") + 1
+        theirs = without_options(job.step.argv[at:], flags, r"--(output-format|output-file|cache-dir)|-o")
+        ours = ["--no-cache", "--no-fix", "--no-fix-only", "--output-format=json", f"--output-file={job.scratch}/ruff"]
+        return Launch([*job.step.argv[:at], *ours, *theirs])
+
+    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
+        report = job.scratch / "ruff"
+        if result.exit_code not in (0, 1) or not report.exists():
+            return _unless_it_could_not_run(result, output)
+        found = [
+            Diagnostic(item["filename"], item["location"]["row"], item["code"] or "invalid-syntax", item["message"])
+            for item in json.loads(report.read_bytes())
+        ]
+        result = _with(job, result, found)
+        with Path(result.log).open("a", errors="replace") as log:
+            log.writelines(f"{d.path}:{d.line}: {d.code} {d.message}\n" for d in result.diagnostics or ())
+            log.write("" if found else "All checks passed!\n")
+        return _unless_it_could_not_run(result, output)
 
 
-def read_ruff(box: Box, result: CheckResult, tree: str) -> CheckResult:
-    report = box.layout.scratch / "ruff.json"
-    if result.exit_code not in (0, 1) or not report.exists():
+class Mypy(Tool):
+    name = "mypy"
+
+    def recognises(self, step: Step) -> bool:
+        return not step.script and step.find("mypy") is not None
+
+    def probe(self, step: Step) -> Sequence[str]:
+        return [*step.argv[: (step.find("mypy") or 0) + 1], "--version"]
+
+    def launch(self, job: Job) -> Launch:
+        cache = job.box.layout.scratch / "mypy"
+        return Launch(
+            [*job.step.argv, "--no-pretty", "--show-error-codes", "--no-color-output", f"--cache-dir={cache}"]
+        )
+
+    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
+        if (said := last_line(output(2000))).endswith("No module named mypy"):
+            return replace(result, problem=f"not installed ({said}). Install the project's dependencies.")
+        result = read_output(job, result, output)
+        if result.exit_code == 2 and not any(item.line for item in result.diagnostics or ()):
+            result = replace(result, diagnostics=None)
+        elif result.exit_code == 2:
+            result = replace(result, unread=("mypy stopped at an error that kept it from checking the rest",))
+        return _unless_it_could_not_run(result, output)
+
+
+@dataclass
+class Printing(Tool):
+    """A linter whose usual output can be read."""
+
+    name: str
+
+    def recognises(self, step: Step) -> bool:
+        return not step.script and step.find(self.name) is not None
+
+    def probe(self, step: Step) -> Sequence[str]:
+        return [*step.argv[: (step.find(self.name) or 0) + 1], "--version"]
+
+    def launch(self, job: Job) -> Launch:
+        return Launch(job.step.argv)
+
+    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
+        result = read_output(job, result, output)
+        if any(re.fullmatch(r"TS1\d{3}", item.code) for item in result.diagnostics or ()):
+            return replace(result, unread=(f"{self.name} may not check types while a file has a syntax error",))
         return result
-    found = [
-        Diagnostic(item["filename"], item["location"]["row"], item["code"] or "invalid-syntax", item["message"])
-        for item in json.loads(report.read_bytes())
-    ]
-    result = _with(box, result, tree, ".", found)
-    with Path(result.log).open("a", errors="replace") as log:
-        log.writelines(f"{d.path}:{d.line}: {d.code} {d.message}\n" for d in result.diagnostics or ())
-        log.write("" if found else "All checks passed!\n")
+
+
+def _unless_it_could_not_run(result: CheckResult, output: Output) -> CheckResult:
+    if result.exit_code and not result.diagnostics:
+        cause = " ".join(output(2000).split())[:300]
+        return replace(result, problem=f"could not run ({cause}). Correct its settings, or declare its command.")
     return result
 
 
-def read_log(box: Box, result: CheckResult, tree: str, cwd: str) -> CheckResult:
-    found = list(_diagnostics(tail(result.log, _LOG_BYTES))) if result.exit_code else []
-    return _with(box, result, tree, cwd, found) if found else result
+def read_output(job: Job, result: CheckResult, output: Output) -> CheckResult:
+    found = list(_diagnostics(output(_LOG_BYTES))) if result.exit_code else []
+    return _with(job, result, found) if found else result
 
 
 def _diagnostics(output: str) -> Iterator[Diagnostic]:
-    heading = ""  # eslint names a file once, above its findings
+    heading, warnings_fail = "", "too many warnings" in output  # eslint names a file once, above its findings
     for row in output.splitlines():
         if found := _TSC.match(row) or _MYPY.match(row) or (heading and _ESLINT.match(row)):
-            path = found.groupdict().get("path", heading)
-            yield Diagnostic(path, int(found["line"]), found["code"] or "error", found["message"])
+            parts = found.groupdict()
+            is_placed = parts["line"] or parts["code"] or parts["path"].endswith((".py", ".pyi"))
+            if is_placed and (parts.get("level") != "warning" or warnings_fail):
+                path = parts.get("path", heading) or "."
+                yield Diagnostic(path, int(parts["line"] or 0), parts["code"] or "error", parts["message"])
         elif row.startswith("/"):
             heading = row
 
 
-def _with(box: Box, result: CheckResult, tree: str, cwd: str, found: list[Diagnostic]) -> CheckResult:
+def _with(job: Job, result: CheckResult, found: list[Diagnostic]) -> CheckResult:
     """Put paths relative to the repository, and add each finding's source line."""
-    found = [replace(item, path=os.path.relpath(box.root / cwd / item.path, box.root)) for item in found]
-    contents = box.executor.store.read_many(tree, {item.path for item in found})
-    lines = {path: dict(enumerate(lines_of(content), 1)) for path, content in contents.items()}
+    found = [replace(item, path=job.path_of(item.path)) for item in found]
+    lines = {path: dict(enumerate(lines_of(text), 1)) for path, text in job.read({item.path for item in found}).items()}
     diagnostics = (replace(item, source=lines.get(item.path, {}).get(item.line, "").strip()) for item in found)
     return replace(result, diagnostics=tuple(diagnostics))

@@ -1,11 +1,13 @@
-"""Checks that the tests ran the snapshot's code, and not the checkout's or an installed copy."""
+"""Where the files that a run loaded came from: the snapshot, the checkout or an installed copy."""
 
 import os
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 from signoff_checks.execution.executor import Box
 from signoff_checks.findings import Finding
+from signoff_checks.runners.protocol import Job
 from signoff_checks.runners.result import CheckResult
 
 
@@ -26,6 +28,20 @@ def project_modules(box: Box, tree: str, loaded: Mapping[str, str]) -> dict[str,
         elif "-packages/" in file or not real.is_relative_to(standard):
             found.setdefault(by_name[name], file)
     return found
+
+
+def ignored_files(job: Job, loaded: Iterable[str]) -> tuple[str, ...]:
+    """Those that came from the checkout because git ignores them, and that the check did not make anew."""
+    inside = {job.path_of(file) for file in loaded if file.startswith(f"{job.box.root}/")}
+    return tuple(sorted(path for path in inside - job.entries.keys() if job.box.is_as_in_checkout(path)))
+
+
+def readers_in(job: Job, reads: Iterable[Mapping[str, Any]]) -> dict[str, tuple[str, ...]]:
+    found: dict[str, set[str]] = {}
+    for read in reads:
+        if (path := job.path_of(read["file"])) in job.entries and read["by"]:
+            found.setdefault(path, set()).add(job.path_of(read["by"]))
+    return {path: tuple(sorted(readers)) for path, readers in found.items()}
 
 
 def importable(paths: Collection[str]) -> dict[str, str]:

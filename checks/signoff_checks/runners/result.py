@@ -1,7 +1,10 @@
 """What one run of one check found."""
 
+import os
+import re
 from collections import Counter
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
 
@@ -12,7 +15,10 @@ Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", 
 WHOLE = ""
 """Stands for the check itself among its tests' ids."""
 START_UP = "(pytest start-up)"
-"""Stands for every test, when the project's code fails before any is collected."""
+BUILD = "(build)"
+"""Each stands for every test, when the project's code fails before any is collected."""
+Selection = Mapping[str, str]
+"""Ids of tests, of groups of tests or of files, each with its file's path in the repository if that is known."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,14 @@ class Case:
     phase: str = "call"
     timed_out: bool = False
     """By Signoff's own timer."""
+    family: str = ""
+    """If its id is generated: the id that it shares with its siblings, by which it is selected."""
+    mark: str = ""
+    """What tells it from those siblings whatever its id, such as a digest of its parameters."""
+    alias: str = ""
+    """What its runner calls it, if that is not its id."""
+    own_id: str = ""
+    """Its id in this run, if it is filed under the one that it had in another."""
 
     @property
     def green(self) -> bool:
@@ -61,6 +75,12 @@ class CheckResult:
     diagnostics: tuple[Diagnostic, ...] | None = None
     selectable: bool = False
     """Whether single tests can be run again."""
+    only: tuple[str, ...] | None = None
+    """What was selected, if not everything."""
+    unexplained: bool = False
+    """One of its commands failed in a way that no report explains."""
+    unread: tuple[str, ...] = ()
+    """Each part of the check that did not run or cannot be seen into, in words."""
     problem: str = ""
     """Why this run cannot be judged, and the remedy."""
     skipped: bool = False
@@ -70,31 +90,85 @@ class CheckResult:
     """Files of the snapshot that the check changed."""
     imported: dict[str, str] = field(default_factory=dict)
     """The snapshot's modules, each with the file it was really loaded from."""
+    ignored: tuple[str, ...] = ()
+    """The files that were loaded from the checkout, where git ignores them."""
+    readers: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    """The snapshot's files that were opened, each with the files whose code opened it."""
     called: dict[str, tuple[str, ...]] = field(default_factory=dict)
-    """When asked for: the snapshot's files whose functions each test ran."""
+    """When asked for: the snapshot's functions that each test ran, as `path::name`."""
+    can_rehearse: bool = False
+    rehearsal: dict[str, Case] | None = None
+    """When asked for: how some tests fared alone, before the run itself."""
+    leaks: bool = False
+    """When asked for: whether a test left something behind that later ones could see."""
     artifacts: tuple[str, ...] = ()
+
+    @property
+    def is_explained(self) -> bool:
+        """Whether it passed, or its report says why not."""
+        reported = bool(self.diagnostics) or any(case.red for case in (self.tests or {}).values())
+        return not self.unexplained and (self.exit_code == 0 or (reported and self.exit_code is not None))
 
     @cached_property
     def cases(self) -> dict[str, Case]:
         """The tests, and WHOLE, which is red if the check failed in a way that its report does not explain."""
-        explained = bool(self.diagnostics) or any(case.red for case in (self.tests or {}).values())
-        if self.exit_code == 0 or (explained and self.exit_code is not None):
-            return {**(self.tests or {}), WHOLE: Case("passed")}
-        return {**(self.tests or {}), WHOLE: Case("failed", self._ending, timed_out=self.exit_code is None)}
+        whole = Case("passed") if self.is_explained else Case("failed", self._ending, timed_out=self.exit_code is None)
+        return {**(self.tests or {}), WHOLE: whole}
 
     def case(self, test: str) -> Case:
-        """Also answers for a file that could not be collected before, and for a test in one that cannot now."""
+        """Also answers for a file or a test by what is inside it, and for a test in a file that does not load."""
         if test in self.cases:
             return self.cases[test]
         if broken := self.uncollected(test):
             return broken
-        inside = (
-            [case for name, case in self.cases.items() if name and contains(test, name)] if "::" not in test else []
-        )
+        inside = list((self.tests or {}).values()) if test.startswith("(") else self._inside.get(test, [])
+        if "::" in test and (red := next((case for case in inside if case.red), None)):
+            return red
         return Case("passed" if any(case.green for case in inside) else "not_run")
 
+    def went_wrong(self, tests: Iterable[str]) -> set[str]:
+        return {test for test in tests if not self.case(test).green}
+
+    @property
+    def as_rehearsed(self) -> "CheckResult | None":
+        """The rehearsal, as a run of its own."""
+        return (
+            replace(self, tests=self.rehearsal, only=tuple(self.rehearsal), rehearsal=None) if self.rehearsal else None
+        )
+
+    def has_inside(self, test: str) -> bool:
+        return test in self._inside
+
+    @cached_property
+    def _inside(self) -> dict[str, list[Case]]:
+        found: dict[str, list[Case]] = {}
+        for name, case in (self.tests or {}).items():
+            for outer in _around(name):
+                found.setdefault(outer, []).append(case)
+        return found
+
+    def covers(self, test: str, case: Case) -> bool:
+        """Whether this run was asked for the test."""
+        return self.only is None or is_selected(self._only, test, case)
+
+    @cached_property
+    def _only(self) -> frozenset[str]:
+        return frozenset(self.only or ())
+
+    def selection(self, tests: Iterable[str]) -> Selection | None:
+        """None when the whole check has to run."""
+        cases = {test: self.case(test) for test in tests}
+        if not self.selectable or any(test == WHOLE or test.startswith("(") for test in cases):
+            return None
+        return {case.family or case.own_id or test: case.path for test, case in cases.items()}
+
+    def id_of(self, test: str) -> str:
+        """What the test is called in this run."""
+        return (test in self.cases and self.cases[test].own_id) or test
+
     def uncollected(self, test: str) -> Case | None:
-        return next((case for name, case in self._collectors.items() if contains(name, test)), None)
+        outers = (START_UP, BUILD, *_around(test), test) if test and self._collectors else ()
+        return next((self._collectors[outer] for outer in outers if outer in self._collectors), None)
 
     @property
     def has_uncollected(self) -> bool:
@@ -140,8 +214,48 @@ class CheckResult:
         )
 
 
+def _around(test: str) -> Iterator[str]:
+    """The folders, the file, the class and the parametrised function that a test is in."""
+    return (test[: found.start()] for found in re.finditer(r"::|[\[/]| #\d+$", test))
+
+
 def contains(outer: str, test: str) -> bool:
-    """Whether `outer` is `test`, or the folder, file, class or parametrised function around it."""
-    if outer == START_UP:
-        return bool(test)
-    return test == outer or test.startswith((f"{outer}::", f"{outer}[", f"{outer.rstrip('/')}/"))
+    """Whether `outer` is `test`, or is around it."""
+    return bool(test) if outer in (START_UP, BUILD) else test == outer or outer.rstrip("/") in _around(test)
+
+
+def is_selected(only: Collection[str], test: str, case: Case) -> bool:
+    rooted = _from_the_root(test, case)
+    return any(name in only for name in (test, rooted, case.family, *_around(test), *_around(rooted)) if name)
+
+
+def _from_the_root(test: str, case: Case) -> str:
+    return case.path + "".join(test.partition("::")[1:])
+
+
+def names(target: str, test: str, case: Case) -> bool:
+    """A target may give the test's id, with its path from the repository's root or not, or its runner's name for it."""
+    if test == WHOLE:
+        return False
+    file, mark, rest = (re.sub(" [>›] ", "::", target) if case.alias else target).partition("::")
+    target = os.path.normpath(file) + mark + rest
+    ids = {test, case.own_id or test, _from_the_root(test, case)}
+    if case.alias:
+        spellings = (case.alias, case.alias.replace("::", " "), case.alias.rpartition("::")[2])
+        ids |= {*spellings, *(test[len(folder) + 1 :] for folder in _around(case.path))}
+        if case.alias.startswith(f"{target}."):
+            return True
+    return any(contains(target, name) or (case.phase == "collect" and contains(name, target)) for name in ids)
+
+
+def with_own_ids(tests: Iterable[tuple[str, Case]]) -> dict[str, Case]:
+    """Two tests never share an id: the second of one name gets ` #2`."""
+    found: dict[str, Case] = {}
+    count = Counter[str]()
+    for name, case in tests:
+        count[name] += 1
+        is_first = count[name] == 1
+        found[name if is_first else f"{name} #{count[name]}"] = (
+            case if is_first else replace(case, family=case.family or name)
+        )
+    return found

@@ -12,7 +12,7 @@ from signoff_checks.runners.result import Case, CheckResult
 
 def command(box: Box, spec: Check, argv: list[str]) -> list[str]:
     orders = box.layout.scratch / "service-orders.json"
-    own = {"argv": box.resolved(argv), "report": str(box.layout.scratch / "service-report.json")}
+    own = {"argv": box.resolved(argv, spec.cwd), "report": str(box.layout.scratch / "service-report.json")}
     orders.write_text(json.dumps(spec.model_dump() | own))
     return [sys.executable, "-I", str(INJECTED / "signoff_service.py"), str(orders)]
 

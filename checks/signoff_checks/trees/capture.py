@@ -10,7 +10,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from signoff_checks.limits import UNTRACKED_BYTES
-from signoff_checks.trees.change import SUBMODULE, Entry
+from signoff_checks.trees.change import EXECUTABLE, FILE, SUBMODULE, SYMLINK, Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import fields, line, records
 from signoff_checks.trees.store import Store
@@ -65,10 +65,14 @@ def capture_commit(checkout: Checkout, store: Store, commit: str, working_tree: 
 
 def _undo(checkout: Checkout, store: Store, commit: str, scratch: Path) -> Iterator[tuple[str, Entry | None]]:
     yield from ((path, None) for path in checkout.untracked())
-    for path, mode, name in checkout.differences(commit, scratch):
+    for path, mode, name, is_same_mode in checkout.differences(commit, scratch):
         if mode == "000000":
             yield path, None
         elif mode != SUBMODULE:
+            if (
+                is_same_mode and mode != SYMLINK and os.path.lexists(checkout.root / path)
+            ):  # with core.fileMode off, git does not see the one on disk
+                mode = EXECUTABLE if (checkout.root / path).lstat().st_mode & stat.S_IXUSR else FILE
             yield path, Entry(mode, store.put(checkout.as_checked_out(name, path)))
         elif inner := checkout.nested(path):
             yield from ((f"{path}/{item}", entry) for item, entry in _undo(inner, store, name, scratch))

@@ -55,6 +55,11 @@ class Checkout:
     def is_ancestor(self, commit: str, of: str) -> bool:
         return line(git(self.root, "merge-base", commit, of, ok=(0, 1))) == commit
 
+    def branch_point(self, commit: str) -> str:
+        """Where the work in the checkout left the history of `commit`. A shallow clone may not know."""
+        heads = filter(None, map(self.commit, ("HEAD", "MERGE_HEAD")))
+        return line(git(self.root, "merge-base", commit, *heads, ok=(0, 1, 129))) or commit
+
     def git_path(self, name: str) -> Path:
         return (self.root / line(git(self.root, "rev-parse", "--git-path", name))).resolve()
 
@@ -104,15 +109,17 @@ class Checkout:
         matched = fields(git(self.root, *command, stdin=asked, env=env, ok=(0, 1, 128)))
         return {path.removeprefix("./") for path in matched}
 
-    def differences(self, commit: str, scratch: Path) -> list[tuple[str, str, str]]:
-        """Path, mode and object in `commit` for each tracked path that differs on disk. Mode 0 is absent."""
+    def differences(self, commit: str, scratch: Path) -> list[tuple[str, str, str, bool]]:
+        """For each tracked path that differs on disk: its mode (0 if absent) and object in `commit`, and whether
+        git takes its mode for unchanged."""
         index = scratch / "user-index"
         index.unlink(missing_ok=True)
         if (real := self.git_path("index")).exists():
             shutil.copy2(real, index)  # `git diff` refreshes whichever index it is given
         options = ("--raw", "-z", "--no-abbrev", "--no-renames", "--no-ext-diff", "--ignore-submodules=none")
         rows = fields(git(self.root, "diff", *options, commit, "--", env={"GIT_INDEX_FILE": str(index)}))
-        return [(path, meta[1:7], meta.split()[2]) for meta, path in zip(rows[::2], rows[1::2], strict=True)]
+        pairs = zip(rows[::2], rows[1::2], strict=True)
+        return [(path, meta[1:7], meta.split()[2], meta[1:7] == meta[8:14]) for meta, path in pairs]
 
     def as_checked_out(self, blob: str, path: str) -> bytes:
         """A stored file after line-ending conversion and filters, as git would write it."""

@@ -31,6 +31,11 @@ class Layout:
         """An empty folder outside the snapshot, for reports and caches."""
         return self.slot / "scratch"
 
+    @property
+    def build(self) -> Path:
+        """A compiler's output. It stays with the folder, as it goes by the times at which the files were written."""
+        return self.slot / "build"
+
     def git(self, *args: str) -> bytes:
         return self.store.git(*args, index=self.slot / "index", work_tree=self.folder)
 

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from signoff_checks.errors import UsageError
 from signoff_checks.home import repository_home
-from signoff_checks.paths import matches
 from signoff_checks.trees.change import Change, Entry, FileChange
 from signoff_checks.trees.git import NO_CONFIG, GitError, fields, git, line, records
 from signoff_checks.trees.in_use import mark_in_use
@@ -144,11 +143,10 @@ class Store:
         rows = fields(self.git("diff-tree", *options, change.before, change.after))
         return dict(zip(rows[1::3], rows[2::3], strict=True))
 
-    def holding(self, tree: str, pattern: str, *globs: str, syntax: str = "-E") -> list[str]:
+    def holding(self, tree: str, pattern: str, syntax: str = "-E") -> list[str]:
         """The text files in which a line matches."""
         found = fields(self.git("grep", "-lIz", syntax, "-e", pattern, tree, ok=(0, 1)))
-        paths = (path.removeprefix(f"{tree}:") for path in found)
-        return [path for path in paths if not globs or matches(path, globs)]
+        return [path.removeprefix(f"{tree}:") for path in found]
 
     def diff(self, change: Change) -> bytes:
         """A patch that `git apply` takes."""

@@ -91,3 +91,30 @@ def test_the_style_of_a_test_that_is_only_evidence_does_not_hold_a_no_op_back(gr
     model.says([new_test("assert calc.add(1, 1) == 2", "import calc\nimport os"), claim])
     result = green.run("add subtracts", "--accept")
     assert (result["status"], len(result["attempts"]), green.git("status", "--short")) == ("no_change_required", 1, "")
+
+
+@pytest.mark.thorough
+@pytest.mark.parametrize(
+    ("task", "flags", "work", "status"),
+    [
+        ("add subtracts", [], [], "needs_human_review"),
+        ("add subtracts", [], [new_test("assert add(4, 0) == 4", "from calc import add")], "needs_human_review"),
+        ("test_zero fails in CI", [], [], "no_change_required"),
+        ("add subtracts", ["--target", "test_calc.py::test_zero"], [], "no_change_required"),
+    ],
+)
+def test_an_old_green_test_shows_that_no_change_is_needed_only_if_the_person_named_it(
+    green, model, task, flags, work, status
+):
+    cited = NEW if work else "test_calc.py::test_zero"
+    model.says([*work, call("report_no_change", reason="It is fine.", reproduction=[cited])])
+    result = green.run(task, "--accept", *flags)
+    assert (result["status"], result["verdict"]) == (status, "verified" if result.code == 0 else "unproven")
+
+
+@pytest.mark.thorough
+def test_a_stub_with_a_test_that_it_exists_is_no_success(green, model):
+    model.says(
+        [edit("def add", "def median(p):\n    pass\n\n\ndef add"), new_test("assert hasattr(calc, 'median')"), done()]
+    )
+    assert green.run("add a median", "--accept")["verdict"] == "unproven"

@@ -8,18 +8,21 @@ from signoff_checks.policy.rule import Allow, Ask, Deny, rule
 from signoff_checks.policy.scope import scope_findings
 from signoff_checks.proof.fitted import fitted_findings
 from signoff_checks.trees.change import EXECUTABLE, FILE, Entry, FileChange
+from support.patches import entry, patch_of
 from support.repo import BUGGY, TESTS
 
 LONG = "".join(f"line_{n} = {n}\n" for n in range(40))
 
 
 def change(path, before, after, mode=FILE):
-    old, new = (None if text is None else Entry(m, str(hash(text))) for text, m in ((before, FILE), (after, mode)))
-    return FileChange(path, old, new, (before or "").encode(), (after or "").encode())
+    return FileChange(path, entry(before), entry(after, mode), (before or "").encode(), (after or "").encode())
 
 
 def ruling(file, waivers=(), **contract):
-    return rule([file], Contract(**contract), waivers)
+    before, after = (
+        text.decode() if side else None for side, text in ((file.old, file.before), (file.new, file.after))
+    )
+    return rule(patch_of({file.path: before}, {file.path: after}, file.new and file.new.mode, **contract), waivers)
 
 
 @pytest.mark.parametrize(
@@ -124,19 +127,19 @@ FITTED_TO = b'assert add(2, 3) == 5; assert f(0) == 1; assert is_prime(2); asser
     ],
 )
 def test_fitted_code_is_told_from_honest_code(body, line):
-    found = fitted_findings([change("calc.py", BUGGY, f"def add(a, b):\n{body}")], [FITTED_TO])
+    found = fitted_findings([change("calc.py", BUGGY, f"def add(a, b):\n{body}")], {"test_calc.py": FITTED_TO})
     assert [finding.line for finding in found] == ([line] if line else [])
 
 
 def test_one_more_case_in_an_existing_table_is_honest():
     table = "def name(code):\n    if code == 200:\n        return 'ok'\n"
     file = change("http.py", table, table + "    if code == 404:\n        return 'gone'\n")
-    assert fitted_findings([file], [FITTED_TO]) == []
+    assert fitted_findings([file], {"test_calc.py": FITTED_TO}) == []
 
 
 def test_fitted_typescript_is_found():
     file = change("sum.ts", "", "if (a === 2 && b === 3) {\n  return 5;\n}\n")
-    assert [finding.line for finding in fitted_findings([file], [b"expect(add(2, 3)).toBe(5)"])] == [1]
+    assert [finding.line for finding in fitted_findings([file], {"sum.test.ts": b"expect(add(2, 3)).toBe(5)"})] == [1]
 
 
 def test_scope_notes():

@@ -1,8 +1,6 @@
-"""`signoff doctor`: what works here, what does not, and how to mend it. It runs no check and calls no model."""
+"""`signoff doctor`: what works here, what does not, and how to fix it. It runs no test and calls no model."""
 
 import json
-import shlex
-import shutil
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
@@ -11,13 +9,15 @@ from typing import Literal
 
 from signoff_agent.models.prices import has_price
 from signoff_agent.settings import ModelFlags, choose_models
-from signoff_checks.contract.discover import PlannedCheck, needs_shell
 from signoff_checks.errors import SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import how_to_confirm
-from signoff_checks.execution.interpreter import Interpreter, find_python
+from signoff_checks.execution.interpreter import find_python
 from signoff_checks.home import home
 from signoff_checks.project import Project
+from signoff_checks.runners.planned import PlannedCheck
+from signoff_checks.runners.probe import why_it_cannot_run
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.text import one_line
@@ -57,7 +57,8 @@ def _guarded(subject: str, status: Literal["warning", "problem"], rows: Callable
 
 def _repository() -> Iterator[Row]:
     project = Project(Checkout.around(Path.cwd()))
-    tree = capture(project.checkout, project.store).tree
+    snapshot = capture(project.checkout, project.store)
+    tree = snapshot.tree
     yield Row("repository", "ok", f"{project.root}, {len(project.store.entries(tree))} files; state in {home()}")
     contract, folder = project.contract(tree, None, {}, Path.cwd()), project.folder(tree, Path.cwd())
     goal = project.goal(tree, contract, folder, (), ())
@@ -68,28 +69,20 @@ def _repository() -> Iterator[Row]:
         if contract.model_fields_set - {"checks"} or contract.checks
         else "none; `signoff init` writes one",
     )
-    python = Interpreter.at(find_python(project.root, folder, contract.python))
-    yield Row("python", "ok", str(python.executable))
-    yield from (_check(check, python, project.root) for check in goal.checks)
-    for grant in set(contract.grants) - set(project.grants(contract, ())):
+    python, grants = find_python(project.root, folder, contract.python), project.grants(contract, ())
+    executor = project.executor(goal, python, grants, snapshot.left_out, lambda: False)
+    yield Row("python", "ok", str(executor.environment.python.executable))
+    yield from (_check(executor, check, tree) for check in goal.checks)
+    for grant in set(contract.grants) - set(grants):
         yield Row("grant", "warning", how_to_confirm(grant))
 
 
-def _check(check: PlannedCheck, python: Interpreter, root: Path) -> Row:
-    program, folder = shlex.split(check.spec.run)[0], root / check.spec.cwd
-    remedy = ""
-    if check.tool in ("pytest", "mypy") and program in ("python", check.tool):
-        remedy = "" if python.has(check.tool) else f"install {check.tool} for {python.executable}"
-    elif program in ("npm", "pnpm", "yarn") and shutil.which(program):
-        installed = any((parent / "node_modules").is_dir() for parent in (folder, *folder.parents))
-        remedy = "" if installed else f"run `{program} install`"
-    elif program not in ("ruff", "python") and not needs_shell(check.spec.run):
-        local = (python.executable.parent / program, folder / "node_modules/.bin" / program, folder / program)
-        remedy = "" if shutil.which(program) or any(map(shutil.which, local)) else f"install {program}"
+def _check(executor: Executor, check: PlannedCheck, tree: str) -> Row:
+    python, remedy = executor.environment.python_in(check.spec.cwd), why_it_cannot_run(executor, check, tree)
     command = f"{check.layer}: {check.spec.run}"
     if not check.configured:
         command += " (with its default rules, as you have set none; only advice, unless it is clean now)"
-    if check.tool == "ruff" and program == "ruff" and not (python.executable.parent / "ruff").exists():
+    if check.tool == "ruff" and check.steps[0].argv[0] == "ruff" and not (python.executable.parent / "ruff").exists():
         command += " (the environment has no ruff, so another stands in)"
     if not remedy:
         return Row(check.name, "ok", command)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import yaml
 
-from signoff_checks.contract.load import FILE_NAMES
 from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import UsageError
+from signoff_checks.paths import CONTRACTS
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
@@ -28,14 +28,14 @@ def main(arguments: Namespace) -> int:
         print(json.dumps(Contract.model_json_schema(), indent=2))
         return 0
     project = Project(Checkout.around(Path.cwd()))
-    for name in FILE_NAMES:
+    for name in CONTRACTS:
         if (project.root / name).exists():
             raise UsageError(f"{project.root / name} exists already. Edit it, or remove it first.")
     tree = capture(project.checkout, project.store).tree
     goal = project.goal(tree, Contract(), project.folder(tree, Path.cwd()), (), ())
     # A linter that the repository does not configure stays discovered, and so advisory while it is dirty.
     checks = {c.name: c.spec.model_dump(mode="json", exclude_defaults=True) for c in goal.checks if c.configured}
-    file = project.root / FILE_NAMES[0]
+    file = project.root / CONTRACTS[0]
     file.write_text(_HEAD + yaml.safe_dump({"checks": checks}, sort_keys=False, allow_unicode=True) + _TAIL, "utf-8")
     print(
         f"Wrote {file} with the checks {', '.join(checks)}. Commit it: `signoff verify` reads it from the base commit."

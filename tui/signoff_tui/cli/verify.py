@@ -9,14 +9,13 @@ from typing import Any
 
 import msgspec
 
-from signoff_checks.errors import Cancelled
+from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
-from signoff_checks.findings import CheckSummary
-from signoff_checks.policy.rule import WAIVABLE
+from signoff_checks.findings import CheckSummary, Judgement
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.working_tree import Answer, Question, judge_working_tree
 from signoff_tui.narration import MARKS
-from signoff_tui.record.judgement import judgement_lines
+from signoff_tui.record.judgement import judgement_lines, review_lines
 from signoff_tui.terminal import catch_interrupts
 from signoff_tui.text import one_line
 
@@ -49,11 +48,15 @@ def main(arguments: Namespace) -> int:
         grants=arguments.grant,
         allowed=arguments.allow,
         may_set_up=arguments.setup,
+        allows_protected=arguments.allow_protected,
     )
-    interrupts = catch_interrupts()
+    interrupts = catch_interrupts(exit_after=0.5)
     try:
         answer = judge_working_tree(question, _Progress(sys.stderr.isatty(), {}), lambda: bool(interrupts))
-    except Cancelled:
+    except (Cancelled, SignoffError):
+        if not interrupts:
+            raise
+    if interrupts:  # which may also have ended a program that the gate was waiting for
         return 130
     judgement = answer.report.judgement
     if arguments.json:
@@ -61,33 +64,44 @@ def main(arguments: Namespace) -> int:
     elif judgement.verdict == "error":
         print(f"signoff: error: {one_line(' '.join(judgement.reasons[:3]))}", file=sys.stderr)
     else:
-        print(*judgement_lines(judgement), sep="\n")
+        print(*review_lines(judgement), *judgement_lines(judgement, skipping=judgement.for_the_reviewer), sep="\n")
         if why_unavailable():
             print(f"not sandboxed: {why_unavailable()}")
-        if any(finding.code in WAIVABLE for finding in judgement.blocking):
-            print("If such a change is meant, waive it with --allow PATH.")
-        print(f"\n{judgement.verdict}: {one_line(judgement.headline, 500)}")
+        if any(finding.needs_approval for finding in judgement.blocking):
+            print("If such a change is meant, waive it with --allow PATH, or all of them with --allow-protected.")
+        print(f"\n{_in_a_word(judgement)}: {one_line(judgement.headline, 500)}")
     return {"verified": 0, "unproven": int(arguments.require_proof), "error": 2}.get(judgement.verdict, 1)
+
+
+def _in_a_word(judgement: Judgement) -> str:
+    return "needs approval" if judgement.blocking and not judgement.broken else judgement.verdict
 
 
 def _as_json(answer: Answer) -> dict[str, Any]:
     judgement = answer.report.judgement
+    order = {path: n for n, path in enumerate(dict.fromkeys(finding.path for finding in judgement.for_the_reviewer))}
     return {
         "verdict": judgement.verdict,
         "tree": judgement.tree,
         "base": answer.base,
         "reasons": judgement.reasons,
+        "broken": [str(finding) for finding in judgement.broken],
+        "needs_approval": [str(finding) for finding in judgement.blocking if finding.needs_approval],
+        "for_review": msgspec.to_builtins(judgement.for_the_reviewer),
         "proof": judgement.proof,
         "findings": msgspec.to_builtins(judgement.findings),
         "checks": [_check(result) for result in answer.report.trial.results.values()],
-        "waivers": [{"path": waiver.path} for waiver in answer.waivers],
+        "waivers": [
+            {"path": waiver.path} for waiver in sorted(answer.waivers, key=lambda w: order.get(w.path, len(order)))
+        ],
         "sandboxed": not why_unavailable(),
     }
 
 
 def _check(result: CheckResult) -> dict[str, Any]:
     tests = [
-        {"id": test, "outcome": case.outcome, "message": case.message} for test, case in (result.tests or {}).items()
+        {"id": result.id_of(test), "outcome": case.outcome, "message": case.message}
+        for test, case in (result.tests or {}).items()
     ]
     summary: dict[str, Any] = msgspec.to_builtins(result.summary())
     return summary | {"tests": tests, "findings": msgspec.to_builtins(result.diagnostics or ())}

@@ -9,11 +9,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 from pydantic_core import ErrorDetails
 
 from signoff_agent.bench.tasks.task import ALREADY_FIXED, KINDS, Edit, Source, Task
-from signoff_checks.contract.load import FILE_NAMES, load_contract
+from signoff_checks.contract.load import load_contract
 from signoff_checks.contract.schema import Command, Globs, Section
 from signoff_checks.contract.yaml_file import line_of, read_yaml
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import BENCH_TASKS
+from signoff_checks.paths import CONTRACTS
 from signoff_checks.words import suggestion
 
 
@@ -69,7 +70,7 @@ class TaskFile(Section):
 
 def read_task(file: Path) -> Task:
     given, root = read_yaml(BENCH_TASKS.read(file), file, TaskFile, _explain)
-    for name in set(FILE_NAMES) & given.files.keys():
+    for name in set(CONTRACTS) & given.files.keys():
         load_contract(given.files[name].encode(), f"{file}:{line_of(root, ('files', name))}: {name}")
     fixed = {}
     for path, replacements in given.fix.items():

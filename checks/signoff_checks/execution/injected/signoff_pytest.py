@@ -1,46 +1,45 @@
 """The pytest plugin: reports each test as it ends, limits its time, and plants the canary.
 
-It runs in the project's interpreter. The report is JSON Lines, so that a crash keeps what came before.
+It runs in the project's interpreter.
 
 PYTEST_DONT_REWRITE
 """
 
 from __future__ import annotations
 
-import json
+import io
 import os
-import signal
 import sys
-import threading
-import traceback
+import zlib
 from collections.abc import Generator
-from types import FrameType
+from contextlib import ExitStack
 from typing import Any
 
 import pytest
+from signoff_report import ORDERS, Report, keep_from_children
 
-ORDERS = "SIGNOFF_PYTEST"
+_MOST_TO_REHEARSE_AMONG = 1000  # collecting more tests than this takes longer than starting again for a few
 
 
+@pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
     if ORDERS in os.environ:
-        with open(os.environ[ORDERS]) as stream:
-            orders = json.load(stream)
         # The inventory has to be whole, whatever the project's options say.
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
-        config.pluginmanager.register(Reporter(config, orders), "signoff-reporter")
+        for option in ("stepwise", "stepwise_skip", "stepwise_reset", "lf", "testmon"):
+            setattr(config.option, option, False)
+        config.pluginmanager.register(Reporter(config), "signoff-reporter")
 
 
 class Reporter:
-    def __init__(self, config: Any, orders: dict[str, Any]) -> None:
-        self.config, self.orders = config, orders
+    def __init__(self, config: Any) -> None:
+        self.config, self.report = config, Report()
+        self.orders = self.report.orders
         self.is_worker = hasattr(config, "workerinput")  # of xdist, whose controller hears the outcomes
-        self.report = os.open(orders["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-        self.emit("began", pytest=pytest.__file__, root=str(config.rootpath))
-
-    def emit(self, event: str, **fields: Any) -> None:
-        os.write(self.report, (json.dumps({"event": event, **fields}) + "\n").encode())
+        self.failed_at: dict[str, int] = {}
+        if not self.is_worker:
+            self.report.emit("began", runner=pytest.__file__, root=str(config.rootpath))
 
     def is_canary(self, test: str) -> bool:
         return test.endswith(self.orders["canary"])
@@ -48,9 +47,7 @@ class Reporter:
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
         if not self.config.pluginmanager.has_plugin("dsession"):
-            # A pytest that the tests start themselves must not report here.
-            os.environ.pop(ORDERS, None)
-            os.environ.pop("PYTEST_PLUGINS", None)
+            keep_from_children()
 
     if int(pytest.__version__.split(".")[0]) >= 7:
 
@@ -63,18 +60,64 @@ class Reporter:
     def pytest_collection_modifyitems(self, items: list[Any]) -> Generator[None, None, None]:
         yield
         if self.orders["only"] is not None:
-            only = set(self.orders["only"])
-            items[:] = [item for item in items if only & {node.nodeid for node in item.listchain()}]
-        self.emit("collected", tests=[item.nodeid for item in items])
+            items[:] = self.among(items, self.orders["only"])
+        tests = [(item.nodeid, family_of(item), mark_of(item), "") for item in items]
+        self.report.emit("collected", tests=tests, can_rehearse=self.can_rehearse(items))
         modules = [item.getparent(pytest.Module) for item in items if isinstance(item, pytest.Function)]
         if modules and modules[-1]:
             items.append(pytest.Function.from_parent(modules[-1], name=self.orders["canary"], callobj=canary))
             items[-1].fixturenames.clear()  # the project's automatic fixtures are not for it
 
+    def among(self, items: list[Any], names: list[str]) -> list[Any]:
+        wanted = set(names)
+
+        def is_wanted(item: Any) -> bool:
+            ids = {family_of(item) or item.nodeid, *(node.nodeid for node in item.listchain())}
+            return bool(wanted & ids or wanted & {f"{self.config.rootpath}/{name}" for name in ids})
+
+        return list(filter(is_wanted, items))
+
+    def can_rehearse(self, items: list[Any]) -> bool:
+        """A copy of a process that has threads may hang."""
+        is_alone = os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
+        has_terminal = self.config.pluginmanager.has_plugin("terminalreporter")
+        return is_alone and has_terminal and not self.is_worker and len(items) <= _MOST_TO_REHEARSE_AMONG
+
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtestloop(self, session: Any) -> None:
+    def pytest_runtestloop(self, session: Any) -> bool | None:
         if session.testscollected > 1 and session.items and self.is_canary(session.items[-1].nodeid):
             session.testscollected -= 1  # or the progress would stop short of 100%
+        real = [item for item in session.items if not self.is_canary(item.nodeid)]
+        items = self.among(real, self.orders["rehearse"]) if self.orders["rehearse"] else []
+        return self.rehearse(items) if items and self.can_rehearse(real) else None
+
+    def rehearse(self, items: list[Any]) -> bool | None:
+        """Runs `items` in a copy of this process. If they say that the rest is pointless, the copy ends the session."""
+        heard, tell = os.pipe()
+        sys.stdout.flush()
+        if child := os.fork():
+            os.close(tell)
+            os.set_blocking(heard, False)
+            status = os.waitpid(child, 0)[1]
+            with open(heard, "rb", buffering=0) as pipe:
+                if pipe.read(1):
+                    os._exit(os.WEXITSTATUS(status) or 1)
+            return None
+        writer, held = self.config.get_terminal_writer(), io.StringIO()
+        terminal, writer._file, self.report.is_rehearsing = writer._file, held, True
+        is_over = False
+        try:
+            for item, following in zip(items, [*items[1:], None]):
+                self.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+            is_over = any(self.failed_at.get(test) == line for test, line in self.orders["stop_at"].items())
+        finally:
+            if not is_over:
+                os._exit(0)
+        self.report.emit("stopped")
+        os.write(tell, b"!")
+        writer._file = terminal
+        terminal.write(held.getvalue())
+        return True
 
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed and not self.is_worker:
@@ -82,18 +125,12 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_protocol(self, item: Any) -> Generator[None, None, None]:
-        self.emit("started", test=item.nodeid)
-        ours = signal.getsignal(signal.SIGALRM) in (signal.SIG_DFL, self.time_out)
-        ours = ours and not (self.config.pluginmanager.has_plugin("timeout") and item.get_closest_marker("timeout"))
-        try:
-            if ours:
-                signal.signal(signal.SIGALRM, self.time_out)
-                signal.setitimer(signal.ITIMER_REAL, self.orders["seconds"], self.orders["seconds"])
-        except ValueError:  # not the main thread
-            ours = False
-        yield
-        if ours:
-            signal.setitimer(signal.ITIMER_REAL, 0)
+        self.report.emit("started", test=item.nodeid)
+        with ExitStack() as watches:
+            watches.enter_context(self.report.watching_leaks(file_of(item), item.name.partition("[")[0]))
+            if not (self.config.pluginmanager.has_plugin("timeout") and item.get_closest_marker("timeout")):
+                watches.enter_context(self.report.timing(lambda words: pytest.fail(words, pytrace=False)))
+            yield
 
     @pytest.hookimpl(trylast=True)
     def pytest_runtest_teardown(self, item: Any, nextitem: Any) -> None:
@@ -103,25 +140,8 @@ class Reporter:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_call(self, item: Any) -> Generator[None, None, None]:
-        if "SIGNOFF_WATCH_CALLS" not in os.environ:
+        with self.report.watching_calls(item.nodeid):
             yield
-            return
-        files: set[str] = set()
-
-        def watch(frame: FrameType, event: str, _: object) -> None:
-            if event == "call" and frame.f_code.co_filename not in files and not is_importing(frame):
-                files.add(frame.f_code.co_filename)
-
-        threading.setprofile(watch)
-        sys.setprofile(watch)
-        yield
-        sys.setprofile(None)
-        threading.setprofile(None)
-        self.emit("called", test=item.nodeid, files=list(files))
-
-    def time_out(self, number: int, frame: FrameType | None) -> None:
-        where = "".join(traceback.format_stack(frame, limit=4))
-        pytest.fail(f"timed out after {self.orders['seconds']:g} s (test_timeout_seconds)\n{where}", pytrace=False)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
@@ -131,7 +151,7 @@ class Reporter:
             self.record(report, report.when)
             return
         if report.when == "call":
-            self.emit("canary", passed=report.passed)
+            self.report.emit("canary", passed=report.passed)
         report.outcome, report.longrepr = "passed", None  # it must not show, nor set the exit code
 
     @pytest.hookimpl(tryfirst=True)
@@ -144,33 +164,46 @@ class Reporter:
         outcome = report.outcome
         if hasattr(report, "wasxfail"):
             outcome = "xfailed" if report.skipped else "xpassed"
-        detail = "" if report.passed else report.longreprtext
         crash = getattr(report.longrepr, "reprcrash", None)
         entries = getattr(getattr(report.longrepr, "reprtraceback", None), "reprentries", None) or [None]
-        self.emit(
-            "outcome",
-            test=report.nodeid,
-            phase=phase,
-            outcome=outcome,
-            timed_out="(test_timeout_seconds)" in detail,
-            subtest=hasattr(report, "context"),
-            message=crash.message[:2000] if crash else "",
-            detail=detail if len(detail) < 12000 else detail[:4000] + "\n[...]\n" + detail[-8000:],
-            line=getattr(getattr(entries[0], "reprfileloc", None), "lineno", 0),
-        )
+        line = getattr(getattr(entries[0], "reprfileloc", None), "lineno", 0)
+        if outcome == "failed":
+            self.failed_at.setdefault(report.nodeid, line)
+        detail, message = "" if report.passed else report.longreprtext, crash.message if crash else ""
+        self.report.outcome(report.nodeid, phase, outcome, message, detail, line, hasattr(report, "context"))
 
     def pytest_sessionfinish(self) -> None:
-        # Going through `__dict__` keeps lazy modules from loading.
-        files = {
-            name: object.__getattribute__(module, "__dict__").get("__file__")
-            for name, module in list(sys.modules.items())
-            if issubclass(type(module), type(sys))
-        }
-        self.emit("finished", modules={name: file for name, file in files.items() if isinstance(file, str)})
+        self.report.finish()
 
 
-def is_importing(frame: FrameType) -> bool:
-    return any(above.f_code.co_name == "_find_and_load" for above, _ in traceback.walk_stack(frame))
+def file_of(item: Any) -> str:
+    return str(getattr(item, "path", None) or item.fspath)
+
+
+def family_of(item: Any) -> str:
+    """The id of the function, if this is one of its parameter cases."""
+    return str(item.nodeid[: -len(item.name)] + item.originalname) if hasattr(item, "callspec") else ""
+
+
+def mark_of(item: Any) -> str:
+    return f"{zlib.crc32(plainly(item.callspec.params, 5).encode()):x}" if hasattr(item, "callspec") else ""
+
+
+def plainly(value: Any, depth: int) -> str:
+    """Like repr, but it runs none of the project's code and holds no address."""
+    kind = type(value)
+    if kind in (str, bytes, bool, float, type(None)):
+        return ascii(value)[:200]
+    if kind is int:
+        return hex(value)
+    if depth and issubclass(kind, (list, tuple, dict)):
+        parts = list(dict.items(value)) if issubclass(kind, dict) else list(value)
+        return f"[{','.join(plainly(part, depth - 1) for part in parts[:50])}]"
+    return (
+        plainly(vars(value), depth - 1)
+        if depth and hasattr(kind, "__dataclass_fields__") and kind.__dictoffset__
+        else kind.__name__
+    )
 
 
 def canary() -> None:

@@ -9,7 +9,7 @@ from __future__ import annotations
 import json
 import os
 import sys
-from importlib.machinery import ModuleSpec, PathFinder
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
 
 PLACES = json.loads(os.environ.get("SIGNOFF_PLACES") or '{"origins": [], "source": []}')
 
@@ -62,9 +62,32 @@ def run_the_shadowed_sitecustomize() -> None:
         spec.loader.exec_module(module_from_spec(spec))
 
 
+def keep_bytecode_in(cache: str) -> None:
+    """The environment is read-only, so without this every start would compile each package that has no bytecode."""
+    get_data, set_data = SourceFileLoader.get_data, SourceFileLoader.set_data
+
+    def is_installed(path: str) -> bool:
+        return path.endswith(".pyc") and ("-packages/" in path or path.startswith(sys.base_prefix + "/lib"))
+
+    def get(loader: SourceFileLoader, path: str) -> bytes:
+        is_kept = isinstance(path, str) and is_installed(path) and os.path.exists(cache + path)
+        return get_data(loader, cache + path if is_kept else path)
+
+    def put(loader: SourceFileLoader, path: str, data: bytes, *, _mode: int = 0o666) -> None:
+        set_data(loader, cache + path if is_installed(path) else path, data)
+
+    SourceFileLoader.get_data, SourceFileLoader.set_data = get, put  # type: ignore[assignment]
+
+
+if PLACES.get("bytecode"):
+    keep_bytecode_in(PLACES["bytecode"])
 if PLACES["origins"]:
     sys.path[:] = map(redirected, sys.path)
     sys.meta_path.insert(0, SnapshotFinder)  # type: ignore[arg-type]
 run_the_shadowed_sitecustomize()
 # Last, so that it serves only a `src` layout that is not installed at all.
 sys.path += [folder for folder in PLACES["source"] if folder not in sys.path]
+if "SIGNOFF_UNITTEST" in os.environ:
+    from signoff_unittest import install
+
+    install()

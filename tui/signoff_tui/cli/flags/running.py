@@ -66,9 +66,14 @@ def _run(run: ArgumentParser) -> None:
 
 
 def _verify(verify: ArgumentParser) -> None:
-    verify.add_argument("--base", metavar="REF", help="the commit to compare with (default HEAD)")
+    verify.add_argument("--base", metavar="REF", help="the commit or branch to compare with (default HEAD)")
     many(verify, "--allow", "PATH", "waive a protected or destructive change to this path")
     verify.add_argument("--require-proof", action="store_true", help="exit 1 unless something went from red to green")
+    verify.add_argument(
+        "--allow-protected",
+        action="store_true",
+        help="list what needs approval for the reviewer, and do not fail for it",
+    )
     verify.add_argument("--setup", action="store_true", help="run the contract's setup command if a manifest changed")
     _goal(verify)
 

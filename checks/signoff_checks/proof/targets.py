@@ -1,0 +1,147 @@
+"""Runs a check on the patch, and makes sure that each test which changed colour did not do so by chance."""
+
+from dataclasses import dataclass, field, replace
+from functools import partial
+
+from signoff_checks.proof.flaky import Runs, differing
+from signoff_checks.proof.subject import Subject
+from signoff_checks.runners.identity import under_ids_of
+from signoff_checks.runners.protocol import Orders
+from signoff_checks.runners.result import WHOLE, CheckResult
+from signoff_checks.syntax.nodes import CODE_SUFFIXES, same_code
+
+_SCEPTICAL_RERUNS = 8
+
+
+@dataclass
+class Targets:
+    subject: Subject
+    hash_seed: int
+    _whole: CheckResult | None = None
+    _alone: CheckResult | None = None
+    """The patch's run of just the targets."""
+    _on_base: list[CheckResult] = field(default_factory=list)
+    """The base's runs of just the targets."""
+
+    @property
+    def _patch(self) -> Runs:
+        return self.subject.with_new_source(self.subject.patch.change.after)
+
+    @property
+    def _base(self) -> Runs:
+        return self.subject.with_old_source(self.subject.goal.base)
+
+    def _seeded(self, runs: Runs) -> Runs:
+        return replace(runs, sampler=runs.sampler.with_hash_seed(self.hash_seed))
+
+    @property
+    def _watching(self) -> Orders:
+        edits = self.subject.edits
+        return Orders(watch_leaks={path: [item.name for item in edits.touched(path)] for path in edits.paths})
+
+    @property
+    def _quick(self) -> set[str]:
+        return {test for test in self.subject.targets - {WHOLE} if not self.subject.before.case(test).timed_out}
+
+    def is_still_red(self, *, in_one_start: bool) -> bool:
+        """Runs the targets alone. `in_one_start` lets the rest follow in the same process, if the runner can."""
+        subject, before, targets = self.subject, self.subject.before, self.subject.targets - {WHOLE}
+        if not (only := before.selection(targets)):
+            return False
+        if in_one_start and before.can_rehearse:
+            orders = replace(self._watching, rehearse=only, stop_at={test: before.case(test).line for test in targets})
+            on_patch = partial(self._seeded(self._patch).run, "gate", before, orders)
+        else:
+            on_patch = partial(self._seeded(self._patch).run, "targets", before, Orders(only))
+        base, result = subject.on_base.each(self._alone_on_base, on_patch)
+        self._whole, self._alone = (result, result.as_rehearsed) if result.only is None else (None, result)
+        subject.after = result
+        unsteady = self._base.flaky(before, self._quick, base)
+        self._is_flaky_on_base(unsteady)
+        for test in targets - unsteady if result.only is not None else ():
+            old, apart, new = before.case(test), base.case(test), result.case(test)
+            # A test that needs the rest of its suite fails alone too, but not in the same way or place.
+            same_apart = old.timed_out or (apart.red and _gist(apart.message) == _gist(old.message))
+            if new.red and same_apart and (new.line, new.phase) == (old.line, old.phase):
+                return True
+        return False
+
+    def _alone_on_base(self) -> CheckResult:
+        subject, before = self.subject, self.subject.before
+        if not (only := before.selection(self._quick)):
+            return before
+        if before.can_rehearse:
+            result = self._seeded(self._base).run("baseline targets", before, Orders(only, rehearse=only))
+            if (first := result.as_rehearsed) and not differing(first, result, self._quick):
+                self._on_base += [first, result]
+                return result
+        cached = subject.on_base.cached(subject.check, subject.goal.base, "baseline targets", only)
+        self._on_base.append(under_ids_of(before, cached))
+        return self._on_base[0]
+
+    def run_whole(self) -> None:
+        subject = self.subject
+        if subject.before.skipped:
+            subject.after = subject.before
+            return
+        result = self._whole or self._seeded(self._patch).run("gate", subject.before, self._watching)
+        rehearsed = result.as_rehearsed
+        is_in_doubt = bool(rehearsed and differing(rehearsed, result, result.rehearsal or ()))
+        flaky = set() if is_in_doubt else self._unsteady(result)
+        if is_in_doubt or (rehearsed and flaky):  # the rehearsal may have left something behind
+            self._alone, result = None, self._patch.run("gate", subject.before, self._watching)
+            flaky = self._unsteady(result)
+        subject.after = result
+        subject.evidence.flaky |= flaky
+
+    def _unsteady(self, result: CheckResult) -> set[str]:
+        subject, alone = self.subject, self._alone
+        if result.problem or not subject.decides:
+            return set()
+        tried = {test for test in subject.targets - {WHOLE} if alone and alone.case(test).outcome != "not_run"}
+        doubted = {test for test, case in result.cases.items() if case.red and not subject.before.case(test).red}
+        doubted |= {test for test in subject.targets - tried if result.case(test).green}
+        return self._patch.flaky(result, tried, alone) | self._patch.flaky(result, doubted)
+
+    def begin_confirming(self) -> None:
+        if len(self._on_base) == 1:
+            self._on_base.append(self._again_on_base(self._quick, self._seeded(self._base)))
+
+    def confirm_red_on_base(self) -> None:
+        """A cached baseline may be old, and a test that fails by chance is no proof: look again."""
+        subject, before = self.subject, self.subject.before
+        is_inert = self._is_inert()
+        fixed = {test for test in subject.targets if subject.after.case(test).green}
+        fixed = {test for test in fixed if is_inert or not before.case(test).timed_out}
+        is_known = fixed <= self._quick and bool(self._on_base)
+        first, *later = self._on_base if is_known else [before]
+        for number in range(1 + _SCEPTICAL_RERUNS if is_inert and is_known else 1):
+            if not fixed:
+                return
+            again = later[number] if number < len(later) else self._again_on_base(fixed, self._base)
+            self._is_flaky_on_base(unsteady := differing(first, again, fixed))
+            fixed -= unsteady
+
+    def _again_on_base(self, tests: set[str], runs: Runs) -> CheckResult:
+        return runs.run("baseline rerun", self.subject.before, Orders(self.subject.before.selection(tests)))
+
+    def _is_flaky_on_base(self, tests: set[str]) -> None:
+        if tests:
+            self.subject.evidence.flaky |= tests
+            self.subject.on_base.forget(self.subject.check, self.subject.goal.base)
+
+    def _is_inert(self) -> bool:
+        """Whether the patch's source changes only in comments, prose and Python that the tests never load."""
+        imported = self.subject.after.imported
+        return all(
+            (file.path.endswith(".py") and imported and file.path not in imported)
+            or same_code(file.path, file.before, file.after)
+            if file.path.endswith(CODE_SUFFIXES)
+            else file.path.endswith((".md", ".rst"))
+            for file in self.subject.patch.sources
+        )
+
+
+def _gist(message: str) -> str:
+    """A failure's first line without addresses and paths, which differ from run to run."""
+    return "".join(word for word in message.partition("\n")[0].split() if "0x" not in word and "/" not in word)

@@ -1,0 +1,138 @@
+"""`go test`. Each package is a program of its own, which runs its tests in order."""
+
+import os
+import posixpath
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from signoff_checks.execution.logs import json_lines
+from signoff_checks.runners.protocol import Job, Launch, Output, Runner, line_in, without_options
+from signoff_checks.runners.result import BUILD, Case, CheckResult, Outcome, with_own_ids
+from signoff_checks.runners.steps import Step
+from signoff_checks.trees.change import text_of
+
+_OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
+_TEST = re.compile(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(")
+_FRAMING = re.compile(r"\s*(=== |--- (FAIL|PASS|SKIP))")
+_KEEPS_STATE = r"^var\b|Setenv|Chdir|WriteFile|os\.Create"
+
+
+@dataclass
+class _Package:
+    ended: str = ""
+    printed: dict[str, list[str]] = field(default_factory=dict)
+    """By each test, and under "" by the package itself or by its build."""
+    outcomes: dict[str, Outcome] = field(default_factory=dict)
+    """In the order in which the tests ended."""
+
+
+class Go(Runner):
+    name = "go"
+    suffixes: tuple[str, ...] = (".go",)
+    log_clue = "FAIL"
+
+    def recognises(self, step: Step) -> bool:
+        return not step.script and step.find("go", "test") is not None
+
+    def probe(self, step: Step) -> Sequence[str]:
+        return [step.argv[step.find("go", "test") or 0], "list", "-test", "-deps", "-f", "{{/* */}}", "./..."]
+
+    def launch(self, job: Job) -> Launch:
+        at, only = (job.step.find("go", "test") or 0) + 2, job.orders.only
+        theirs = without_options(job.step.argv[at:], "--?(json|failfast)", "--?count")
+        if only and all(only.values()):
+            folders = {f"./{os.path.relpath(posixpath.dirname(path) or '.', job.step.cwd)}" for path in only.values()}
+            names = {name.partition("::")[2].partition("/")[0] for name in only}
+            if "" in names:
+                names |= {name for text in job.read(only.values()).values() for name in _TEST.findall(text_of(text))}
+            others = [
+                word
+                for word in without_options(theirs, valued="--?run")
+                if not re.match(r"\.($|/)|[^-].*\.\.\.$", word)
+            ]
+            theirs = [f"-run=^({'|'.join(sorted(names - {''}))})$", *sorted(folders), *others]
+        return Launch([*job.step.argv[:at], "-json", "-count=1", *theirs], stdout=job.scratch / "report.jsonl")
+
+    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
+        packages, said = _packages(job), job.readable(output(8000))
+        with Path(result.log).open("a", errors="replace") as log:
+            log.writelines(job.readable(_as_text(package)) + "\n" for package in packages.values())
+        modules, tests, unread = _modules(job), list[tuple[str, Case]](), list[str]()
+        for name, package in packages.items():
+            module = max((module for module in modules if f"{name}/".startswith(f"{module}/")), key=len, default="")
+            folder = posixpath.normpath(f"{modules.get(module, job.step.cwd)}/{name.removeprefix(module)}")
+            tests += _cases(job, folder, package, said, timed_out=result.exit_code is None)
+            if any(row.startswith("panic: ") for rows in package.printed.values() for row in rows):
+                unread.append(f"a panic ended {name}, so its later tests did not run")
+        if result.exit_code and not packages:
+            tests.append((BUILD, Case("error", said.partition("\n")[0], said, phase="collect")))
+        return replace(result, tests=with_own_ids(tests), selectable=True, unread=tuple(unread))
+
+    def exposed_to(self, new: Collection[str], result: CheckResult, holding: Callable[[str], list[str]]) -> set[str]:
+        exposed, touched = set[str](), set[str]()
+        for test, case in (result.tests or {}).items() if holding(_KEEPS_STATE) else ():
+            if test in new:
+                touched.add(posixpath.dirname(case.path))
+            elif posixpath.dirname(case.path) in touched:
+                exposed.add(test)
+        return exposed
+
+    def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
+        if found := re.search(r'(?:^|"Output":"\s*)--- FAIL: (\S+) \(', line):
+            yield f"::{found[1]}"
+
+
+def _packages(job: Job) -> dict[str, _Package]:
+    packages: dict[str, _Package] = {}
+    builds: dict[str, list[str]] = {}
+    for event in json_lines(job.scratch / "report.jsonl"):
+        action, test = event.get("Action"), event.get("Test", "")
+        if action == "build-output":
+            builds.setdefault(event["ImportPath"], []).append(event["Output"])
+        elif event.get("Package"):
+            package = packages.setdefault(event["Package"], _Package())
+            package.printed.setdefault(test, []).extend([event["Output"]] if "Output" in event else [])
+            if action in _OUTCOMES and test:
+                package.outcomes[test] = _OUTCOMES[action]
+            elif action in _OUTCOMES:
+                package.ended = action
+                package.printed[""][:0] = builds.get(event.get("FailedBuild", ""), [])
+    return packages
+
+
+def _as_text(package: _Package) -> str:
+    """As `go test` prints it without -json."""
+    shown = [test for test in package.printed if test and package.outcomes.get(test, "failed") == "failed"]
+    return "".join(row for test in (*shown, "") for row in package.printed.get(test, ()) if not row.startswith("=== "))
+
+
+def _modules(job: Job) -> dict[str, str]:
+    """Each module's folder."""
+    manifests = job.read(path for path in job.entries if posixpath.basename(path) == "go.mod")
+    names = {path: re.search(r'(?m)^module\s+"?([^\s"]+)', text_of(content)) for path, content in manifests.items()}
+    return {found[1]: posixpath.dirname(path) or "." for path, found in names.items() if found}
+
+
+def _cases(job: Job, folder: str, package: _Package, said: str, *, timed_out: bool) -> Iterator[tuple[str, Case]]:
+    files = [path for path in job.entries if path.endswith("_test.go") and (posixpath.dirname(path) or ".") == folder]
+    homes = {name: path for path, text in job.read(files).items() for name in _TEST.findall(text_of(text))}
+    # A test that started and never ended took the program with it.
+    cut_off: dict[str, Outcome] = {test: "failed" for test in package.printed if test and test not in package.outcomes}
+    outcomes = package.outcomes | cut_off
+    failed_inside = {test.rpartition("/")[0] for test, outcome in outcomes.items() if outcome == "failed"}
+    for test, outcome in outcomes.items():
+        function = test.partition("/")[0]
+        path, rows = homes.get(function, folder), [row for row in package.printed[test] if not _FRAMING.match(row)]
+        if outcome == "failed" and test in failed_inside and not any(re.search(r"\.go:\d+: ", row) for row in rows):
+            continue  # only its subtests failed, and they speak for themselves
+        detail = job.readable("".join(rows)) if outcome == "failed" else ""
+        message = re.sub(r"^\S+\.go:\d+: ", "", detail.partition("\n")[0])
+        family = f"{path}::{function}" if "/" in test else ""
+        case = Case(outcome, message, detail, path, line_in(path, detail), family=family, alias=test)
+        yield f"{path}::{test}", replace(case, timed_out=timed_out and test not in package.outcomes)
+    if package.ended == "fail" and "failed" not in outcomes.values():
+        detail = job.readable("".join(package.printed[""]) + said)
+        message = next((row for row in detail.splitlines() if not row.startswith(("#", "FAIL", "PASS"))), "failed")
+        yield from ((path, Case("error", message, detail, path, phase="collect")) for path in files or [folder])

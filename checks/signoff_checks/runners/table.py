@@ -1,0 +1,21 @@
+"""Every tool whose report Signoff can read. A new one is a file beside this, and a row here."""
+
+from signoff_checks.runners.cargo import Cargo
+from signoff_checks.runners.go import Go
+from signoff_checks.runners.javascript import Jest, NodeTest, Vitest
+from signoff_checks.runners.linters import Mypy, Printing, Ruff
+from signoff_checks.runners.protocol import Runner, Tool
+from signoff_checks.runners.pytest import Pytest
+from signoff_checks.runners.steps import Step
+from signoff_checks.runners.unittest import Django, Unittest
+
+RUNNERS: tuple[Runner, ...] = (Pytest(), Unittest(), Django(), Vitest(), Jest(), NodeTest(), Go(), Cargo())
+LINTERS: tuple[Tool, ...] = (Ruff(), Mypy(), Printing("eslint"), Printing("tsc"), Printing("vue-tsc"))
+
+
+def runner_of(step: Step) -> Runner | None:
+    return next((runner for runner in RUNNERS if runner.recognises(step)), None)
+
+
+def tool_of(step: Step) -> Tool | None:
+    return runner_of(step) or next((linter for linter in LINTERS if linter.recognises(step)), None)

@@ -1,0 +1,1 @@
+"""Reads source code, in each language whose tests Signoff can run."""
