@@ -27,7 +27,7 @@ class Part:
 
 def rust_tests(content: bytes) -> list[Part]:
     found: list[Part] = []
-    for item in definitions(".rs", content):
+    for item in definitions("lib.rs", content):
         marks = " ".join(child.spelling for child in item.node.children if child.kind == "attribute_item")
         if _FOR_TESTS.search(marks) and not (found and item.node.start < found[-1].end):
             found.append(Part(item.key, item.node.start, item.node.end))

@@ -97,7 +97,8 @@ class Definition:
 
 def definitions(path: str, content: bytes) -> list[Definition]:
     root = parse(path, content)
-    return [found for statement in (root.children if root else ()) for found in defined_by(statement)]
+    statements = (statement for statement in (root.children if root else ()) if not is_import(statement))
+    return [found for statement in statements for found in defined_by(statement)]
 
 
 def defined_by(statement: Node, within: tuple[str, ...] = ()) -> Iterator[Definition]:
