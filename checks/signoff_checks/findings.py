@@ -98,7 +98,7 @@ class Judgement:
     @property
     def reasons(self) -> list[str]:
         if self.blocking:
-            return [str(finding) for finding in self.blocking]
+            return list(dict.fromkeys(map(str, self.blocking)))  # two checks may run the same linter
         if self.no_change:
             return [f"no change is needed: {test} passes on the code as it is" for test in self.no_change]
         if self.proof:

@@ -164,7 +164,7 @@ class _Comparison:
             message = f"changed {', '.join(after.modified[:5])} in its snapshot; the change was discarded"
             yield self._finding("dirty-snapshot", message, "failure" if strict else "note", layer="policy")
         diagnostics = list(after.diagnostics or ())
-        if not self.goal.requires(self.check) and before.cases[WHOLE].green:
+        if not self.goal.requires(self.check):
             diagnostics = new_diagnostics(before.diagnostics or (), diagnostics)
         for item in diagnostics:
             is_asked_for = self.check.configured or self.goal.requires(self.check) or _MISTAKES.match(item.code)

@@ -4,13 +4,14 @@ import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 
-from signoff_checks.syntax.definitions import CALLS, Definition, calls_in, definitions, reached_from
+from signoff_checks.syntax.definitions import CALLS, Definition, calls_in, definitions, is_assertion, reached_from
 from signoff_checks.syntax.nodes import Node
 
 _FOR_TESTS = re.compile(r"# \[ (cfg \( (all \( )?test\b|(\w+ :: )*(rs)?test(_case)?\b)")
 _DOCUMENTED = re.compile(rb"(?m)((?:^[ \t]*//[/!].*\n)+)(?:[ \t]*#\[.*\n)*(.*)")
 _HELPERS = re.compile(r"(?i)test|helper|assert|expect|matcher|fixture")
 _COMPARES = re.compile(r"(?i)close|equal|same|match|approx|near|alike|similar|within")
+_EXPECTS_AN_ERROR = re.compile(r"[rR]aises|[tT]hrow|should_panic")
 _LITERAL_CALL = re.compile(r'( ?(""|[\d.]+|[-\[\](){}:]|True|False|None|true|false|null|nil))*')
 
 Key = tuple[str, ...]
@@ -92,14 +93,17 @@ def helpers(
 def _judges(path: str, item: Definition, test: Definition, is_source: Callable[[str], bool]) -> bool:
     if item.name not in test.words or item.name.startswith("__"):
         return False
-    if item.kind == "type":  # a base class for tests
-        return test.kind == "type" and item.can_fail
+    if item.kind == "type":
+        return item.can_fail and _is_a_test_class_built_on(item.name, test)
     if test.kind not in ("function", "test"):
         return False
     says_so = bool(_HELPERS.search(f"{path.rpartition('/')[2]} {item.name}"))
     if item.kind == "function" and not item.returns_a_value:
-        raises = bool(re.search(r"\b(raise|throw)\b", item.core.spelling))
-        return (item.can_fail or (raises and says_so)) and not _only_on_literals(item.name, test)
+        if says_so:
+            judges = item.can_fail or bool(re.search(r"\b(raise|throw)\b", item.core.spelling))
+        else:
+            judges = _only_asserts(item) and not _EXPECTS_AN_ERROR.search(test.node.spelling)
+        return judges and not _only_on_literals(item.name, test)
     in_assertions = [assertion for assertion in test.assertions if item.name in assertion.words]
     if item.kind == "function":
         compares = bool(_COMPARES.search(item.name)) and (
@@ -110,6 +114,17 @@ def _judges(path: str, item: Definition, test: Definition, is_source: Callable[[
         in_assertions = [node for node in in_assertions if not _is_given_to(item.name, node, is_source)]
         plays_the_part = any(_is_compared_with_code(item.name, node) for node in in_assertions)
     return bool(plays_the_part and in_assertions) and any(map(is_source, test.calls - {item.name}))
+
+
+def _is_a_test_class_built_on(name: str, test: Definition) -> bool:
+    bases = test.core.child("superclasses")
+    return bool(bases and name in bases.words and "def test" in test.core.spelling)
+
+
+def _only_asserts(function: Definition) -> bool:
+    """The product's own code may assert too, on its way to changing something."""
+    statements = (node for node in function.core.walk() if node.kind == "expression_statement")
+    return function.can_fail and all(is_assertion(node) or re.match(r"\w+ = ", node.spelling) for node in statements)
 
 
 def _calls(node: Node) -> Iterator[tuple[Node, Node]]:

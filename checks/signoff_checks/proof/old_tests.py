@@ -60,7 +60,7 @@ class OldTests:
             subject.evidence.without_additions = self._without_additions(result)
         for test in sorted(edited & self._counting):
             if after.case(test).green and subject.edits.is_weakened(test, before, after):
-                subject.note("test-weakened", "it asserts less than it did", test)
+                subject.note("test-weakened", "it may assert less than it did", test)
 
     def _wanted(self, result: CheckResult, edited: set[str]) -> set[str]:
         subject, check = self.subject, self.subject.check

@@ -11,7 +11,8 @@ from signoff_checks.patch.test_edits import TestEdits
 from signoff_checks.proof.flaky import Runs, differing
 from signoff_checks.runners.protocol import Orders
 from signoff_checks.runners.result import Case, CheckResult, Selection
-from signoff_checks.syntax.definitions import Definition, definitions, reached_from
+from signoff_checks.syntax.definitions import Definition, calls_in, defined_by, definitions, reached_from
+from signoff_checks.syntax.nodes import Node
 
 _FRAME = re.compile(r"""([^\s":()]+\.(?:py|[cm]?[jt]sx?|go|rs))(?:", line |:)\d+""")
 _MISSING_NAME = re.compile(
@@ -20,7 +21,7 @@ _MISSING_NAME = re.compile(
     r"|fixture '.*' not found"
 )
 _LOOKS_AT_CODE = re.compile(
-    r"\b(hasattr|getattr|callable|dir|vars|signature|find_spec|is(function|class|method)) \(|\btypeof\b|\breflect \."
+    r"\b(hasattr|getattr|callable|dir|vars|signature|find_spec|is(function|class|method)) \(|\btypeof\b|ByName \("
     r"|\b(getsource\w*|__(file|code|all|dict|doc|name|annotations)__)\b|toBeTypeOf|toBeInstanceOf \( Function"
     r"|expect \( [\w .]+ \) \. (toBeDefined|not \. toBeUndefined)|^assert (True|\d+)$"
 )
@@ -38,6 +39,11 @@ class Reproductions:
 
 def fails_for_a_name(case: Case) -> bool:
     return case.phase == "collect" or bool(_MISSING_NAME.search(case.message.partition("\n")[0]))
+
+
+def _uses(item: Definition) -> frozenset[str]:
+    """What is called to make it, its decorators included."""
+    return item.calls.union(*(child.words for child in item.node.children if child.kind == "decorator"))
 
 
 def twice_on_old_source(
@@ -110,13 +116,25 @@ class Reasons:
         """Whether it asks what the code is called or how it is written, and not what it does."""
         assertions = [node for item in code for node in item.assertions]
         failing = [node for node in assertions if node.line <= case.line <= node.last_line] or assertions
-        if failing and all(_LOOKS_AT_CODE.search(node.spelling) for node in failing):
+        if failing and all(self._is_about_names(node, code[0]) for node in failing):
             return True
         words = {word for item in code for word in item.words}
         strings = {posixpath.basename(token.text) for item in code for token in item.node.tokens if token.is_string}
         names_a_file = any(posixpath.basename(path) in strings for path, _ in self._source)
         reads_one = names_a_file and words & _READS and not any(map(_STARTS_A_PROGRAM.fullmatch, words))
         return bool(reads_one or words & {"getsource", "getsourcelines", "__code__"})
+
+    def _is_about_names(self, assertion: Node, test: Definition) -> bool:
+        """Looking into what the code gave back is a test of what it does, unless it is for a function's name."""
+        if not _LOOKS_AT_CODE.search(assertion.spelling):
+            return False
+        patch = self.edits.patch
+        added = {item.name for _, item in self._source if item.kind != "value"} - {
+            item.name for file in patch.sources for item in definitions(file.path, file.before)
+        }
+        made = [item for node in test.core.walk() for item in defined_by(node) if item.node.start > test.core.start]
+        uses = calls_in(assertion).union(*(_uses(item) for item in made if item.name in assertion.words))
+        return bool(added & {token.text for token in assertion.tokens}) or not any(map(patch.is_source_name, uses))
 
     @cached_property
     def _source(self) -> list[tuple[str, Definition]]:

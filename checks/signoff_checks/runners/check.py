@@ -55,7 +55,7 @@ def _serve(box: Box, check: PlannedCheck, log: Path) -> CheckResult:
 def _run_steps(box: Box, check: PlannedCheck, tree: str, log: Path, orders: Orders) -> CheckResult:
     spec, steps = check.spec, steps_in(check.spec, partial(box.executor.store.read, tree))
     if orders.only is not None and any(map(runner_of, steps)):  # linters have no bearing on single tests
-        steps = [step for step in steps if runner_of(step) or not tool_of(step)]
+        steps = [step for step in steps if runner_of(step) or not (tool_of(step) or step.is_a_lint)]
     jobs = [Job(box, tree, spec, step, orders, box.layout.scratch / f"step-{n}") for n, step in enumerate(steps, 1)]
     headings = [f"[{n} of {len(steps)}] {step}" for n, step in enumerate(steps, 1)]
     start = log.stat().st_size if log.exists() else 0
@@ -83,18 +83,18 @@ def _tool(check: PlannedCheck, step: Step) -> Tool | None:
 
 
 def _script(check: PlannedCheck, jobs: Sequence[Job], headings: Sequence[str]) -> Iterator[str]:
-    """It goes on after a tool that Signoff can read has failed, so that an old finding cannot hide a new one."""
+    """It goes on after a linter or a runner has failed, so that an old finding cannot hide a new one."""
     for job, heading in zip(jobs, headings, strict=True):
         job.scratch.mkdir()
         step, box, tool = job.step, job.box, _tool(check, job.step)
         launch = tool.launch(job) if tool else Launch(step.argv, python_report.variables(job))
-        as_in_ci = {"CI": "true"} if step.is_of_npm or step.argv[0] in PACKAGE_MANAGERS else {}
+        as_in_ci = {"CI": "true"} if step.npm_script or step.argv[0] in PACKAGE_MANAGERS else {}
         variables = {
             name: value for name, value in {**as_in_ci, **launch.variables}.items() if name not in job.spec.env
         }
         settings = [*step.variables, *(_assignment(name, value) for name, value in variables.items())]
         argv = argv_of(step.script) if step.script else box.resolved(launch.argv, step.cwd)
-        if step.is_of_npm:
+        if step.npm_script:
             settings.insert(0, f'PATH={shlex.quote(":".join(map(str, box.package_bins(step.cwd))))}:"$PATH"')
             argv = ["yarn", *argv] if box.has_no_node_modules(step.cwd) and tool else argv
         words = " ".join(step.expanded.get(word) or shlex.quote(word) for word in argv)
@@ -107,7 +107,7 @@ def _script(check: PlannedCheck, jobs: Sequence[Job], headings: Sequence[str]) -
             yield command
         else:
             yield f"({command}); code=$?; echo $code >{shlex.quote(str(job.scratch / 'exit-code'))}"
-            yield "" if tool or step.may_fail else "[ $code = 0 ] || exit $code"
+            yield "" if tool or step.may_fail or step.is_a_lint else "[ $code = 0 ] || exit $code"
 
 
 def _assignment(name: str, value: str) -> str:

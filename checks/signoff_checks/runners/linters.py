@@ -1,4 +1,4 @@
-"""Reads the findings of ruff, mypy, tsc and eslint."""
+"""Reads the findings of ruff, mypy, tsc, eslint and prettier."""
 
 import json
 import re
@@ -93,15 +93,31 @@ class Printing(Tool):
 
     def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
         result = read_output(job, result, output)
+        if result.exit_code == 2 and self.name == "eslint":
+            return _unless_it_could_not_run(result, output)
         if any(re.fullmatch(r"TS1\d{3}", item.code) for item in result.diagnostics or ()):
             return replace(result, unread=(f"{self.name} may not check types while a file has a syntax error",))
         return result
 
 
+@dataclass
+class Prettier(Printing):
+    name: str = "prettier"
+
+    def recognises(self, step: Step) -> bool:
+        return super().recognises(step) and bool({"-c", "--check"} & set(step.argv))
+
+    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
+        named = re.findall(r"(?m)^\[warn\] (.+)$", output(_LOG_BYTES)) if result.exit_code == 1 else []
+        paths = (path for path in named if job.path_of(path) in job.entries)
+        return _with(job, result, [Diagnostic(path, 0, self.name, "would format it differently") for path in paths])
+
+
 def _unless_it_could_not_run(result: CheckResult, output: Output) -> CheckResult:
     if result.exit_code and not result.diagnostics:
         cause = " ".join(output(2000).split())[:300]
-        return replace(result, problem=f"could not run ({cause}). Correct its settings, or declare its command.")
+        remedy = "Install the version that the project asks for, correct its settings, or declare its command."
+        return replace(result, problem=f"could not run ({cause}). {remedy}")
     return result
 
 

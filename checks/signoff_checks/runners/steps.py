@@ -35,10 +35,17 @@ class Step:
     """Assignments, as written."""
     may_fail: bool = False
     """A `;` follows it."""
-    is_of_npm: bool = False
+    npm_script: str = ""
+    """The name of the script in package.json that it is part of."""
 
     def __str__(self) -> str:
         return self.script or " ".join(self.expanded.get(word) or shlex.quote(word) for word in self.argv)
+
+    @property
+    def is_a_lint(self) -> bool:
+        """By its script's name. Nothing that follows depends on it, as it might on a build or a guard."""
+        called = script_called(self.argv)
+        return bool(re.search("lint|format|type", called[0] if called else self.npm_script))
 
     def find(self, *words: str) -> int | None:
         """Where these words start the program itself, behind `uv run`, `npx`, `python -m` or the like."""
@@ -150,4 +157,4 @@ def _behind_npm(step: Step, read: Callable[[str], bytes | None]) -> Iterator[Ste
     for script, more in ((f"pre{name}", ""), (name, shlex.join(arguments)), (f"post{name}", "")):
         if text := manifest["scripts"].get(script):
             for inner in _split(f"{text} {more}", step.cwd):
-                yield replace(inner, variables=(*variables, *inner.variables), is_of_npm=True)
+                yield replace(inner, variables=(*variables, *inner.variables), npm_script=script)

@@ -36,6 +36,11 @@ NO_PROOF = {
         GREEN,
         new_test('assert hasattr(basket, "median")') | {"basket.py": f"{BUG}\n\ndef median(p):\n    pass\n"},
     ),
+    "a stub that an object has": (
+        GREEN | {"cart.py": "class Cart:\n    size = 0\n"},
+        new_test('assert hasattr(Cart(), "median")', "from cart import Cart")
+        | {"cart.py": "class Cart:\n    size = 0\n\n    def median(self):\n        pass\n"},
+    ),
     "a function that is only imported": (
         GREEN,
         new_test("assert median is not None", "from basket import median") | {"basket.py": BUG + MEDIAN},
@@ -58,6 +63,19 @@ def test_these_are_no_proof_even_when_approved(empty, kind):
     assert empty.commit(base).write(patch).verify("--allow", ".")["verdict"] == "unproven"
 
 
+LOGGED = "def logged(f):\n    return lambda: f()\n"
+CART = """class Cart:
+    net = 0
+
+    def total(self):
+        assert self.net is not None
+        return self.net - 0
+
+
+def put(cart, price):
+    assert price > 0
+    cart.net -= price
+"""
 PROOF = {
     "a new function, exercised": (
         GREEN,
@@ -74,6 +92,17 @@ PROOF = {
     "an assertion before a test's last": (
         GREEN,
         {"basket.py": FIX, "test_basket.py": HEAD + ZERO.replace("    a", "    assert average([2]) == 2\n    a")},
+    ),
+    "a look into what the code gave back": (
+        GREEN | {"logs.py": LOGGED},
+        new_test("@logged\n    def f():\n        pass\n\n    assert f.__name__ == 'f'", "from logs import logged")
+        | {"logs.py": "import functools\n\n\n" + LOGGED.replace("lambda: f()", "functools.wraps(f)(lambda: f())")},
+    ),
+    "a fix in a class and a procedure that have assertions of their own": (
+        GREEN | {"cart.py": CART},
+        new_test("cart = Cart()\n    put(cart, 2)\n    assert cart.total() == 2", "from cart import Cart, put")
+        | {"test_cart.py": "import cart\n\n\nclass TestIt:\n    def test_it(self):\n        assert cart.Cart()\n"}
+        | {"cart.py": CART.replace("-", "+")},
     ),
     "the first test of a repository": ({"basket.py": BUG}, RED | {"basket.py": FIX}),
 }

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from support.basket import FIX, RED
-from support.projects import add_node_modules, require
+from support.projects import PROJECTS, add_node_modules, require
 
 pytestmark = pytest.mark.thorough
 
@@ -65,6 +65,19 @@ def test_an_old_finding_of_the_first_linter_does_not_hide_the_second(empty):
     empty.commit(RED | files).write({"basket.py": FIX})
     assert empty.verify()["verdict"] == "verified"
     assert "a.ts:1: TS2322" in empty.write({"a.ts": "export const a: number = '';\n"}).verify().reasons
+
+
+def test_old_formatting_neither_blocks_a_patch_nor_keeps_the_tests_from_running(empty):
+    add_node_modules(empty.root)
+    project = PROJECTS["node"]
+    scripts = {"lint": "prettier -c src", "test": "npm run lint && node --test"}
+    test = project.case("sum", "add(2, 3)", 5)
+    files = {"package.json": json.dumps({"type": "module", "scripts": scripts}), ".gitignore": "node_modules/\n"}
+    empty.commit(files | project.written("a - b", test) | {"src/old.js": "let  a"})
+    assert empty.write(project.written("a + b", test)).verify()["proof"] == [project.id_of("sum")]
+    assert empty.write({"src/new.js": "let  b"}).verify()["reasons"] == [
+        "src/new.js: prettier would format it differently"
+    ]
 
 
 def test_the_first_of_several_commands_counts_as_in_ci(empty):
