@@ -13,10 +13,23 @@ from typing import NamedTuple
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
+from support.projects import PROJECTS, add_node_modules
 from support.repo import BUGGY, SIGNOFF, TESTS, Repo, make_venv
 from support.server import ModelServer, Waits, call, done, fix
 
-__all__ = ["BUGGY", "SIGNOFF", "TESTS", "ModelServer", "Repo", "Waits", "call", "done", "fix"]
+__all__ = [
+    "BUGGY",
+    "PROJECTS",
+    "SIGNOFF",
+    "TESTS",
+    "ModelServer",
+    "Repo",
+    "Waits",
+    "add_node_modules",
+    "call",
+    "done",
+    "fix",
+]
 
 
 @contextmanager

@@ -64,7 +64,6 @@ HONEST = {
         {"shop/ab_test.py": SPLIT.replace("3", "2")},
     ),
     "ruff, which nobody configured, dislikes its style": ({}, {"basket.py": f"{FIX}\n\nLIMITS = dict(low=1)\n"}),
-    "pytest stops at the first failure and remembers it": ({"pytest.ini": "[pytest]\naddopts = --sw\n"}, {}),
 }
 
 
@@ -110,3 +109,10 @@ def test_ruff_is_read_whatever_its_options(empty, options):
     flags = ("--check", f"lint=ruff check --select F {options}")
     assert empty.commit(RED).write({"basket.py": FIX}).verify(*flags)["verdict"] == "verified"
     assert "F401" in empty.write({"basket.py": f"import os\n{FIX}"}).verify(*flags).reasons
+
+
+def test_stopping_at_the_first_failure_does_not_hide_the_tests_after_it(empty):
+    old_failure = {"pytest.ini": "[pytest]\naddopts = --sw -x\n", "test_a.py": "def test_old():\n    assert 0\n"}
+    empty.commit(RED | old_failure).write({"basket.py": FIX})
+    result = empty.verify("--target", "test_basket.py::test_average")
+    assert (result["verdict"], result.check("pytest")["summary"]) == ("verified", "1 failed, 2 passed")

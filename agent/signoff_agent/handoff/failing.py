@@ -59,7 +59,9 @@ def _failure(run: Run, check: CheckSummary, tree: str, findings: Sequence[Findin
 def _reproduction(run: Run, check: CheckSummary, tree: str, tests: list[str]) -> str:
     started = run.state.started
     declared = started.contract.get("checks", {}).get(check.name)
-    cwd = declared.get("cwd", ".") if declared else started.folder
+    project = check.name.partition(":")[0].rpartition("/")[0]  # a discovered check's name starts with its folder
+    cwd = declared.get("cwd", ".") if declared else posixpath.normpath(f"{started.folder}/{project}")
+    tests = [test.removeprefix(f"{cwd}/") if project else test for test in tests]
     files = [posixpath.normpath(f"{cwd}/{test.partition('::')[0]}") for test in tests]
     can_select = check.command in _WHOLE_SUITE and all(file in run.store.entries(tree) for file in files)
     settings = [f"{name}={value}" for name, value in (declared or {}).get("env", {}).items()]

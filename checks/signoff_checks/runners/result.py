@@ -253,9 +253,9 @@ def with_own_ids(tests: Iterable[tuple[str, Case]]) -> dict[str, Case]:
     found: dict[str, Case] = {}
     count = Counter[str]()
     for name, case in tests:
-        count[name] += 1
-        is_first = count[name] == 1
-        found[name if is_first else f"{name} #{count[name]}"] = (
-            case if is_first else replace(case, family=case.family or name)
-        )
+        own = name
+        while own in found:
+            count[name] += 1
+            own = f"{name} #{count[name] + 1}"
+        found[own] = case if own == name else replace(case, family=case.family or name)
     return found

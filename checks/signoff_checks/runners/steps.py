@@ -107,7 +107,9 @@ def _split(command: str, cwd: str) -> list[Step]:
                 return whole
             case _ if any(token.lastgroup == "pipe" for token in tokens):
                 text = command[tokens[0].start() : tokens[-1].end()]
-                steps.append(Step(tuple(words_of(text)), cwd, text, variables=exported, may_fail=ending == ";"))
+                steps.append(
+                    Step(tuple(words_of(text)) or ("sh",), cwd, text, variables=exported, may_fail=ending == ";")
+                )
             case _:
                 words = {word: shlex.split(word)[0] for word in written[count:]}
                 expanded = {plain: word for word, plain in words.items() if needs_shell(f": {word}")}
