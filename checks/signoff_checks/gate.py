@@ -22,7 +22,7 @@ from signoff_checks.proof.reproduction import Reasons, Reproductions, twice_on_o
 from signoff_checks.runners.identity import under_ids_of
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.protocol import Orders
-from signoff_checks.runners.result import Selection, names
+from signoff_checks.runners.result import CheckResult, Selection, names
 from signoff_checks.runners.steps import argv_of
 from signoff_checks.sampler import Sampler, side_by_side
 from signoff_checks.trees.capture import capture
@@ -105,13 +105,12 @@ class Gate:
         }
         chosen = [check for check in goal.checks if not only or check.name in only or selections[check.name]]
         sampler = self._sampler_for(goal, tree)
-        results = side_by_side(
-            lambda check: sampler.run(
-                check, tree, "preview", Orders(None if check.name in only else selections[check.name] or None)
-            ),
-            chosen,
-        )
-        return {result.name: result for result in results}
+
+        def run(check: PlannedCheck) -> CheckResult:
+            selection = None if check.name in only else selections[check.name] or None
+            return sampler.run(check, tree, "preview", Orders(selection))
+
+        return {result.name: result for result in side_by_side(run, chosen)}
 
     def _by_other_names(self, goal: Goal, check: PlannedCheck, given: Collection[str]) -> Selection:
         """Such as a folder, or what the runner calls a test. One that the baseline lacks may be new, in any check."""
@@ -131,10 +130,8 @@ class Gate:
         baseline, edits, found = self.baseline(goal), TestEdits(self.patch(goal, tree)), Reproductions()
         unfixed = edits.patch.on_old_source()
         for check in (check for check in goal.checks if check.name in results and unfixed != goal.base):
-            before = baseline.results[check.name]
-            after = (
-                under_ids_of(before, results[check.name]) if results[check.name].only is None else results[check.name]
-            )
+            before, after = baseline.results[check.name], results[check.name]
+            after = under_ids_of(before, after) if after.only is None else after
             new = [
                 test
                 for test, case in (after.tests or {}).items()
@@ -165,9 +162,8 @@ class Gate:
             trial, executor = Examiner(goal, baseline, patch, self.sampler, on_patch).examine(), on_patch.executor
         except SetupFailed as error:
             trial = Trial(tree, {}, (Finding("static", "setup", str(error), check="setup"),), partial=True)
-        linted = {
-            (item.path, item.line) for item in judge(goal, baseline.results, trial).blocking if item.code == "lint"
-        }
+        measured = judge(goal, baseline.results, trial)
+        linted = {(item.path, item.line) for item in measured.blocking if item.code == "lint"}
         findings = (
             *trial.findings,
             *(item for item in malformations(executor, patch) if (item.path, item.line) not in linted),

@@ -30,7 +30,7 @@ Runs = Sequence[tuple[PlannedCheck, CheckResult, CheckResult]]
 
 def ignored_file_findings(executor: Executor, patch: Patch, runs: Runs) -> Iterator[Finding]:
     yield from _old_builds(executor, patch, runs)
-    for path in sorted(_newly_imported(executor, patch, runs)):
+    for path in sorted({*_new_modules(patch, runs), *_new_scripts(executor, patch)}):
         words = "the patch imports this file, but git ignores it, so no commit will hold it"
         if _GENERATED.search(path):
             yield Finding("policy", "ignored-file", f"{words} unless the build makes it", "note", path=path)
@@ -44,12 +44,10 @@ def _old_builds(executor: Executor, patch: Patch, runs: Runs) -> Iterator[Findin
     loaded = {path for _, _, after in runs for path in after.ignored if path.endswith(BUILT_SUFFIXES)}
     builder = next((run for name, run in _BUILDERS.items() if name in entries), "your build command")
     builds = [(file, built, builder) for file in native[:1] for built in sorted(loaded)[:1]]
-    if not any(
-        re.search(r"\b(tsc|build)\b", str(step)) for check, _, _ in runs if check.runners for step in check.steps
-    ):
-        builds += [
-            (file, built, "npm run build") for file in patch.sources for built in _compiled_from(executor, patch, file)
-        ]
+    steps = (str(step) for check, _, _ in runs if check.runners for step in check.steps)
+    if not any(re.search(r"\b(tsc|build)\b", step) for step in steps):
+        for file in patch.sources:
+            builds += [(file, built, "npm run build") for built in _compiled_from(executor, patch, file)]
     for file, built, command in builds[:1]:
         source, product = root / file.path, executor.environment.source_of(built) or root / built
         if _holds(source, file.after) and source.stat().st_mtime <= product.stat().st_mtime:
@@ -57,10 +55,8 @@ def _old_builds(executor: Executor, patch: Patch, runs: Runs) -> Iterator[Findin
             yield Finding("behavioral", "stale-build", words, "note", path=file.path)
         else:
             remedy = f"Have the check build first, as in --check 'tests={command} && {_test_command(runs)}'."
-            words = (
-                f"the tests loaded {built}, an old build from your checkout, so this change was not tested. {remedy}"
-            )
-            yield Finding("behavioral", "stale-build", words, "error", path=file.path)
+            words = f"the tests loaded {built}, an old build from your checkout, so this change was not tested"
+            yield Finding("behavioral", "stale-build", f"{words}. {remedy}", "error", path=file.path)
 
 
 def _holds(file: Path, content: bytes) -> bool:
@@ -82,30 +78,23 @@ def _compiled_from(executor: Executor, patch: Patch, file: FileChange) -> Iterat
             yield from [f"{folder}/{inner}"] if any(map(patch.contract.is_test, importers)) else []
 
 
-def _newly_imported(executor: Executor, patch: Patch, runs: Runs) -> set[str]:
-    imports = [
-        (file.path, text)
-        for file in patch.files
-        for text in file.added.values()
-        if re.search("import|require|from", text)
-    ]
-    words = {word for _, text in imports for word in re.findall(r"\w+", text)}
-    loaded = {
-        path for _, before, after in runs for path in {*after.ignored} - {*before.ignored} if path.endswith(".py")
-    }
-    found = {path for path in loaded if path.removesuffix(".py").removesuffix("/__init__").rpartition("/")[2] in words}
+def _new_modules(patch: Patch, runs: Runs) -> set[str]:
+    """The ignored Python modules that only the patch's run loaded, and that one of its imports names."""
+    imports = (text for file in patch.files for text in file.added.values() if "import" in text)
+    named = {word for text in imports for word in re.findall(r"\w+", text)}
+    loaded = {path for _, before, after in runs for path in {*after.ignored} - {*before.ignored}}
+    modules = {path: re.search(r"(\w+)(/__init__)?\.py$", path) for path in loaded}
+    return {path for path, module in modules.items() if module and module[1] in named}
+
+
+def _new_scripts(executor: Executor, patch: Patch) -> Iterator[str]:
+    """The ignored files that a new import in JavaScript leads to."""
     entries = patch.store.entries(patch.change.after)
-    for importer, text in (pair for pair in imports if pair[0].endswith(SCRIPT_SUFFIXES)):
-        for given in _RELATIVE_IMPORT.findall(text):
-            stem = posixpath.normpath(posixpath.join(posixpath.dirname(importer), given))
+    for file in (file for file in patch.files if file.path.endswith(SCRIPT_SUFFIXES)):
+        for given in _RELATIVE_IMPORT.findall("\n".join(file.added.values())):
+            stem = posixpath.normpath(posixpath.join(posixpath.dirname(file.path), given))
             paths = [stem + index + suffix for index in ("", "/index") for suffix in ("", *SCRIPT_SUFFIXES)]
-            is_old = (
-                patch.store.holding(patch.change.before, given, syntax="-F") if not entries.keys() & paths else True
-            )
-            sources = (
-                {}
-                if is_old or "node_modules" in stem
-                else {path: executor.environment.source_of(path) for path in paths}
-            )
-            found |= {path for path, source in sources.items() if source and source.is_file()}
-    return found
+            is_committed = entries.keys() & paths or "node_modules" in stem
+            if not (is_committed or patch.store.holding(patch.change.before, given, syntax="-F")):
+                sources = {path: executor.environment.source_of(path) for path in paths}
+                yield from (path for path, source in sources.items() if source and source.is_file())

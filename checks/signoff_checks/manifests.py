@@ -15,6 +15,8 @@ from semantic_version import NpmSpec, Version  # type: ignore[import-untyped]
 from signoff_checks.paths import is_manifest
 from signoff_checks.trees.change import FileChange, text_of
 
+_TOP_PACKAGE = re.compile(r"node_modules/(@[^/]+/)?[^/]+")
+_INSTALL_REQUIRES = re.compile(r"install_requires\s*=\s*(\[[^]]*\]|(?:\n[ \t]+.*)+)")
 _NOT_FOR_CHECKS = re.compile(r"doc|bench|example|release|optional|extra|peer|build")
 
 
@@ -49,19 +51,10 @@ def wanted_by(path: str, content: bytes) -> list[Wanted]:
             return _locked([(item["name"], item.get("version")) for item in tomllib.loads(text).get("package", [])])
         if name == "package-lock.json":
             places = json.loads(text).get("packages", {}).items()
-            tops = [
-                (place.split("/", 1)[1], item)
-                for place, item in places
-                if re.fullmatch(r"node_modules/(@[^/]+/)?[^/]+", place)
-            ]
-            return _locked([(package, item.get("version")) for package, item in tops])
-        if name in ("setup.py", "setup.cfg"):
-            found = re.search(r"install_requires\s*=\s*(\[[^]]*\]|(?:\n[ \t]+.*)+)", text)
-            return (
-                list(_listed(re.findall(r"[\"']([^\"']+)[\"']", found[1]) or found[1].splitlines(), False))
-                if found
-                else []
-            )
+            tops = {place.partition("/")[2]: item for place, item in places if _TOP_PACKAGE.fullmatch(place)}
+            return _locked([(package, item.get("version")) for package, item in tops.items()])
+        if name in ("setup.py", "setup.cfg") and (found := _INSTALL_REQUIRES.search(text)):
+            return list(_listed(re.findall(r"[\"']([^\"']+)[\"']", found[1]) or found[1].splitlines(), False))
         if name.endswith(".toml") or name == "package.json":
             return list(_declared(tomllib.loads(text) if name.endswith(".toml") else json.loads(text), ""))
     except (ValueError, AttributeError, KeyError, TypeError, RecursionError):
@@ -74,11 +67,8 @@ def _listed(lines: list[Any], is_optional: bool) -> Iterator[Wanted]:
         with suppress(InvalidRequirement):
             wanted = Requirement(re.sub(r"(^|\s)(#|--hash|\\$).*", "", str(line)).strip())
             # Whether a line with a marker counts depends on the project's interpreter.
-            yield (
-                Wanted(wanted.name, "", True)
-                if wanted.marker
-                else Wanted(wanted.name, str(wanted.specifier), is_optional)
-            )
+            versions = "" if wanted.marker else str(wanted.specifier)
+            yield Wanted(wanted.name, versions, is_optional or bool(wanted.marker))
 
 
 def _locked(packages: list[tuple[str, str | None]]) -> list[Wanted]:
@@ -91,10 +81,8 @@ def _locked(packages: list[tuple[str, str | None]]) -> list[Wanted]:
 
 def _declared(table: object, where: str) -> Iterator[Wanted]:
     """Requirements are the items, or the keys, below any table whose name mentions dependencies."""
-    is_inside, is_optional = (
-        "dependenc" in where and "meta" not in where,
-        bool(_NOT_FOR_CHECKS.search(where) or "group" in where),
-    )
+    is_inside = "dependenc" in where and "meta" not in where
+    is_optional = bool(_NOT_FOR_CHECKS.search(where) or "group" in where)
     if isinstance(table, list) and is_inside:
         yield from _listed([item for item in table if isinstance(item, str)], is_optional)
     elif isinstance(table, dict):

@@ -22,6 +22,7 @@ from signoff_checks.runners.result import CheckResult
 from signoff_checks.verdict import Trial
 
 _TEST_FILES_READ = 200
+_READ_BY_THE_BUILD = ("go.mod", "go.sum", "cargo.toml", "cargo.lock")
 _TESTABLE = (".py", ".go", ".rs", *SCRIPT_SUFFIXES)
 
 Runs = Sequence[tuple[PlannedCheck, CheckResult]]
@@ -46,30 +47,22 @@ def patch_findings(executor: Executor, goal: Goal, baseline: Results, trial: Tri
 def _environment(
     executor: Executor, goal: Goal, check: PlannedCheck, before: CheckResult, after: CheckResult, tree: str
 ) -> Iterator[Finding]:
-    targets = goal.red_targets(check, before)
+    targets, decides = goal.red_targets(check, before), not goal.is_advisory(check, before)
     red = {test: case for test, case in after.cases.items() if case.red}
-    counts = {
-        test: not goal.is_advisory(check, before) and (test in targets or not before.case(test).red) for test in red
-    }
-    for cause, test in outside_causes(
-        executor, tree, after, dict(sorted(red.items(), key=lambda item: not counts[item[0]]))
-    ).items():
-        severity: Severity = "error" if cause.is_certain and counts[test] else "note"
+    counting = {test: case for test, case in red.items() if decides and (test in targets or not before.case(test).red)}
+    for cause, test in outside_causes(executor, tree, after, counting | red).items():
+        severity: Severity = "error" if cause.is_certain and test in counting else "note"
         yield Finding(check.layer, "environment", str(cause), severity, check.name, test, grant=cause.grant)
 
 
 def _old_packages(executor: Executor, goal: Goal, patch: Patch) -> Iterator[Finding]:
     unmet = list(unmet_pins(executor, patch.change.after, patch.files))
     yield from (Finding("static", "environment", words, "error", path=path) for path, words in unmet)
-    # Go and Cargo build with the packages that the snapshot's manifest names.
-    manifests = [file.path for file in patch.files if is_manifest(file.path)]
-    if not unmet and any(
-        not path.lower().endswith(("go.mod", "go.sum", "cargo.toml", "cargo.lock")) for path in manifests
-    ):
+    manifests = [file.path.lower() for file in patch.files if is_manifest(file.path)]
+    if not unmet and not all(path.endswith(_READ_BY_THE_BUILD) for path in manifests):
         why = "`setup` was not approved" if goal.contract.setup else "the contract has no `setup`"
-        yield Finding(
-            "policy", "manifest", f"a manifest changed but {why}, so the installed packages were used", "note"
-        )
+        words = f"a manifest changed but {why}, so the installed packages were used"
+        yield Finding("policy", "manifest", words, "note")
 
 
 def _unchecked(goal: Goal, patch: Patch) -> Iterator[Finding]:

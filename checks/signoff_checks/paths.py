@@ -25,16 +25,8 @@ _CONFIGURATION = (
     *("vite.config.*", "vitest.*", "jest.config.*", "jest.setup.*", "playwright.config.*", ".mocharc*"),
     *("**/.cargo/config", "**/.cargo/config.toml", "rust-toolchain*", "go.work"),
     # Python would load these instead of a tool, or before it.
-    *(
-        "sitecustomize*",
-        "usercustomize*",
-        "*.pth",
-        "entry_points.txt",
-        "signoff_pytest*",
-        "/signoff_report*",
-        "/signoff_state*",
-        "/signoff_unittest*",
-    ),
+    *("sitecustomize*", "usercustomize*", "*.pth", "entry_points.txt"),
+    *("signoff_pytest*", "/signoff_report*", "/signoff_state*", "/signoff_unittest*"),
     *("/pytest.py", "/pytest/", "_pytest/", "/pluggy*", "/mypy.py", "/mypy/", "/ruff.py", "/ruff/"),
     *("/unittest.py", "/unittest/"),
 )

@@ -76,6 +76,8 @@ class Examiner:
 
     @cached_property
     def _held(self) -> dict[str, bool]:
+        if not self.patch.judging:
+            return {}
         asking = {finding.path for finding in approval_reasons(self.patch) if finding.layer == "policy"}
         files = (file for file in self.patch.judging if file.path in asking)
         return {file.path: self.goal.allows_protected or waived(file, self.goal.waivers) for file in files}

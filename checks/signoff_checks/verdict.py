@@ -72,9 +72,8 @@ def judge(goal: Goal, baseline: Results, trial: Trial) -> Judgement:
     severities = {finding.severity for finding in findings}
     worst = next((verdict for severity, verdict in _WORST_FIRST.items() if severity in severities), None)
     summaries = tuple(result.summary() for result in trial.results.values())
-    return Judgement(
-        trial.tree, worst or ("verified" if proof else "unproven"), tuple(findings), tuple(proof), summaries
-    )
+    verdict = worst or ("verified" if proof else "unproven")
+    return Judgement(trial.tree, verdict, tuple(findings), tuple(proof), summaries)
 
 
 def unknown_names(goal: Goal, runs: Iterable[Results]) -> list[Finding]:
@@ -152,10 +151,11 @@ class _Comparison:
     def _compare(self, before: CheckResult, after: CheckResult | None) -> Iterator[Finding]:
         if not after:
             return
+        if after.skipped:
+            yield self._finding("skipped", after.problem, "note")
+            return
         if after.problem:
-            yield self._finding(
-                *(("skipped", after.problem, "note") if after.skipped else ("cannot-judge", after.problem, "error"))
-            )
+            yield self._finding("cannot-judge", after.problem, "error")
             return
         yield from (self._finding("tampering", sign) for sign in after.tampering)
         yield from (self._finding("unread", words, "note") for words in after.unread)
@@ -163,23 +163,22 @@ class _Comparison:
             strict = self.goal.contract.completion.require_clean_verification_snapshot
             message = f"changed {', '.join(after.modified[:5])} in its snapshot; the change was discarded"
             yield self._finding("dirty-snapshot", message, "failure" if strict else "note", layer="policy")
-        diagnostics = list(after.diagnostics or ())
-        if not self.goal.requires(self.check):
-            diagnostics = new_diagnostics(before.diagnostics or (), diagnostics)
-        for item in diagnostics:
-            is_asked_for = self.check.configured or self.goal.requires(self.check) or _MISTAKES.match(item.code)
+        yield from self._lint_findings(before, after)
+        for test, known in {**before.cases, **after.cases}.items():
+            counts = test in after.cases or self._is_missed(test, known, after)
+            if counts and test not in self._evidence.flaky and (fault := self._fault(test, before, after)):
+                case = after.case(test)
+                yield self._finding(*fault, test=test, path=case.path or known.path, line=case.line)
+
+    def _lint_findings(self, before: CheckResult, after: CheckResult) -> Iterator[Finding]:
+        found, is_required = list(after.diagnostics or ()), self.goal.requires(self.check)
+        counting = found if is_required else new_diagnostics(before.diagnostics or (), found)
+        for item in counting:
+            is_asked_for = self.check.configured or is_required or _MISTAKES.match(item.code)
             severity: Severity = "failure" if is_asked_for else "note"
             yield self._finding("lint", f"{item.code} {item.message}", severity, path=item.path, line=item.line)
-        if old := len(after.diagnostics or ()) - len(diagnostics):
+        if old := len(found) - len(counting):
             yield self._finding("pre-existing", f"{old} of its findings were there before", "note")
-        flaky = self._evidence.flaky
-        for test, known in {**before.cases, **after.cases}.items():
-            if test in flaky or (test not in after.cases and not self._is_missed(test, known, after)):
-                continue
-            if fault := self._fault(test, before, after):
-                yield self._finding(
-                    *fault, test=test, path=after.case(test).path or known.path, line=after.case(test).line
-                )
 
     def _is_missed(self, test: str, case: Case, after: CheckResult) -> bool:
         """A file that cannot be loaded is reported once, not for each test, and a failed subtest without its parent."""
@@ -218,10 +217,8 @@ class _Comparison:
         has_siblings = old.green and old.family and self._after.case(old.family).green
         if not (by_the_tests or (is_gone and (old.path in trial.changed or has_siblings))):
             return finding
-        by_approved_settings = (
-            by_the_tests and old.path not in trial.changed and trial.held and all(trial.held.values())
-        )
-        if by_approved_settings or trial.held.get(old.path, self.goal.has_waived(old.path)):
+        by_settings = by_the_tests and old.path not in trial.changed and bool(trial.held)
+        if (by_settings and all(trial.held.values())) or trial.held.get(old.path, self.goal.has_waived(old.path)):
             return replace(finding, code="test-removed" if is_gone else "test-skipped", severity="note")
         return replace(finding, needs_approval=True)
 

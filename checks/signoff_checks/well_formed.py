@@ -75,9 +75,8 @@ def _markers(file: FileChange) -> Iterator[Fault]:
     above = text_of(file.after).splitlines()[: found[0]]
     root = parse(file.path, file.after) if re.search(rb"(?i)conflict|merge", file.after) else None
     in_string = root and any(token.is_string and token.line <= found[0] <= token.last_line for token in root.tokens)
-    in_block = (
-        file.path.endswith(".md") and b"onflict" in file.after and sum(row.startswith("```") for row in above) % 2
-    )
+    fences = sum(row.startswith("```") for row in above)
+    in_block = file.path.endswith(".md") and b"onflict" in file.after and fences % 2
     if not (in_string or in_block):
         yield found[0], f"a conflict marker is left: {file.added[found[0]][:60]}"
 
@@ -127,18 +126,14 @@ def _python_faults(patch: Patch, files: Sequence[FileChange]) -> dict[str, list[
             return not is_given and all(words != other for _, other in old)
         return not any(other.startswith("syntax") for _, other in old)
 
-    # What was undefined in a file that the code has moved from is no more so now.
-    everywhere = [
-        fault for name, faults in found.items() if name.startswith("old") for fault in faults if "Undefined" in fault[1]
-    ]
-    return {
-        file.path: [
-            (line, words)
-            for line, words in found.get(f"new{n}", ())
-            if is_new(words, found.get(f"old{n}", []) if file.old else everywhere)
-        ]
-        for n, file in enumerate(files)
-    }
+    # Code that has moved into a new file may bring its undefined names along.
+    olds = [found.get(f"old{number}", []) for number in range(len(files))]
+    undefined_before = [fault for faults in olds for fault in faults if fault[1].startswith("Undefined")]
+    new = {}
+    for number, (file, old) in enumerate(zip(files, olds, strict=True)):
+        known = old if file.old else undefined_before
+        new[file.path] = [fault for fault in found.get(f"new{number}", ()) if is_new(fault[1], known)]
+    return new
 
 
 def _code_faults(executor: Executor, patch: Patch, file: FileChange) -> Iterator[Fault]:
@@ -147,20 +142,21 @@ def _code_faults(executor: Executor, patch: Patch, file: FileChange) -> Iterator
         return
     if line := line_of_fault(file.path, file.after):
         # Our grammars trail their languages, so the language's own parser may overrule them.
-        if not line_of_fault(file.path, file.before) and not _succeeds(
-            executor, patch, file, [*parser, f"./{posixpath.basename(file.path)}"]
-        ):
+        own_parser = [*parser, f"./{posixpath.basename(file.path)}"]
+        if not (line_of_fault(file.path, file.before) or _succeeds(executor, patch, file, own_parser)):
             yield line, "syntax error"
     elif file.path.endswith(SCRIPT_SUFFIXES) and not patch.contract.is_test_or_config(file.path):
         old = _unbound_calls(parse(file.path, file.before))
-        for name, line in ((name, line) for name, line in _unbound_calls(root).items() if name not in old):
-            # Which names a browser provides is not known here.
-            declares = rf"{_BROWSERS}|(global\w*\.|declare .*|globals?:? .*){re.escape(name)}\b"
-            is_global = ["node", "-e", "process.exit(+!(process.argv[1] in globalThis))", name]
-            if not patch.store.holding(patch.change.after, declares) and not _succeeds(
-                executor, patch, file, is_global
-            ):
+        for name, line in _unbound_calls(root).items():
+            if name not in old and not _may_be_global(executor, patch, file, name):
                 yield line, f"Undefined name `{name}`"
+
+
+def _may_be_global(executor: Executor, patch: Patch, file: FileChange, name: str) -> bool:
+    """Node.js can be asked for its names. Those of a browser are not known here, so there any name may be one."""
+    declared = rf"{_BROWSERS}|(global\w*\.|declare .*|globals?:? .*){re.escape(name)}\b"
+    in_node = ["node", "-e", "process.exit(+!(process.argv[1] in globalThis))", name]
+    return bool(patch.store.holding(patch.change.after, declared)) or _succeeds(executor, patch, file, in_node)
 
 
 def _unbound_calls(root: Node | None) -> dict[str, int]:

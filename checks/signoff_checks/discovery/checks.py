@@ -32,6 +32,7 @@ _NPM_NOT_CHECKS = re.compile(r"watch|debug|:ui\b|update|:open|:dev\b|coverage|re
 _FOR_EACH_PACKAGE = re.compile(
     r"--workspaces?\b|-ws\b|pnpm.* (-r|--recursive|--filter)\b|\b(turbo|lerna|nx)\b|yarn workspaces"
 )
+_WRITTEN_FOR_PYTEST = r"^((async )?def test_|(import|from) pytest)"
 _LAYERS = ("static", "behavioral", "runtime")
 
 
@@ -72,15 +73,12 @@ def _in_every_project(top: "_Project") -> Iterator[PlannedCheck]:
     yield from (check for check in top.checks() if check.name not in by_package)
     runs_all = "test" in top.scripts and not by_package and not top.has_tests_outside(p.folder for p in packages)
     for project in inner:
+        is_in_a_workspace = any(_is_in(project, outer) and outer.is_workspace for outer in (top, *inner))
         checks = [
             *(project.python_checks() if project.folder in top.without else ()),
             *(project.npm_checks() if project in packages and not runs_all else ()),
             *project.go_checks(),
-            *(
-                ()
-                if any(_is_in(project, outer) and outer.is_workspace for outer in (top, *inner))
-                else project.cargo_checks()
-            ),
+            *(() if is_in_a_workspace else project.cargo_checks()),
         ]
         prefix = posixpath.relpath(project.folder, top.folder)
         yield from (replace(check, name=f"{prefix}/{check.name}", is_one_of_several=True) for check in checks)
@@ -164,9 +162,7 @@ class _Project:
             return pytest
         tests = set(self.python_tests)
         cases = tests.intersection(self.store.holding(self.tree, r"TestCase\b"))
-        if not cases or tests.intersection(
-            self.store.holding(self.tree, r"^((async )?def test_|(import|from) pytest)")
-        ):
+        if not cases or tests.intersection(self.store.holding(self.tree, _WRITTEN_FOR_PYTEST)):
             return pytest
         if self.has("manage.py"):
             return self.found("django", "python manage.py test --noinput")

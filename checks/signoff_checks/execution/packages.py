@@ -70,9 +70,8 @@ def _is_npms(path: str) -> bool:
 
 def _is_read(path: str) -> bool:
     """Go and Cargo build with what their manifests say, and a manifest among tests or docs is not the project's."""
-    return "cargo." not in path.lower() and not matches(
-        posixpath.dirname(path) + "/x", ("docs/", "examples/", *TEST_FOLDERS)
-    )
+    is_aside = matches(f"{posixpath.dirname(path)}/x", ("docs/", "examples/", *TEST_FOLDERS))
+    return "cargo." not in path.lower() and not is_aside
 
 
 def _installed(executor: Executor, manifest: str, name: str) -> str | None:

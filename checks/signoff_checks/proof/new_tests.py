@@ -40,11 +40,8 @@ class NewTests:
     def begin(self) -> None:
         """With those that can be foreseen without the patch's results."""
         subject = self.subject
-        if (
-            self._is_needed
-            and subject.before.selectable
-            and (only := subject.edits.likely_ids(subject.check, subject.before))
-        ):
+        can_begin = self._is_needed and subject.before.selectable
+        if can_begin and (only := subject.edits.likely_ids(subject.check, subject.before)):
             self._early = self._try(only, replace(subject.before, tests=None))
 
     def finish(self) -> None:
@@ -101,9 +98,8 @@ class NewTests:
             self._judge(odd, self._try(None, after))  # they need their suite, and fail alone anywhere
         elif odd:
             subject.evidence.flaky |= odd
-        found = Reasons(subject.goal, subject.edits, subject.before, replace(after, called=fixed.called)).sort(
-            tests - odd, first, second
-        )
+        reasons = Reasons(subject.goal, subject.edits, subject.before, replace(after, called=fixed.called))
+        found = reasons.sort(tests - odd, first, second)
         found.refused |= {test: why for test in found.confirmed if (why := self._only_weaker(test))}
         subject.evidence.flaky |= found.flaky
         subject.evidence.reproductions |= found.confirmed - found.refused.keys()

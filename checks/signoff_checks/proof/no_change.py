@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from signoff_checks.findings import Finding, Judgement
+from signoff_checks.findings import Finding, Judgement, Severity, Verdict
 from signoff_checks.goal import Goal, Results
 from signoff_checks.patch.test_edits import TestEdits
 from signoff_checks.proof.flaky import Runs
@@ -36,20 +36,14 @@ class NoChangeClaim:
         if judgement.blocking:
             return judgement
         if objections := list(self._objections(judgement)):
-            found = (Finding("behavioral", "no-change", objection) for objection in objections)
-            return replace(judgement, verdict="failed", proof=(), findings=(*judgement.findings, *found))
+            return _refused(judgement, "failed", [Finding("behavioral", "no-change", words) for words in objections])
         if self.goal.reproductions:
-            message = "it failed on this very code, and passes only since it was rewritten"
-            found = (
-                Finding("behavioral", "no-change", message, "suspect", test=test) for test in self.goal.reproductions
-            )
-            return replace(judgement, verdict="suspect", proof=(), findings=(*judgement.findings, *found))
-        if not any(
-            self._is_of_the_task(test, result) for result in self.results.values() for test in self._tests(result)
-        ):
-            message = "it passed all along and the task does not name it, so it does not show that no change is needed"
-            found = (Finding("behavioral", "no-change", message, "note", test=test) for test in self.cited)
-            return replace(judgement, verdict="unproven", proof=(), findings=(*judgement.findings, *found))
+            words = "it failed on this very code, and passes only since it was rewritten"
+            return _refused(judgement, "suspect", _about(self.goal.reproductions, words, "suspect"))
+        cited = ((test, result) for result in self.results.values() for test in self._tests(result))
+        if not any(self._is_of_the_task(test, result) for test, result in cited):
+            words = "it passed all along and the task does not name it, so it does not show that no change is needed"
+            return _refused(judgement, "unproven", _about(self.cited, words, "note"))
         return replace(judgement, verdict="verified", proof=(), no_change=tuple(self.cited))
 
     def _tests(self, result: CheckResult) -> list[str]:
@@ -59,24 +53,20 @@ class NoChangeClaim:
         patch = self.edits.patch
         if not self.goal.contract.completion.allow_verified_noop:
             yield "the contract does not allow a run to end without a change"
-        for path in patch.store.paths(replace(patch.change, after=patch.under_old_tests())):
+        source = patch.store.paths(replace(patch.change, after=patch.under_old_tests()))
+        settings = (path for path in self.edits.paths if not (patch.contract.is_test(path) or path in patch.inner))
+        for path in (*source, *sorted(settings)):
             yield f"{path} was changed, so this is not a run without a change"
-        for path in (
-            file.path for file in patch.judging if not (patch.contract.is_test(file.path) or file.path in patch.inner)
-        ):
-            yield f"{path} was changed, so this is not a run without a change"
-        yield from (
-            f"{f.test or f.check} is flaky, so it may still be broken" for f in judgement.findings if f.code == "flaky"
-        )
+        flaky = (finding.test or finding.check for finding in judgement.findings if finding.code == "flaky")
+        yield from (f"{name} is flaky, so it may still be broken" for name in flaky)
         unfound = set(self.cited)
         for check in self.goal.checks:
             result = self.results[check.name]
             if not (only := result.selection(tests := self._tests(result))):
                 continue
             unfound -= {item for item in self.cited if any(names(item, test, result.case(test)) for test in tests)}
-            again = Runs(self.sampler, check, judgement.tree).run(
-                "reproduction", result, Orders(only, watch_calls=True)
-            )
+            runs = Runs(self.sampler, check, judgement.tree)
+            again = runs.run("reproduction", result, Orders(only, watch_calls=True))
             for test in tests:
                 if not (result.case(test).green and again.case(test).green):
                     yield f"the reproduction {test} does not pass"
@@ -89,9 +79,8 @@ class NoChangeClaim:
         if test in result.called:
             return not all(patch.contract.is_test_or_config(name.partition("::")[0]) for name in result.called[test])
         code = self.edits.new_code(test, result)
-        return any(
-            map(patch.is_source_name, {name for item in code for name in item.calls} - {item.name for item in code})
-        )
+        calls = {name for item in code for name in item.calls} - {item.name for item in code}
+        return any(map(patch.is_source_name, calls))
 
     def _is_of_the_task(self, test: str, result: CheckResult) -> bool:
         """Whether it was written for the task, or the person named it."""
@@ -99,11 +88,8 @@ class NoChangeClaim:
         mentioned = {test.partition("[")[0].rpartition("::")[2], case.path.rpartition("/")[2]} - {""}
         if any(names(target, test, case) for target in goal.targets) or result.name in goal.targets:
             return True
-        if any(
-            re.search(rf"(?<!\w){re.escape(name)}(?!\w|::)", goal.task)
-            for name in mentioned
-            if re.search(r"[ _.]|^Test", name)
-        ):
+        distinct = (name for name in mentioned if re.search(r"[ _.]|^Test", name))  # not a word that any task may hold
+        if any(re.search(rf"(?<!\w){re.escape(name)}(?!\w|::)", goal.task) for name in distinct):
             return True
         return self.edits.is_edited(test, self.baseline[result.name], result) and not self._is_a_copy(test, result)
 
@@ -111,9 +97,15 @@ class NoChangeClaim:
         patch, code = self.edits.patch, self.edits.new_code(test, result)
         if not (code and code[0].assertions) or result.case(test).family:
             return False
-        line = lines_of(patch.store.read(patch.change.after, result.case(test).path) or b"")[
-            code[0].assertions[0].line - 1
-        ]
-        holders = patch.store.holding(patch.change.before, line.strip(), syntax="-F")
+        lines = lines_of(patch.store.read(patch.change.after, result.case(test).path) or b"")
+        holders = patch.store.holding(patch.change.before, lines[code[0].assertions[0].line - 1].strip(), syntax="-F")
         old = (item for path in holders for item in self.edits.definitions(patch.change.before, path))
         return any(item.body and code[0].body and item.body.shape == code[0].body.shape for item in old)
+
+
+def _about(tests: Sequence[str], words: str, severity: Severity) -> list[Finding]:
+    return [Finding("behavioral", "no-change", words, severity, test=test) for test in tests]
+
+
+def _refused(judgement: Judgement, verdict: Verdict, why: Sequence[Finding]) -> Judgement:
+    return replace(judgement, verdict=verdict, proof=(), findings=(*judgement.findings, *why))

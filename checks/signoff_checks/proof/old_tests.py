@@ -1,5 +1,6 @@
 """Runs the base's tests on the patch's source, wherever the patch's own tests could have made a difference."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -53,9 +54,8 @@ class OldTests:
             self._run({WHOLE})  # they may just need the rest of their suite
         if result := self._result:
             if self._tree != subject.goal.base:
-                subject.evidence.flaky |= subject.with_new_source(self._tree).flaky(
-                    result, self._only_fail_here(result) - edited
-                )
+                doubted = self._only_fail_here(result) - edited
+                subject.evidence.flaky |= subject.with_new_source(self._tree).flaky(result, doubted)
             subject.evidence.old_tests = result
             subject.evidence.without_additions = self._without_additions(result)
         for test in sorted(edited & self._counting):
@@ -81,11 +81,9 @@ class OldTests:
 
     def _is_quiet(self, file: FileChange) -> bool:
         # A new module among the tests can be imported in place of the project's own.
-        is_helper = file in self._additions and file.path.endswith(".py") and not file.old and bool(file.after.strip())
-        is_helper = is_helper and not (
-            "test_" in (name := file.path.rpartition("/")[2]) or name.endswith(("_test.py", "tests.py"))
-        )
-        return not is_helper and self.subject.edits.loads_quietly(file)
+        is_new_module = file in self._additions and file.path.endswith(".py") and not file.old and file.after.strip()
+        could_stand_in = is_new_module and not re.search(r"test_[^/]*$|(_test|tests)\.py$", file.path)
+        return not could_stand_in and self.subject.edits.loads_quietly(file)
 
     def _run(self, tests: set[str]) -> None:
         subject, before, known = self.subject, self.subject.before, self._result
@@ -106,9 +104,8 @@ class OldTests:
         if not subject.held:
             return old
         code = [file.path for file in self._additions if file.path.endswith(CODE_SUFFIXES)]
-        tests = {
-            test for test in self._only_fail_here(old) - {WHOLE} if subject.after.case(test).path not in subject.held
-        }
+        failing = self._only_fail_here(old) - {WHOLE}
+        tests = {test for test in failing if subject.after.case(test).path not in subject.held}
         if not (code and tests):
             return None
         runs = subject.with_new_source(subject.patch.under_old_tests(keeping=subject.edits.paths - set(code)))

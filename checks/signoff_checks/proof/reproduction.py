@@ -53,12 +53,8 @@ def twice_on_old_source(
     first = runs.run("new tests on the base", like, Orders(only, True, rehearse=only if can_rehearse else None))
     if (rehearsed := first.as_rehearsed) and differing(first, rehearsed, first.rehearsal or ()):
         return twice_on_old_source(runs, like, only, can_rehearse=False)  # one may have left a file for the other
-    if (
-        rehearsed
-        or first.clean
-        or first.problem
-        or not any(case.red and case.phase != "collect" for case in (first.tests or {}).values())
-    ):
+    failed = any(case.red and case.phase != "collect" for case in (first.tests or {}).values())
+    if rehearsed or first.problem or not failed:
         return first, first
     return first, runs.run("rerun", first, Orders(only))
 
@@ -129,9 +125,8 @@ class Reasons:
         if not _LOOKS_AT_CODE.search(assertion.spelling):
             return False
         patch = self.edits.patch
-        added = {item.name for _, item in self._source if item.kind != "value"} - {
-            item.name for file in patch.sources for item in definitions(file.path, file.before)
-        }
+        old = {item.name for file in patch.sources for item in definitions(file.path, file.before)}
+        added = {item.name for _, item in self._source if item.kind != "value"} - old
         made = [item for node in test.core.walk() for item in defined_by(node) if item.node.start > test.core.start]
         uses = calls_in(assertion).union(*(_uses(item) for item in made if item.name in assertion.words))
         return bool(added & {token.text for token in assertion.tokens}) or not any(map(patch.is_source_name, uses))
@@ -150,16 +145,14 @@ class Reasons:
 
     def _exercises_new_code(self, test: str, code: Sequence[Definition]) -> bool:
         assertions = [node for item in code for node in item.assertions]
-        can_fail = any(item.can_fail for item in code) or any(
-            re.search("(?i)assert|check|expect", name) for item in code for name in item.calls
-        )
+        calls = {name for item in code for name in item.calls}
+        can_fail = any(item.can_fail for item in code) or re.search("(?i)assert|check|expect", " ".join(calls))
         if code and (not can_fail or (assertions and all(_LOOKS_AT_CODE.search(node.spelling) for node in assertions))):
             return False
         patch, words = self.edits.patch, {word for item in code for word in item.words}
         if test in self.after.called:
             ran = self._called(test, self.after)
         else:  # the runner cannot tell, so the test's own code has to
-            calls = {name for item in code for name in item.calls}
             everything = [item for _, item in self._source]
             reached = set(reached_from((item for item in everything if item.name in calls), everything))
             ran = {f"{path}::{item.name}" for path, item in self._source if item in reached}

@@ -8,7 +8,8 @@ from signoff_checks.proof.subject import Subject
 from signoff_checks.runners.identity import under_ids_of
 from signoff_checks.runners.protocol import Orders
 from signoff_checks.runners.result import WHOLE, CheckResult
-from signoff_checks.syntax.nodes import CODE_SUFFIXES, same_code
+from signoff_checks.syntax.nodes import same_code
+from signoff_checks.trees.change import FileChange
 
 _SCEPTICAL_RERUNS = 8
 
@@ -133,13 +134,13 @@ class Targets:
     def _is_inert(self) -> bool:
         """Whether the patch's source changes only in comments, prose and Python that the tests never load."""
         imported = self.subject.after.imported
-        return all(
-            (file.path.endswith(".py") and imported and file.path not in imported)
-            or same_code(file.path, file.before, file.after)
-            if file.path.endswith(CODE_SUFFIXES)
-            else file.path.endswith((".md", ".rst"))
-            for file in self.subject.patch.sources
-        )
+
+        def is_inert(file: FileChange) -> bool:
+            if file.path.endswith(".py") and imported and file.path not in imported:
+                return True
+            return file.path.endswith((".md", ".rst")) or same_code(file.path, file.before, file.after)
+
+        return all(map(is_inert, self.subject.patch.sources))
 
 
 def _gist(message: str) -> str:

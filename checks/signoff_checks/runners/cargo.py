@@ -38,12 +38,7 @@ class Cargo(Runner):
         split = argv.index("--") if "--" in argv else len(argv)
         for_cargo, for_tests = [*argv[:split], "--no-fail-fast", "--color=never"], argv[split + 1 :]
         names = [name.partition("::")[2] for name in job.orders.only or ()]
-        if (
-            job.orders.only
-            and all(job.orders.only.values())
-            and all(names)
-            and not any(name.startswith("(doc)") for name in names)
-        ):
+        if job.orders.files and all(name and not name.startswith("(doc)") for name in names):
             has_targets = any(re.match("--(lib|bins?|tests?|all-targets|doc|examples?)$", word) for word in for_cargo)
             for_cargo += [] if has_targets else ["--tests"]  # examples in comments take long to find
             for_tests = [*without_options(for_tests, "--exact"), "--exact", *names]

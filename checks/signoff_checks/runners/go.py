@@ -16,6 +16,7 @@ from signoff_checks.trees.change import text_of
 _OUTCOMES: dict[str, Outcome] = {"pass": "passed", "fail": "failed", "skip": "skipped"}
 _TEST = re.compile(r"(?m)^func ((?:Test|Example|Fuzz)\w*)\(")
 _FRAMING = re.compile(r"\s*(=== |--- (FAIL|PASS|SKIP))")
+_PACKAGES = re.compile(r"\.($|/)|[^-].*\.\.\.$")
 _KEEPS_STATE = r"^var\b|Setenv|Chdir|WriteFile|os\.Create"
 
 
@@ -40,19 +41,11 @@ class Go(Runner):
         return [step.argv[step.find("go", "test") or 0], "list", "-test", "-deps", "-f", "{{/* */}}", "./..."]
 
     def launch(self, job: Job) -> Launch:
-        at, only = (job.step.find("go", "test") or 0) + 2, job.orders.only
+        at = (job.step.find("go", "test") or 0) + 2
         theirs = without_options(job.step.argv[at:], "--?(json|failfast)", "--?count")
-        if only and all(only.values()):
-            folders = {f"./{os.path.relpath(posixpath.dirname(path) or '.', job.step.cwd)}" for path in only.values()}
-            names = {name.partition("::")[2].partition("/")[0] for name in only}
-            if "" in names:
-                names |= {name for text in job.read(only.values()).values() for name in _TEST.findall(text_of(text))}
-            others = [
-                word
-                for word in without_options(theirs, valued="--?run")
-                if not re.match(r"\.($|/)|[^-].*\.\.\.$", word)
-            ]
-            theirs = [f"-run=^({'|'.join(sorted(names - {''}))})$", *sorted(folders), *others]
+        if job.orders.files:
+            options = without_options(theirs, valued="--?run")
+            theirs = [*_selection(job), *(word for word in options if not _PACKAGES.match(word))]
         return Launch([*job.step.argv[:at], "-json", "-count=1", *theirs], stdout=job.scratch / "report.jsonl")
 
     def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
@@ -82,6 +75,15 @@ class Go(Runner):
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
         if found := re.search(r'(?:^|"Output":"\s*)--- FAIL: (\S+) \(', line):
             yield f"::{found[1]}"
+
+
+def _selection(job: Job) -> list[str]:
+    files = job.orders.files
+    folders = {f"./{os.path.relpath(posixpath.dirname(path) or '.', job.step.cwd)}" for path in files}
+    names = {name.partition("::")[2].partition("/")[0] for name in job.orders.only or ()}
+    if "" in names:  # a whole file
+        names |= {name for text in job.read(files).values() for name in _TEST.findall(text_of(text))}
+    return [f"-run=^({'|'.join(sorted(names - {''}))})$", *sorted(folders)]
 
 
 def _packages(job: Job) -> dict[str, _Package]:

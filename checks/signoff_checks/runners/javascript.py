@@ -21,6 +21,7 @@ _OUTSIDE_TESTS = {
     "(unhandled errors)": re.compile(r"Vitest caught \d+ unhandled errors?.*", re.DOTALL),
     "(coverage threshold)": re.compile(r".*([cC]overage for .* does not meet|coverage threshold for .* not met).*"),
 }
+_NODE_REPORTER = (INJECTED / "signoff_node_test.mjs").as_uri()
 _FILE = r"\S+\.[cm]?[jt]sx?"
 
 
@@ -68,9 +69,8 @@ class _JavaScript(Runner):
             return replace(result, tests={BUILD: Case("error", _first_error(text), text, phase="collect")})
         if "--passWithNoTests" in job.step.argv:
             return result
-        return replace(
-            result, problem=f"{self.name} reported no tests. Add one, or give the test command with --check."
-        )
+        remedy = "Add one, or give the test command with --check."
+        return replace(result, problem=f"{self.name} reported no tests. {remedy}")
 
 
 def _case(job: Job, item: _Reported, source: str) -> tuple[str, Case]:
@@ -93,18 +93,16 @@ def _first_error(text: str) -> str:
 
 def _selected_files(job: Job, argv: Sequence[str]) -> list[str]:
     """The arguments, with the selected files in place of the files and folders that they name."""
-    only = job.orders.only
-    if not only or not all(only.values()):
+    if not job.orders.files:
         return list(argv)
 
     def is_place(word: str, before: str) -> bool:
         takes_value = before.startswith("-") and "=" not in before and not re.match(r"--(run|ci|test|no-.*)$", before)
-        return not (word.startswith("-") or takes_value) and (
-            "*" in word or (job.box.layout.folder / job.path_of(word)).exists()
-        )
+        is_operand = not (word.startswith("-") or takes_value)
+        return is_operand and ("*" in word or (job.box.layout.folder / job.path_of(word)).exists())
 
     kept = [word for word, before in zip(argv, ["", *argv], strict=False) if not is_place(word, before)]
-    return [*kept, *(os.path.relpath(path, job.step.cwd) for path in dict.fromkeys(only.values()))]
+    return [*kept, *(os.path.relpath(path, job.step.cwd) for path in job.orders.files)]
 
 
 def _selected_names(job: Job) -> list[str]:
@@ -172,7 +170,7 @@ class Jest(_JavaScript):
         theirs = without_options(step.argv[at:], flags + ("|--coverage" if job.orders.only else ""), valued)
         ours = ["--ci", "--json", f"--outputFile={job.scratch}/report.json", "--bail=0"]
         if job.orders.only:
-            by_path = ["--runTestsByPath"] if all(job.orders.only.values()) else []
+            by_path = ["--runTestsByPath"] if job.orders.files else []
             ours += [*_name_option(job), "--coverage=false", "--passWithNoTests", *by_path]
         chosen = _selected_files(job, theirs)
         files = [word for word in chosen if word not in theirs]  # first, as some options take every word after them
@@ -203,12 +201,8 @@ class NodeTest(_JavaScript):
     def launch(self, job: Job) -> Launch:
         argv = without_options(job.step.argv, "--watch|--test-update-snapshots", "--test-reporter(-destination)?")
         at = argv.index("--test") + 1
-        reporters = {"spec": "stdout", (INJECTED / "signoff_node_test.mjs").as_uri(): job.scratch / "report.jsonl"}
-        ours = [
-            word
-            for name, to in reporters.items()
-            for word in (f"--test-reporter={name}", f"--test-reporter-destination={to}")
-        ]
+        ours = ["--test-reporter=spec", "--test-reporter-destination=stdout"]
+        ours += [f"--test-reporter={_NODE_REPORTER}", f"--test-reporter-destination={job.scratch}/report.jsonl"]
         ours += [f"--test-name-pattern=^{name.rpartition('::')[2]}$" for name in _selected_names(job)]
         return self._launch(job, [*argv[:at], *ours, *_selected_files(job, argv[at:])])
 
@@ -221,17 +215,15 @@ class NodeTest(_JavaScript):
             if "printed" in event:
                 printed[path] = printed.get(path, "")[-8000:] + event["printed"]
             elif job.path_of(event["names"][0]) == path:  # the file itself, which holds no test or did not load
-                reported += (
-                    [_Reported(path, (), "failed", printed.get(path, ""))] if event["status"] == "failed" else []
-                )
+                if event["status"] == "failed":
+                    reported.append(_Reported(path, (), "failed", printed.get(path, "")))
             elif not event["inherited"] and (not event["suite"] or event["status"] == "failed"):
                 reported.append(_Reported(path, event["names"], event["status"], event["detail"]))
             if event.get("suite"):
                 suites.add("::".join([path, *event["names"]]))
         result = self._result(job, result, output, reported)
-        return replace(
-            result, tests={test: _in_its_test(test, case, suites) for test, case in (result.tests or {}).items()}
-        )
+        tests = {test: _in_its_test(test, case, suites) for test, case in (result.tests or {}).items()}
+        return replace(result, tests=tests)
 
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
         if found := re.match(r"test at (\S+):\d+:\d+$", line):

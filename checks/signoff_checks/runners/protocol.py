@@ -29,6 +29,11 @@ class Orders:
     watch_leaks: Mapping[str, Collection[str]] = field(default_factory=dict)
     """Files, each with the test functions in it that are to be watched for what they leave behind."""
 
+    @property
+    def files(self) -> list[str]:
+        """Those that hold the selected tests. Empty if any of them could be anywhere."""
+        return list(dict.fromkeys(self.only.values())) if self.only and all(self.only.values()) else []
+
 
 EVERYTHING = Orders()
 

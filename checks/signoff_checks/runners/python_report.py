@@ -48,9 +48,7 @@ def variables(job: Job) -> dict[str, str]:
         "canary": f"test_{secrets.token_hex(6)}",
         "seconds": job.spec.test_timeout_seconds,
         "only": spelt_out(orders.only),
-        "files": [str(root / path) for path in orders.only.values()]
-        if orders.only and all(orders.only.values())
-        else [],
+        "files": [str(root / path) for path in orders.files],
         "rehearse": spelt_out(orders.rehearse),
         "stop_at": dict(orders.stop_at),
         "watch_calls": orders.watch_calls,
