@@ -60,8 +60,9 @@ class Outcome:
 class Repo:
     def __init__(self, root):
         self.root = root
-        root.mkdir(parents=True)
-        self.git("init", "-q", "-b", "main")
+        if not (root / ".git").exists():
+            root.mkdir(parents=True)
+            self.git("init", "-q", "-b", "main")
 
     def git(self, *args):
         settings = ("-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "gc.auto=0")

@@ -1,16 +1,21 @@
-"""Stored runs made from the format 1 sample, without running anything."""
+"""Stored runs made from the format 1 samples, without running anything."""
 
 import json
+import os
+import re
 import sqlite3
+import tarfile
 import time
 from contextlib import closing
+from pathlib import Path
 
 from signoff_agent.journal.events import RunStopped
 from signoff_agent.journal.run import Run
-from signoff_checks.home import home
+from signoff_checks.home import home, repository_home
 from support import SAMPLES
 
 SAMPLE = SAMPLES / "run_1.sql"
+_MADE_IN = "/tmp/signoff-sample"
 DAY = 24 * 3600
 
 
@@ -31,3 +36,21 @@ def store_run(run, *, task=None, repository=None, status=None, days_ago=0.0):
         db.execute("UPDATE events SET time = ?", [time.time() - days_ago * DAY])
         db.commit()
     return Run(run)
+
+
+def unpack_home(folder):
+    """Makes home_1.tar.gz this user's own: its paths, interpreter and model become those of the test."""
+    with tarfile.open(SAMPLES / "home_1.tar.gz") as archive:
+        archive.extractall(folder, filter="tar")
+    (folder / "home").rename(home())
+    moves = {f"{_MADE_IN}/python/bin/python": os.environ["SIGNOFF_PYTHON"], f"{_MADE_IN}/home": str(home())}
+    for root in (git.parent for git in folder.glob("work/**/.git")):
+        old = repository_home(Path(_MADE_IN, root.relative_to(folder)))
+        if old.exists():
+            moves[old.name] = old.rename(repository_home(root)).name
+    for journal in home().glob("runs/*/journal.sqlite"):
+        with closing(sqlite3.connect(journal)) as db, db:
+            bodies = str(db.execute("SELECT body FROM events").fetchall())
+            addresses = dict.fromkeys(re.findall(r"http://127.0.0.1:\d+/v1", bodies), os.environ["OPENAI_BASE_URL"])
+            for old, new in (moves | {_MADE_IN: str(folder)} | addresses).items():
+                db.execute("UPDATE events SET body = replace(body, ?, ?)", [old, new])
