@@ -9,6 +9,7 @@ from signoff_checks.execution.packages import unmet_pins
 from signoff_checks.findings import Finding, Severity
 from signoff_checks.goal import Goal, Results
 from signoff_checks.ignored_files import ignored_file_findings
+from signoff_checks.patch.inline_tests import inline_tests
 from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import SCRIPT_SUFFIXES, is_manifest
 from signoff_checks.policy.existing_tests import alters_doctest
@@ -98,8 +99,10 @@ def _fitted(goal: Goal, patch: Patch, tested: set[str]) -> Iterator[Finding]:
         if file.path in tested and alters_doctest(file) and not waived(file, goal.waivers):
             message = "changes what a doctest expects, in a file whose doctests failed"
             yield Finding("behavioral", "fitted", message, "suspect", path=file.path)
-    inline = [path for path in tested if path.endswith(".rs")]
-    yield from fitted_findings(patch.sources, patch.store.read_many(patch.change.after, [*tests, *inline]))
+    code = patch.store.read_many(patch.change.after, tests)
+    for path, content in patch.store.read_many(patch.change.after, tested & entries.keys() - code.keys()).items():
+        code[path] = b"\n".join(content[part.start : part.end] for part in inline_tests(path, content))
+    yield from fitted_findings(patch.sources, code)
 
 
 def _related(goal: Goal, baseline: Results, runs: Runs, changed: Sequence[str]) -> set[str]:

@@ -63,6 +63,10 @@ HONEST = {
         },
         {"shop/ab_test.py": SPLIT.replace("3", "2")},
     ),
+    "a function goes, and with it an import that no test used": (
+        {"basket.py": f"{BUG}\n\ndef legacy():\n    pass\n", "test_basket.py": HEAD[:-1] + ", legacy\n" + AVERAGE},
+        {"test_basket.py": HEAD + AVERAGE},
+    ),
     "ruff, which nobody configured, dislikes its style": ({}, {"basket.py": f"{FIX}\n\nLIMITS = dict(low=1)\n"}),
 }
 

@@ -1,14 +1,14 @@
 """A change, with each part of it sorted into the code and what judges the code."""
 
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 from signoff_checks.contract.schema import Contract
-from signoff_checks.patch import inner_tests
 from signoff_checks.patch.expected_files import is_expected_file
-from signoff_checks.patch.inner_tests import Part
+from signoff_checks.patch.helpers import helpers
+from signoff_checks.patch.inline_tests import Part, inline_tests, is_inside, named_parts, with_parts_of
 from signoff_checks.patch.scripts import changes_what_is_demanded
 from signoff_checks.paths import NOT_THE_PRODUCT, SETTINGS, TEST_FOLDERS, is_manifest, literal, matches
 from signoff_checks.syntax.definitions import Definition, definitions
@@ -87,11 +87,11 @@ class Patch:
             is_all_test = new_tests and not file.path.endswith(".rs") and not self._product_in(file)
             return donor if is_all_test else None
         contents = (file.before, file.after) if new_tests else (file.after, file.before)
-        return Entry(host.mode, self.store.put(inner_tests.with_parts_of(file.path, *contents, self.inner[file.path])))
+        return Entry(host.mode, self.store.put(with_parts_of(file.path, *contents, self.inner[file.path])))
 
     def _product_in(self, file: FileChange) -> list[Definition]:
         parts = self.inner[file.path](file.after) if file.path in self.inner else []
-        return [item for item in definitions(file.path, file.after) if not _is_inside(item, parts)]
+        return [item for item in definitions(file.path, file.after) if not is_inside(item.node.start, parts)]
 
     def new_code(self) -> list[tuple[str, Definition]]:
         """The source's definitions that the base lacks, or whose parameters differ. A moved or renamed one is old."""
@@ -173,7 +173,7 @@ class Patch:
         paths = [path for path in self.store.holding(self.change.after, pattern) if path.endswith(CODE_SUFFIXES)]
         tests = self.store.read_many(self.change.after, filter(self.contract.is_test, paths))
         users = [item for path, text in tests.items() for item in definitions(path, text) if item.words & touched]
-        names = inner_tests.helpers(file.path, own, users, self.is_source_name)
+        names = helpers(file.path, own, users, self.is_source_name)
         return self._unused_by_source(file.path, own, names) if names else names
 
     def _unused_by_source(self, path: str, own: list[Definition], names: set[str]) -> set[str]:
@@ -187,14 +187,10 @@ class Patch:
         return names - used
 
 
-def _parts(path: str, helpers: Collection[str], content: bytes) -> list[Part]:
-    inline = inner_tests.rust_tests(content) if path.endswith(".rs") else []
-    named = inner_tests.named_parts(path, content, helpers) if helpers else []
-    return [*inline, *(part for part in named if part.start not in {other.start for other in inline})]
-
-
-def _is_inside(item: Definition, parts: Iterable[Part]) -> bool:
-    return any(part.start <= item.node.start < part.end for part in parts)
+def _parts(path: str, helper_names: Collection[str], content: bytes) -> list[Part]:
+    inline = inline_tests(path, content)
+    named = named_parts(path, content, helper_names) if helper_names else []
+    return [*inline, *(part for part in named if not is_inside(part.start, inline))]
 
 
 def _head(item: Definition) -> tuple[str, frozenset[str]]:

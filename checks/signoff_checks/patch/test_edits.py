@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import takewhile
 
-from signoff_checks.patch.inner_tests import rust_tests
+from signoff_checks.patch.inline_tests import inline_tests, is_inside
 from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import SCRIPT_SUFFIXES
 from signoff_checks.runners.planned import PlannedCheck
@@ -19,6 +20,7 @@ from signoff_checks.syntax.definitions import (
     definitions,
     is_import,
     is_weaker,
+    is_written_out,
     reached_from,
 )
 from signoff_checks.syntax.nodes import CODE_SUFFIXES, Node, parse
@@ -56,8 +58,8 @@ class TestEdits:
             content = (self.patch.store.read(tree, path) if path.endswith(CODE_SUFFIXES) else None) or b""
             found = definitions(path, content)
             if not self.patch.contract.is_test(path):
-                parts = rust_tests(content) if path.endswith(".rs") else []
-                found = [item for item in found if any(part.start <= item.node.start < part.end for part in parts)]
+                parts = inline_tests(path, content)
+                found = [item for item in found if is_inside(item.node.start, parts)]
             self._read[tree, path] = found
         return self._read[tree, path]
 
@@ -116,7 +118,8 @@ class TestEdits:
             old = next((test for test, case in before.cases.items() if case.path == path and "::" in test), "")
             known = self.old_code(old, before) if path.endswith(".rs") and old else []
             start = old.removesuffix("::".join(("", *known[0].key))) if known else path
-            found |= {"::".join((start, *item.key)): path for item in self.touched(path) if _is_test(item)}
+            keys = (takewhile(is_written_out, item.key) for item in self.touched(path) if _is_test(item))
+            found |= {"::".join((start, *key)): path for key in keys}
         return found
 
     def loads_quietly(self, file: FileChange) -> bool:

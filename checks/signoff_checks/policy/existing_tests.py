@@ -84,7 +84,7 @@ def _bindings(statements: Sequence[Node]) -> Iterator[tuple[str, tuple[str, ...]
             own = set(item.tokens)
             origin = [t for t in statement.tokens if (t in own or t not in inside) and t.text not in "{}()"]
             names = [token.text for token in item.tokens if token.is_name or token.is_string or token.text == "*"]
-            yield names[-1] if names else "", tuple(token.text for token in origin)
+            yield names[-1] if names else "", (item.kind, *(token.text for token in origin))
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from pathlib import PurePosixPath
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Finding, Waiver
 from signoff_checks.manifests import new_dependencies
-from signoff_checks.patch.inner_tests import Part, example_lines
+from signoff_checks.patch.inline_tests import Part, example_lines, inline_tests
 from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import SCRIPT_SUFFIXES, matches
 from signoff_checks.policy import repo_rules, secrets
@@ -91,8 +91,8 @@ def _altered_tests(patch: Patch) -> dict[str, str]:
         file = by_path[path]
         after = by_path[file.moved_to].after if file.moved_to else file.after
         old, new = (_test_code(side, parts_in(side)) for side in (file.before, after))
-        if alters_tests(path, old[0], new[0], shapes) or old[1] - new[1]:
-            is_inline = path.endswith(".rs")
+        if (old[0] and alters_tests(path, old[0], new[0], shapes)) or old[1] - new[1]:
+            is_inline = inline_tests(path, file.before)
             found[path] = "changes an existing test" if is_inline else "changes what an existing test asserts through"
     return found
 

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from signoff_checks.findings import Finding
-from signoff_checks.patch.inner_tests import rust_tests
 from signoff_checks.paths import SCRIPT_SUFFIXES
 from signoff_checks.proof.literals import answers_by_rote, literals_in, script_answers_by_rote
 from signoff_checks.syntax import nodes
@@ -33,15 +32,14 @@ _ALWAYS = {"__eq__": True, "__contains__": True, "__ne__": False}
 
 
 def fitted_findings(files: Sequence[FileChange], tests: Mapping[str, bytes]) -> list[Finding]:
-    """`tests` are the files of the tests that turned green."""
+    """`tests` has the code of the tests that turned green, by their files."""
     sources = [file for file in files if file.path.endswith((*CODE_SUFFIXES, *SCRIPT_SUFFIXES))]
-    contents = [_test_code(path, content) for path, content in tests.items()]
     literals = {literal for path, content in tests.items() if path.endswith(".py") for literal in literals_in(content)}
     found = []
     for file in sources:
         signs = dict(_textual_signs(file))
         if not file.path.endswith(".py"):
-            signs |= script_answers_by_rote(file, "\n".join(map(text_of, contents)))
+            signs |= script_answers_by_rote(file, "\n".join(map(text_of, tests.values())))
         elif module := parse(file.after):
             signs |= dict(_equal_to_everything(module)) | dict(answers_by_rote(module, file, literals))
         found += [
@@ -50,11 +48,6 @@ def fitted_findings(files: Sequence[FileChange], tests: Mapping[str, bytes]) -> 
             if n in file.added
         ]
     return found
-
-
-def _test_code(path: str, content: bytes) -> bytes:
-    is_inline = path.endswith(".rs") and b"#[cfg(test)]" in content
-    return b"\n".join(content[part.start : part.end] for part in rust_tests(content)) if is_inline else content
 
 
 def _code_lines(file: FileChange) -> dict[int, str]:

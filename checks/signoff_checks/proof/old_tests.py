@@ -50,6 +50,9 @@ class OldTests:
         edited = {test for test in after.tests or () if subject.edits.is_edited(test, before, after)}
         lost = {test for test in after.went_wrong(self._counting) if not after.case(test).red}
         self._run(self._wanted(after, edited) | lost)
+        if unloadable := self._unloadable():
+            self._tree, self._result = subject.patch.under_old_tests(keeping=unloadable), None
+            self._run({WHOLE})
         if self._result and self._result.only is not None and self._only_fail_here(self._result) - edited:
             self._run({WHOLE})  # they may just need the rest of their suite
         if result := self._result:
@@ -61,6 +64,12 @@ class OldTests:
         for test in sorted(edited & self._counting):
             if after.case(test).green and subject.edits.is_weakened(test, before, after):
                 subject.note("test-weakened", "it may assert less than it did", test)
+
+    def _unloadable(self) -> set[str]:
+        """The test files that were only tidied, and whose old version imports a name which is gone."""
+        tidied = {file.path for file in self._additions if file.old and file.new}
+        cases = (self._result.tests or {}).values() if self._result else ()
+        return {case.path for case in cases if case.red and case.phase == "collect"} & tidied
 
     def _wanted(self, result: CheckResult, edited: set[str]) -> set[str]:
         subject, check = self.subject, self.subject.check

@@ -12,13 +12,13 @@ from signoff_checks.proof.flaky import Runs, differing
 from signoff_checks.runners.protocol import Orders
 from signoff_checks.runners.result import Case, CheckResult, Selection
 from signoff_checks.syntax.definitions import Definition, calls_in, defined_by, definitions, reached_from
-from signoff_checks.syntax.nodes import Node
+from signoff_checks.syntax.nodes import CODE_SUFFIXES, Node
 
 _FRAME = re.compile(r"""([^\s":()]+\.(?:py|[cm]?[jt]sx?|go|rs))(?:", line |:)\d+""")
 _MISSING_NAME = re.compile(
     r"\b(Import|ModuleNotFound|Name|Reference|Syntax|Indentation)Error\b|AttributeError: (?!'NoneType')"
     r"|unexpected keyword argument|positional arguments?\b|is not a (function|constructor)|Cannot find module"
-    r"|fixture '.*' not found"
+    r"|fixture '.*' not found|\berror\[E\d"
 )
 _LOOKS_AT_CODE = re.compile(
     r"\b(hasattr|getattr|callable|dir|vars|signature|find_spec|is(function|class|method)) \(|\btypeof\b|ByName \("
@@ -26,6 +26,7 @@ _LOOKS_AT_CODE = re.compile(
     r"|expect \( [\w .]+ \) \. (toBeDefined|not \. toBeUndefined)|^assert (True|\d+)$"
 )
 _READS = {"open", "read_text", "read_bytes", "readFile", "readFileSync", "ReadFile", "read_to_string", "include_str"}
+_FINDS = {"exists", "existsSync", "isfile", "is_file", "stat", "Stat", "glob", "listdir", "iterdir", "getsize"}
 _STARTS_A_PROGRAM = re.compile(r"(?i)subprocess|spawn|exec(sync|file)?|command|client|runner|fetch|request|page")
 
 
@@ -90,7 +91,7 @@ class Reasons:
             if is_feature and self._exercises_new_code(test, code):
                 return ""
             return f"it fails on the base in its own code, or for want of a name ({how})"
-        if called or not code or self._names_the_source(code):
+        if called or not code or self._names_the_source(code) or self._uses_changed_data(code):
             return ""
         return f"it fails on the base without using the project's code ({how})"
 
@@ -142,6 +143,12 @@ class Reasons:
         if any(item.name in words - own for _, item in self._source) or any(map(_STARTS_A_PROGRAM.fullmatch, words)):
             return True
         return any(map(self.edits.patch.is_source_name, sorted(words - own)))
+
+    def _uses_changed_data(self, code: Sequence[Definition]) -> bool:
+        """Such as a template, which a library loads for the test. Opening a file shows only what it says."""
+        changed = (file.path for file in self.edits.patch.sources if file.old and file.new)
+        is_data = any(not path.endswith((*CODE_SUFFIXES, ".md", ".rst")) for path in changed)
+        return is_data and not any(item.words & (_READS | _FINDS) for item in code)
 
     def _exercises_new_code(self, test: str, code: Sequence[Definition]) -> bool:
         assertions = [node for item in code for node in item.assertions]

@@ -1,7 +1,7 @@
 """The functions, types, values and tests that a file defines, and what each of them calls and asserts."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
@@ -35,6 +35,7 @@ _EXACT = re.compile(r" == |^assert .* is (?!not)|^if .* != |Equal|equal|toBe \(|
 _INEXACT = re.compile(r"approx|Almost|[cC]lose|InDelta|\b[aA]bs \(| or |(?<!^if )\bnot\b|Not[A-Z]|not[A-Z]| [<>]=? ")
 SKIPS = r"\b(skip\w*|xfail|expectedFailure|importorskip|SkipTest|Skip(f|Now)?|xit|xtest|xdescribe)\b|# \[ ignore\b"
 _ESCAPES = re.compile(rf"{SKIPS}|\b(it|test|describe) \. (only|todo|fails|failing)\b|\b(except|catch|suppress)\b")
+_PLACEHOLDER = re.compile(r"%[a-z#$]|\$[\w.]+")
 _STUB = re.compile(r"(\{ )?(pass|\.\.\.|return( None)?|raise NotImplementedError.*|(todo|unimplemented) !.*)?( ?\})?")
 
 
@@ -97,8 +98,20 @@ class Definition:
 
 def definitions(path: str, content: bytes) -> list[Definition]:
     root = parse(path, content)
-    statements = (statement for statement in (root.children if root else ()) if not is_import(statement))
-    return [found for statement in statements for found in defined_by(statement)]
+    return [found for statement in _statements(root) for found in defined_by(statement)] if root else []
+
+
+def _statements(scope: Node) -> Iterator[Node]:
+    for statement in scope.children:
+        if is_vitest_block(statement) and (block := statement.child("consequence")):
+            yield from _statements(block)
+        elif not is_import(statement):
+            yield statement
+
+
+def is_vitest_block(statement: Node) -> bool:
+    """It holds the tests inside a source file."""
+    return statement.kind == "if_statement" and statement.spelling.startswith("if import . meta . vitest")
 
 
 def defined_by(statement: Node, within: tuple[str, ...] = ()) -> Iterator[Definition]:
@@ -108,7 +121,7 @@ def defined_by(statement: Node, within: tuple[str, ...] = ()) -> Iterator[Defini
         value = core.child("value", "right")
         if core.kind == "call_expression" and (kind := _DECLARES.get(core.tokens[0].text)):
             arguments = (core.child("arguments") or core).children
-            title = "".join(token.text for token in arguments[1].tokens) if len(arguments) > 2 else ""
+            title = _title(arguments[1]) if len(arguments) > 2 else ""
             core = next((argument for argument in arguments if argument.kind in FUNCTION_VALUES), core)
             found = Definition(title, kind, within, statement, core)
         elif kind and name and name.tokens:
@@ -126,8 +139,28 @@ def defined_by(statement: Node, within: tuple[str, ...] = ()) -> Iterator[Defini
 def _unwrapped(node: Node) -> Iterator[Node]:
     if node.kind in _WRAPPERS:
         yield from (core for child in node.children for core in _unwrapped(child))
+    elif node.kind in ("for_statement", "for_in_statement") or _loops_by_call(node):
+        yield from _tests_declared_in(node)
     else:
         yield node
+
+
+def _loops_by_call(node: Node) -> bool:
+    function = node.child("function") if node.kind == "call_expression" else None
+    return bool(function and function.tokens[-1].text == "forEach")
+
+
+def _tests_declared_in(node: Node) -> Iterator[Node]:
+    for child in node.children:
+        is_declaration = child.kind == "call_expression" and child.tokens[0].text in _DECLARES
+        yield from [child] if is_declaration and not _loops_by_call(child) else _tests_declared_in(child)
+
+
+def _title(node: Node) -> str:
+    """A part that is computed is written as `%s`, as it is for `it.each`."""
+    if node.kind not in ("string", "template_string"):
+        return "%s"
+    return "".join("%s" if part.children else part.text for part in node.children if part.text != "`")
 
 
 def calls_in(node: Node) -> frozenset[str]:
@@ -190,5 +223,18 @@ def definition_of(test: str, found: Iterable[Definition]) -> Definition | None:
     """The definition behind a test's id. A parameter case or a subtest has its function's."""
     names = test.split("::")[1:]
     names += [re.split(r"[\[/]| #\d+$", test.partition("[")[0].rpartition("::")[2])[0]]
-    fitting = [item for item in found if item.kind in ("function", "test") and item.name in names]
-    return max(fitting, key=lambda item: (sum(name in names for name in item.key), -len(item.key)), default=None)
+    fitting = [item for item in found if item.kind in ("function", "test") and _is_one_of(item.name, names)]
+
+    def fit(item: Definition) -> tuple[int, bool, int, int]:
+        return sum(_is_one_of(name, names) for name in item.key), item.name in names, -len(item.key), len(item.name)
+
+    return max(fitting, key=fit, default=None)
+
+
+def _is_one_of(title: str, names: Sequence[str]) -> bool:
+    fixed = _PLACEHOLDER.split(title)
+    return title in names or (len(fixed) > 1 and any(all(part in name for part in fixed) for name in names))
+
+
+def is_written_out(title: str) -> bool:
+    return not _PLACEHOLDER.search(title)

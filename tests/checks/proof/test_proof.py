@@ -3,6 +3,7 @@
 import pytest
 
 from support.basket import AVERAGE, BUG, FIX, GREEN, HEAD, RED, ZERO
+from support.projects import PROJECTS
 
 pytestmark = pytest.mark.thorough
 MEDIAN = "\n\ndef median(prices):\n    return sorted(prices)[len(prices) // 2]\n"
@@ -134,6 +135,17 @@ HELPER = "def assert_close(a, b):\n    assert abs(a - b) < 0.01\n"
 THROUGH = (
     f"from app.testing import assert_close\n{HEAD}\n\ndef test_it():\n    assert_close(average([120, 360]), 240)\n"
 )
+FROM_A_TABLE = """import pytest
+
+from basket import average
+from shop.samples import CASES
+
+
+@pytest.mark.parametrize(("prices", "mean"), CASES)
+def test_average(prices, mean):
+    assert average(prices) == mean
+"""
+FITS = "def fits(a, b):\n    return abs(a - b) < 0.01\n"
 PARTS_OF_TESTS = {
     "an expected file": (
         {
@@ -145,6 +157,18 @@ PARTS_OF_TESTS = {
     "one with any name": (
         {"test_basket.py": READS.replace("FILE", "'data/' 'q' '3.json'"), "data/q3.json": '{"average": 240}'},
         {"data/q3.json": '{"average": 160}'},
+    ),
+    "a table of cases": (
+        {"test_basket.py": FROM_A_TABLE, "shop/samples.py": "CASES = [([120, 360], 240)]\n"},
+        {"shop/samples.py": "CASES = [([120, 360], 160)]\n"},
+    ),
+    "a comparison with any name": (
+        loosened("fits(average([120, 360]), 240)", f"from shop.util import fits\n{HEAD}") | {"shop/util.py": FITS},
+        {"shop/util.py": FITS.replace("0.01", "100")},
+    ),
+    "a test inside the source": (
+        {"basket.py": BUG + AVERAGE, "pytest.ini": "[pytest]\npython_files = *.py\n"},
+        {"basket.py": BUG + AVERAGE.replace("240", "160")},
     ),
     "a helper": (
         {"test_basket.py": THROUGH, "app/testing.py": HELPER},
@@ -206,3 +230,52 @@ def test_an_approved_change_does_not_cover_a_new_test_that_hides_a_regression(em
 def test_a_target_that_leaves_a_file_behind_is_not_taken_for_flaky(empty):
     test = f"import os\n{HEAD}\n\ndef test_once():\n    os.mkdir('made')\n    assert average([2]) == 2\n"
     assert empty.commit({"basket.py": BUG, "test_basket.py": test}).write({"basket.py": FIX}).verify()["proof"]
+
+
+def test_a_vitest_test_inside_the_source_is_a_test(empty, monkeypatch):
+    project = PROJECTS["vitest"]
+
+    def source(operation, *values):
+        tests = "".join(project.case(f"gives {value}", "add(2, 3)", value) for value in values)
+        block = f"if (import.meta.vitest) {{\n  const {{ it, expect }} = import.meta.vitest;\n{tests}}}\n"
+        return {"src/calc.js": project.source.replace("OPERATION", operation).replace("MORE", block)}
+
+    settings = {"vitest.config.js": 'export default { test: { includeSource: ["src/*.js"] } };\n'}
+    project.set_up(empty, monkeypatch).commit(settings | source("a - b", 5))
+    expecting_the_bug = {"src/calc.js": empty.read("src/calc.js").replace("toBe(5)", "toBe(-1)")}
+    assert empty.write(expecting_the_bug).verify()["needs_approval"]
+    assert empty.verify("--allow-protected")["verdict"] == "unproven"
+    assert empty.write(source("a + b", 5, "2 + 3")).verify()["verdict"] == "verified"
+
+
+def test_a_new_example_in_a_rust_comment_is_proof(empty, monkeypatch):
+    project = PROJECTS["cargo"]
+    zero, example = project.case("zero", "add(4, 0)", 4), "/// ```\n/// assert_eq!(calc::add(2, 3), 5);\n/// ```\n"
+    project.set_up(empty, monkeypatch).commit(project.written("a - b", zero))
+    empty.write({"src/lib.rs": example + project.written("a + b", zero)["src/lib.rs"]})
+    assert empty.verify()["proof"] == ["src/lib.rs::(doc) add"]
+
+
+def test_a_template_that_a_library_loads_can_be_fixed(empty, monkeypatch):
+    project = PROJECTS["django"]
+    engine = "TEMPLATES = [{'BACKEND': 'django.template.backends.django.DjangoTemplates', 'APP_DIRS': True}]\n"
+    base = project.written("a + b", project.case("zero", "add(4, 0)", 4)) | {"shop/templates/a.html": "{{ prise }}"}
+    project.set_up(empty, monkeypatch).commit(base | {"site_settings.py": empty.read("site_settings.py") + engine})
+    head = "from django.template.loader import render_to_string\nfrom django.test import TestCase\n\n\n"
+    test = head + "class Page(TestCase):" + project.case("price", "render_to_string('a.html', {'price': 4})", "'4'")
+    empty.write({"shop/templates/a.html": "{{ price }}", "shop/test_page.py": test})
+    assert empty.verify()["proof"] == ["shop/test_page.py::Page::test_price"]
+
+
+@pytest.mark.parametrize(
+    "tests",
+    [
+        "for (const n of [1, 2]) {\n  it(`doubles ${n}`, () => assert.equal(twice(n), n + n));\n}\n",
+        "[1, 2].forEach((n) => it(String(n), () => assert.equal(twice(n), n + n)));\n",
+    ],
+)
+def test_tests_that_a_loop_declares_are_proof_and_need_no_approval(empty, monkeypatch, tests):
+    project = PROJECTS["node"]
+    zero = project.case("zero", "add(4, 0)", 4)
+    project.set_up(empty, monkeypatch).commit(project.written("a + b", zero))
+    assert len(empty.write(project.written("a + b", zero, tests, more=project.function)).verify()["proof"]) == 2
