@@ -60,9 +60,9 @@ SUITES = {
     "go": Suite(
         "slow_NAME_test.go",
         'package calc\n\nimport "testing"\n',
-        "\nfunc Test_NAME(t *testing.T) {\n\tfor n, x := 0, 1; n < 8_000_000; n++ {\n"
+        "\nfunc Test_NAME(t *testing.T) {\n\tfor n, x := 0, 1; n < 5_000_000; n++ {\n"
         '\t\tif x = add(x*31%1009, 0); x == 0 {\n\t\t\tt.Fatal("zero")\n\t\t}\n\t}\n}\n',
-        ("go", "test", "./..."),
+        ("go", "test", "-count=1", "./..."),
         1.3,
     ),
     "cargo": Suite(

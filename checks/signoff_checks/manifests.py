@@ -1,4 +1,7 @@
-"""The packages that a manifest or a lock file asks for."""
+"""The packages that a manifest or a lock file asks for.
+
+Its libraries are imported where they are used: they are slow to load, and most patches change no manifest.
+"""
 
 import json
 import re
@@ -7,10 +10,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
-
-from packaging.requirements import InvalidRequirement, Requirement
-from packaging.specifiers import SpecifierSet
-from semantic_version import NpmSpec, Version  # type: ignore[import-untyped]
 
 from signoff_checks.paths import is_manifest
 from signoff_checks.trees.change import FileChange, text_of
@@ -30,6 +29,9 @@ class Wanted:
 
     def admits(self, version: str) -> bool:
         """Also true if it names a source, and no versions."""
+        from packaging.specifiers import SpecifierSet
+        from semantic_version import NpmSpec, Version  # type: ignore[import-untyped]
+
         with suppress(ValueError):
             return SpecifierSet(self.versions).contains(version, prereleases=True)
         with suppress(ValueError):  # npm's and Poetry's
@@ -63,6 +65,8 @@ def wanted_by(path: str, content: bytes) -> list[Wanted]:
 
 
 def _listed(lines: list[Any], is_optional: bool) -> Iterator[Wanted]:
+    from packaging.requirements import InvalidRequirement, Requirement
+
     for line in lines:
         with suppress(InvalidRequirement):
             wanted = Requirement(re.sub(r"(^|\s)(#|--hash|\\$).*", "", str(line)).strip())

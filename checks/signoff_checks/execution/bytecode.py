@@ -10,7 +10,7 @@ from pathlib import Path
 from signoff_checks.execution.executor import Box
 from signoff_checks.home import digest, repository_home, write_atomically
 
-_SOURCE_TIME = slice(8, 12)  # in a .pyc header
+_FLAGS, _SOURCE_TIME = slice(4, 8), slice(8, 12)  # in a .pyc header
 
 
 def _folder(box: Box) -> Path:
@@ -35,7 +35,8 @@ def restore_bytecode(box: Box, tree: str) -> None:
         target = box.layout.folder / place
         if source in entries and entries[source].blob == blob and not {place, str(Path(place).parent)} & entries.keys():
             content = bytearray((_folder(box) / digest(source, blob, place)).read_bytes())
-            written = int((box.layout.folder / source).stat().st_mtime)
-            content[_SOURCE_TIME] = (written % 2**32).to_bytes(4, "little")
+            if not any(content[_FLAGS]):  # or else it knows its source by a hash, as pytest's own do from 9.2 on
+                written = int((box.layout.folder / source).stat().st_mtime)
+                content[_SOURCE_TIME] = (written % 2**32).to_bytes(4, "little")
             target.parent.mkdir(exist_ok=True)
             target.write_bytes(content)

@@ -23,6 +23,18 @@ def helpers(path: str, own: Sequence[Definition], users: Sequence[Definition], i
     return {item.name for item in reached_from(judges, top)}
 
 
+def could_judge(path: str, item: Definition) -> bool:
+    """A first look, which spares reading the tests of ordinary functions."""
+    if item.kind != "function":
+        return item.kind == "value" or item.can_fail
+    says_so = _says_so(path, item)
+    return _compares(item, says_so=says_so) if item.returns_a_value else item.can_fail or says_so
+
+
+def _says_so(path: str, item: Definition) -> bool:
+    return bool(_HELPERS.search(f"{path.rpartition('/')[2]} {item.name}"))
+
+
 def _judges(path: str, item: Definition, test: Definition, is_source: IsSource) -> bool:
     if item.name not in test.words or item.name.startswith("__"):
         return False
@@ -30,7 +42,7 @@ def _judges(path: str, item: Definition, test: Definition, is_source: IsSource) 
         return item.can_fail and _is_a_test_class_built_on(item.name, test)
     if test.kind not in ("function", "test"):
         return False
-    says_so = bool(_HELPERS.search(f"{path.rpartition('/')[2]} {item.name}"))
+    says_so = _says_so(path, item)
     if item.kind == "function" and not item.returns_a_value:
         return _asserts(item, test, says_so=says_so) and not _only_on_literals(item.name, test)
     if item.kind == "function":

@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 
 from signoff_checks.contract.schema import Contract
 from signoff_checks.patch.expected_files import is_expected_file
-from signoff_checks.patch.helpers import helpers
+from signoff_checks.patch.helpers import could_judge, helpers
 from signoff_checks.patch.inline_tests import Part, inline_tests, is_inside, named_parts, with_parts_of
 from signoff_checks.patch.scripts import changes_what_is_demanded
 from signoff_checks.paths import NOT_THE_PRODUCT, SETTINGS, TEST_FOLDERS, is_manifest, literal, matches
@@ -167,6 +167,7 @@ class Patch:
         touched = {item.name for item in own if item.node.shape in changed}
         for _ in range(2):  # a helper may judge by a changed constant, through another helper
             touched |= {item.name for item in own if item.words & touched}
+        touched &= {item.name for item in own if could_judge(file.path, item)}
         if not touched or len(touched) > _MOST_HELPERS:
             return set()
         pattern = rf"\b({'|'.join(filter(str.isidentifier, touched))})\b"

@@ -32,4 +32,5 @@ def main() -> int:
         return 2 if isinstance(error, UsageError) or arguments.verb == "verify" else 1
     except KeyboardInterrupt:
         return 130
+    gc.freeze()  # or Python would search everything for garbage on its way out
     return code

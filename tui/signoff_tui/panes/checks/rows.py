@@ -7,7 +7,7 @@ from textual.content import Content
 
 from signoff_agent.journal.attempt import CheckRun
 from signoff_checks.findings import LAYERS, CheckSummary, Finding
-from signoff_tui.narration import EXCUSED, MARKS
+from signoff_tui.marks import EXCUSED, MARKS
 from signoff_tui.panes.checks.progress import Advance, progress_of
 from signoff_tui.panes.view import VERDICTS, Source, View
 from signoff_tui.text import one_line
