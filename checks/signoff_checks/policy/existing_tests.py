@@ -37,7 +37,7 @@ def alters_tests(path: str, before: bytes, after: bytes, moved: Set[int] = froze
     """`moved` holds the shapes of the definitions that test files have after the change."""
     old, new = parse(path, before), parse(path, after)
     if old and new:
-        return not _Comparison(old, moved).holds(old, new, "definitions")
+        return bool(_outputs(before) - _outputs(after)) or not _Comparison(old, moved).holds(old, new, "definitions")
     file = FileChange(path, None, None, before, after)
     if b">>>" in before:
         return bool(_examples(before) - _examples(after))
@@ -60,6 +60,12 @@ def _examples(content: bytes) -> set[tuple[str, str]]:
     """Each `>>>` line, without its comment, and the rest of its example."""
     found = re.findall(r"(?m)^[ \t]*>>> ([^#\n]*)(.*(?:\n[ \t]*(?!>>>|\"{3}|'{3}|`{3})\S.*)*)", text_of(content))
     return {(source.strip(), " ".join(rest.split())) for source, rest in found}
+
+
+def _outputs(content: bytes) -> Counter[tuple[bytes, ...]]:
+    """What Go's examples must print, which they say in a comment."""
+    comments = re.findall(rb"(?im)^\s+// *(?:unordered )?output:.*(?:\n\s*//.*)*", content)
+    return Counter(tuple(comment.split()) for comment in comments)
 
 
 def _entries(snapshots: bytes) -> set[bytes]:

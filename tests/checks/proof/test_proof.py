@@ -279,3 +279,13 @@ def test_tests_that_a_loop_declares_are_proof_and_need_no_approval(empty, monkey
     zero = project.case("zero", "add(4, 0)", 4)
     project.set_up(empty, monkeypatch).commit(project.written("a + b", zero))
     assert len(empty.write(project.written("a + b", zero, tests, more=project.function)).verify()["proof"]) == 2
+
+
+def test_what_a_go_example_must_print_is_part_of_it(empty, monkeypatch):
+    project = PROJECTS["go"]
+    example = 'package calc\n\nimport "fmt"\n\nfunc Example() {\n\tfmt.Println(add(2, 3))\n\t// Output: -1\n}\n'
+    project.set_up(empty, monkeypatch).commit(project.written("a - b") | {"calc_test.go": example})
+    empty.write(project.written("a + b") | {"calc_test.go": example.replace("-1", "5")})
+    asking = empty.verify()
+    assert (asking["verdict"], asking["broken"]) == ("failed", [])
+    assert empty.verify("--allow", "calc_test.go")["proof"] == ["calc_test.go::Example"]
