@@ -106,8 +106,12 @@ def test_a_missing_git_url_is_named(repair):
 @services
 @pytest.mark.parametrize(
     ("patch", "code", "verdict"),
-    [({"calc.py": FIXED}, 0, "verified: "), ({"test_calc.py": TESTS.replace("== 5", "== -1")}, 1, "failed: ")],
-    ids=["a fix", "a weakened test"],
+    [
+        ({"calc.py": FIXED}, 0, "verified: "),
+        ({"calc.py": FIXED.replace("+", "*")}, 1, "failed: "),
+        ({"test_calc.py": TESTS.replace("== 5", "== -1")}, 0, "  ! test_calc.py: protected (changes an existing test)"),
+    ],
+    ids=["a fix", "a wrong fix", "a weakened test"],
 )
 def test_verify_alone_judges_a_pull_request(repo, tmp_path, service, sandbox, patch, code, verdict):
     base = repo.git("rev-parse", "HEAD").strip()

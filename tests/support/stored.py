@@ -44,13 +44,14 @@ def unpack_home(folder):
         archive.extractall(folder, filter="tar")
     (folder / "home").rename(home())
     moves = {f"{_MADE_IN}/python/bin/python": os.environ["SIGNOFF_PYTHON"], f"{_MADE_IN}/home": str(home())}
-    for root in (git.parent for git in folder.glob("work/**/.git")):
-        old = repository_home(Path(_MADE_IN, root.relative_to(folder)))
-        if old.exists():
-            moves[old.name] = old.rename(repository_home(root)).name
+    moves[_MADE_IN] = str(folder)
     for journal in home().glob("runs/*/journal.sqlite"):
         with closing(sqlite3.connect(journal)) as db, db:
             bodies = str(db.execute("SELECT body FROM events").fetchall())
-            addresses = dict.fromkeys(re.findall(r"http://127.0.0.1:\d+/v1", bodies), os.environ["OPENAI_BASE_URL"])
-            for old, new in (moves | {_MADE_IN: str(folder)} | addresses).items():
+            moves |= dict.fromkeys(re.findall(r"http://127.0.0.1:\d+/v1", bodies), os.environ["OPENAI_BASE_URL"])
+            for root in re.findall(r'"repository": "(.*?)"', bodies):
+                moved = root.replace(f"{_MADE_IN}/home", str(home())).replace(_MADE_IN, str(folder))
+                if (old := repository_home(Path(root))).exists():
+                    moves[old.name] = old.rename(repository_home(Path(moved))).name
+            for old, new in moves.items():
                 db.execute("UPDATE events SET body = replace(body, ?, ?)", [old, new])

@@ -59,7 +59,8 @@ def _nothing_to_offer(workbench: Workbench, judgement: Judgement) -> str:
     if not attempt.by_model:
         emptied = f"Nothing is left to apply: the patch was {attempt.claim}, and is now empty."
         return emptied if state.base == state.tree else ""
-    if doubt := next((finding for finding in judgement.findings if finding.code == "no-change"), None):
+    doubt = next((finding for finding in judgement.findings if finding.code == "no-change"), None)
+    if doubt and judgement.verdict == "unproven":
         return f"The model says that no change is needed, which is unproven. {doubt}."
     if state.base == state.tree:
         return "Could not reproduce: no check fails and nothing was changed, so nothing shows that the task is done."

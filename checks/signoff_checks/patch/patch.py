@@ -20,6 +20,7 @@ Readers = Callable[[], Mapping[str, Collection[str]]]
 """For each file that the base's tests opened, the files whose code opened it. Finding out may run them."""
 
 _HOLDS_TESTS = r"^\s*((async )?def test|class Test|assert\b)|\b(pytest|unittest|TestCase)\b|>>> "
+_DEFINES = r"def|class|function|func|fn|struct|enum|type|const|static|exports\."
 _MOST_HELPERS = 50
 
 
@@ -112,11 +113,11 @@ class Patch:
 
     @cached_property
     def is_source_name(self) -> Callable[[str], bool]:
-        """Whether the project's source defines a function or a type of that name."""
+        """Whether the project's source defines a function, a type or a constant of that name."""
 
         @cache
         def is_defined(name: str) -> bool:
-            pattern = rf"\b(def|class|function|func|fn|struct|enum|type|const|exports\.) *(\([^)]*\) *)?{name}\b"
+            pattern = rf"\b({_DEFINES}) *(\([^)]*\) *)?{name}\b|^{name} *(:[^=]*)?="
             paths = self.store.holding(self.change.after, pattern) if name.isidentifier() else []
             return any(path.endswith(CODE_SUFFIXES) and not self.by_name.is_test(path) for path in paths)
 

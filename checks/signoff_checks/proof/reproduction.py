@@ -130,7 +130,8 @@ class Reasons:
         added = {item.name for _, item in self._source if item.kind != "value"} - old
         made = [item for node in test.core.walk() for item in defined_by(node) if item.node.start > test.core.start]
         uses = calls_in(assertion).union(*(_uses(item) for item in made if item.name in assertion.words))
-        return bool(added & {token.text for token in assertion.tokens}) or not any(map(patch.is_source_name, uses))
+        names_an_addition = bool(added & {token.text for token in assertion.tokens})
+        return names_an_addition or not any(map(patch.is_source_name, uses - _READS - {"read"}))
 
     @cached_property
     def _source(self) -> list[tuple[str, Definition]]:

@@ -9,11 +9,10 @@ from signoff_checks.runners.table import RUNNERS
 from support.projects import PROJECTS
 from support.server import call, done, edit
 
-QUICK = ("unittest",)
-RUNNER_NAMES = [pytest.param(name, marks=[] if name in QUICK else [pytest.mark.thorough]) for name in PROJECTS]
+pytestmark = pytest.mark.thorough
 
 
-@pytest.fixture(params=RUNNER_NAMES)
+@pytest.fixture(params=PROJECTS)
 def it(request, empty, monkeypatch):
     project = PROJECTS[request.param]
     return SimpleNamespace(
