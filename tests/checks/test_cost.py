@@ -3,9 +3,13 @@
 import os
 import signal
 
+import pytest
+
 from support.basket import FIX, GREEN, RED
 from support.repo import finish
 from support.server import done, fix
+
+pytestmark = pytest.mark.thorough
 
 
 def pytest_logs(tmp_path):

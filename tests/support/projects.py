@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from signoff_checks.home import repository_home
 from support.repo import lend, make_venv
 
 NODE_MODULES = Path(sys.prefix) / "tools/javascript/node_modules"  # .ci/run installs these
@@ -62,6 +63,10 @@ class Project:
                 monkeypatch.delenv("SIGNOFF_PYTHON", raising=False)
             else:
                 require(shutil.which(need), need)
+        if "go" in self.needs:  # all tests share one build cache, or each would compile Go's own library
+            (shared := repo.root.parents[2] / "go-builds").mkdir(exist_ok=True)
+            repository_home(repo.root).mkdir(parents=True)
+            (repository_home(repo.root) / "builds").symlink_to(shared)
         return repo.write({".gitignore": ".venv/\nnode_modules/\ntarget/\nCargo.lock\n", **self.files})
 
 
