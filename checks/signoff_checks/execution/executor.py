@@ -26,7 +26,9 @@ from signoff_checks.execution.process import SHORTEST_SECRET, Cancel, Exit, Mask
 from signoff_checks.execution.toolchains import VARIABLES, go_folders, toolchains
 from signoff_checks.execution.turns import turn_at
 from signoff_checks.home import digest, repository_home
+from signoff_checks.limits import UNTRACKED_BYTES
 from signoff_checks.paths import is_secret
+from signoff_checks.trees.capture import capture_folder
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.layout import Layout, laid_out, remove
 from signoff_checks.trees.store import Store
@@ -99,6 +101,17 @@ class Executor:
             with self.open(tree, pool) as box:
                 box.layout.build.mkdir(exist_ok=True)
                 yield replace(box, is_base=is_base)
+
+    def capture(self, layout: Layout, tree: str) -> str:
+        """A snapshot of what commands have made of `tree`, without the files that git ignores."""
+        furnished = tuple(f"{path}/" for path in (*self.environment.copied, *self.environment.shared))
+        created = [
+            path
+            for path in layout.created()
+            if not f"{path}/".startswith(furnished) and (layout.folder / path).lstat().st_size <= UNTRACKED_BYTES
+        ]
+        kept = set(created) - self.checkout.ignores(created)  # the user's own ignore rules count too
+        return capture_folder(self.store, layout.folder, [*self.store.entries(tree), *kept])
 
 
 def _is_a_place(value: str) -> bool:
