@@ -17,7 +17,7 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))  # the tests' termi
 from camera import Camera, camera_on
 
 from signoff_agent.demo.stories import STORIES
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_tui.inbox.launching import start_demo
 from signoff_tui.screens.inbox import InboxScreen
 from signoff_tui.screens.opening import run_screen

@@ -11,7 +11,7 @@ import msgspec
 import platformdirs
 
 from signoff_agent.journal.events import Limits
-from signoff_agent.models.profile import Profile
+from signoff_agent.journal.profile import Agent, Profile
 from signoff_checks.errors import UsageError
 from signoff_checks.home import home
 from signoff_checks.limits import SETTINGS
@@ -30,6 +30,7 @@ class Config:
     webhook: str = ""
     limits: dict[str, float] = field(default_factory=dict)
     profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
+    agents: dict[str, dict[str, Any]] = field(default_factory=dict)
     people: dict[str, str] = field(default_factory=dict)
     """Login names with their roles."""
     permissions: dict[str, dict[str, list[str]]] = field(default_factory=dict)
@@ -57,7 +58,9 @@ def load_config(file: Path | None = None) -> Config:
     _refuse_unknown(file, data, _names(Config))
     _refuse_unknown(file, config.limits, _names(Limits))
     for profile in config.profiles.values():
-        _refuse_unknown(file, profile, [*_names(Profile), "api_key"])
+        _refuse_unknown(file, profile, [*(name for name in _names(Profile) if name != "agent"), "api_key"])
+    for agent in config.agents.values():
+        _refuse_unknown(file, agent, _names(Agent))
     return config
 
 

@@ -1,9 +1,10 @@
-"""The user's own choices of models and limits: flags, then the environment, then their config file."""
+"""The user's own choices of models, agent and limits: flags, then the environment, then their config file."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -11,13 +12,12 @@ import msgspec
 
 from signoff_agent.config import Config, config_file, load_config
 from signoff_agent.journal.events import Limits
+from signoff_agent.journal.profile import Agent, Models, Profile, api_root
+from signoff_agent.keys import require_key
 from signoff_agent.models.prices import has_price
-from signoff_agent.models.profile import Models, Profile, api_root
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
-
-_HOSTED = ("openai.com", "openrouter.ai", "anthropic.com", "googleapis.com", "azure.com")
-_OTHER_ROLES = ("strong", "fallback", "screening", "review")
+from signoff_checks.words import suggestion
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,8 @@ class ModelFlags:
     context_tokens: int | None = None
     screening_model: str | None = None
     review_model: str | None = None
+    agent: str | None = None
+    agent_command: str | None = None
 
 
 def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
@@ -43,14 +45,48 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
             _refuse_near_miss(name, config)
         return _profile(name, config, beside) if name else kept
 
+    def at_server(profile: Profile) -> Profile:
+        """These flags describe the first model's server. Another profile has its own address, and its own key."""
+        given: dict[str, Any] = {key: getattr(flags, key) for key in ("base_url", "protocol", "context_tokens")}
+        return replace(profile, **{key: value for key, value in given.items() if value})
+
+    def others(roles: Sequence[str], beside: Profile) -> dict[str, Profile | None]:
+        found = {role: chosen(f"{role}_model", beside, getattr(previous, role, None)) for role in roles}
+        return {role: profile and _checked(profile) for role, profile in found.items()}
+
     kept = previous.first if previous else None
+    if agent := _agent(flags, config, kept):
+        return Models(agent, **others(("screening", "review"), at_server(_profile("", config, None))))
+    kept = None if kept and kept.agent else kept
     if not (first := chosen("model", kept, kept)):
-        raise UsageError("No model is set. Give --model NAME or set SIGNOFF_MODEL; `signoff demo` needs neither.")
-    # These describe the first model's server. Another profile has its own address, and its own key for that.
-    given: dict[str, Any] = {key: getattr(flags, key) for key in ("base_url", "protocol", "context_tokens")}
-    first = _checked(replace(first, **{key: value for key, value in given.items() if value}))
-    others = {role: chosen(f"{role}_model", first, getattr(previous, role, None)) for role in _OTHER_ROLES}
-    return Models(first, **{role: profile and _checked(profile) for role, profile in others.items()})
+        raise UsageError(
+            "No model is set. Give --model NAME or set SIGNOFF_MODEL, or give --agent-command CMD. "
+            "`signoff demo` needs none of them."
+        )
+    first = _checked(at_server(first))
+    return Models(first, **others(("strong", "fallback", "screening", "review"), first))
+
+
+def _agent(flags: ModelFlags, config: Config, kept: Profile | None) -> Profile | None:
+    """The outside agent that is to do the work, if one is."""
+    given = [name for name in ("agent", "agent_command") if getattr(flags, name) is not None]
+    models = [name for name in ("model", "strong_model", "fallback_model") if getattr(flags, name)]
+    if not given:
+        return kept if kept and kept.agent and not models else None
+    if len(clashing := [f"--{name.replace('_', '-')}" for name in (*given, *models)]) > 1:
+        raise UsageError(f"{clashing[0]} and {clashing[1]} each say who does the work. Give one of them.")
+    name = (flags.agent or "").strip()
+    entry = {"command": flags.agent_command} if flags.agent is None else config.agents.get(name)
+    if entry is None:
+        remedy = suggestion(name, config.agents) if config.agents else "Add it, with a `command`."
+        raise UsageError(f"{config_file()} has no [agents.{name}]. {remedy}")
+    try:
+        agent = msgspec.convert(entry, Agent)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{config_file()}: agent {name}: {error}.") from None
+    if not (programs := [word for word in agent.command.split() if "=" not in word]):
+        raise UsageError("The agent's command is empty. Write it as you would in a shell.")
+    return Profile(name or Path(programs[0].strip("'\";")).name or "agent", "", agent=agent)
 
 
 def _refuse_near_miss(name: str, config: Config) -> None:
@@ -88,22 +124,6 @@ def _checked(profile: Profile) -> Profile:
         raise UsageError(f"The model's address is not usable: {example}. Correct {place}.")
     require_key(profile)
     return replace(profile, base_url=api_root(profile.base_url))
-
-
-def api_key(profile: Profile) -> str:
-    stored = load_config().profiles.get(profile.name, {}).get("api_key", "") if profile.name else ""
-    return str(stored or os.environ.get(profile.api_key_env, "")).strip()
-
-
-def require_key(profile: Profile) -> None:
-    """Local servers need none."""
-    if not profile.model:  # an import, on a machine that had no model set
-        raise UsageError("This run has no model here yet. Give it one with `signoff resume RUN --model NAME`.")
-    host = urlsplit(profile.base_url).hostname or ""
-    named = profile.api_key_env not in ("", MODEL_KEY)
-    if profile.protocol != "script" and (named or host.endswith(_HOSTED)) and not api_key(profile):
-        remedy = f"Set {profile.api_key_env}" if profile.api_key_env else "Give the profile an api_key_env"
-        raise UsageError(f"No API key for {host}. {remedy}, or point --base-url at a local server.")
 
 
 def user_limits() -> dict[str, float]:

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from signoff_agent.config import load_config
+from signoff_agent.journal.messages import Reply
+from signoff_agent.journal.profile import Profile
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.profile import Profile
-from signoff_agent.models.reply import Reply
 from signoff_checks.errors import UsageError
 
 if TYPE_CHECKING:

@@ -10,27 +10,27 @@ from contextlib import closing
 from typing import IO
 
 from signoff_agent.approval.decide import automatic
+from signoff_agent.handoff.webhook import announce
 from signoff_agent.journal.events import RunStopped
-from signoff_agent.journal.run import Run
 from signoff_agent.launch import assignment
-from signoff_agent.nodes.baseline import baseline
-from signoff_agent.nodes.perform import perform
-from signoff_agent.progress.next import next_node
-from signoff_agent.prompt.redact import without_keys
+from signoff_agent.run_context import RunContext
+from signoff_agent.storage.run import Run
+from signoff_agent.supervisor.baseline import baseline
+from signoff_agent.supervisor.entry import entry
+from signoff_agent.supervisor.stopping import stopping_cleanly
 from signoff_agent.tracing import configure_tracing, flush_traces
-from signoff_agent.workbench import Workbench
 from signoff_checks.errors import SignoffError
 
 
 def work(run: Run, lock: IO[str] | None) -> None:
     while lock:
-        with lock, closing(Workbench(run)) as workbench:
+        with lock, closing(RunContext(run)) as context:
             try:
-                _drive(workbench)
+                _supervise(context)
             except Exception as error:
                 traceback.print_exc()
                 cause = f"Signoff failed ({type(error).__name__}: {error}). See {run.folder / 'worker.log'}."
-                reason = without_keys(str(error) if isinstance(error, SignoffError) else cause, run.state.models)
+                reason = str(error) if isinstance(error, SignoffError) else cause
                 run.record([RunStopped("error", reason)])
                 return
             _call_for_a_person(run)
@@ -41,28 +41,32 @@ def work(run: Run, lock: IO[str] | None) -> None:
 
 def _call_for_a_person(run: Run) -> None:
     """Under the lock, so that a CI job does not end before the message has left."""
-    from signoff_agent.handoff.webhook import announce
-
     try:
         announce(run)
     except Exception:  # no fault of the webhook's may fail a run
         traceback.print_exc()
 
 
-def _drive(workbench: Workbench) -> None:
-    workbench.run.refresh()
-    with ThreadPoolExecutor(1) as pool:  # the first checks run while LangGraph is being imported
-        early = pool.submit(perform, workbench, baseline) if next_node(workbench.state) == "baseline" else None
+def _supervise(context: RunContext) -> None:
+    """The baseline is measured while LangGraph and LangChain load, which takes about as long."""
+
+    def measure_baseline() -> None:
+        with stopping_cleanly(context):
+            context.perform(baseline(context))
+
+    context.run.refresh()
+    with ThreadPoolExecutor(1) as pool:
+        early = pool.submit(measure_baseline) if entry(context.state) == "baseline" else None
         configure_tracing()
-        from signoff_agent.graph import drive
+        from signoff_agent.assembly import supervise
 
-        if early:
+        if early and not context.state.settings.model.agent:
             import signoff_agent.models.openai  # noqa: F401
-
+        if early:
             early.result()
     gc.freeze()  # what is loaded stays, but each model call leaves a request's worth of cycles
     gc.set_threshold(10_000, 2, 2)
-    drive(workbench)
+    supervise(context)
 
 
 def serve(run_id: str, lock: int) -> None:

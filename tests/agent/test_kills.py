@@ -13,7 +13,7 @@ from collections import Counter
 
 import pytest
 
-from signoff_agent.journal.run import Run, run_ids
+from signoff_agent.storage.run import Run, run_ids
 from support.journal import kill_worker, only_run, until
 from support.killing import PHASES, Doomed, Fuse, processes_in
 from support.repo import BUGGY, FIXED, TESTS, Repo, finish
@@ -56,19 +56,19 @@ def play(folder, points, model, monkeypatch, *, to_branch=False):
     for _ in range(len(ANSWERS) + len(points) + 1):
         until(lambda: not run.has_worker())
         run.refresh()
-        assert decided.items() <= run.state.decisions.items(), "a decision was lost"
-        decided = dict(run.state.decisions)
+        assert decided.items() <= run.state.requests.decisions.items(), "a decision was lost"
+        decided = dict(run.state.requests.decisions)
         assert "r4" in decided or files(repo) == BEFORE, "the checkout was touched before acceptance"
         assert run.status() in ("interrupted", "awaiting_approval", "verified_success"), run.state.stop
         if run.state.finished:
             break
         caught_partway += files(repo) not in (BEFORE, AFTER)
-        request = run.state.pending
+        request = run.state.requests.pending
         words = [ANSWERS[request.id], run.id, request.id, "--reason", "decided"] if request else ["resume", run.id]
         words += ["--branch", "fix"] * bool(to_branch and request and request.is_final)
         result = finish(Doomed(fuse, [*words, "--json"], repo.root))
         run.refresh()
-        assert not request or request.id in run.state.decisions or result.code == -signal.SIGKILL, result.err
+        assert not request or request.id in run.state.requests.decisions or result.code == -signal.SIGKILL, result.err
 
     state = run.state
     assert run.status() == "verified_success"
@@ -77,9 +77,13 @@ def play(folder, points, model, monkeypatch, *, to_branch=False):
         assert repo.git("rev-list", "--count", "main..fix") == "1\n"
         assert {path: repo.git("show", f"fix:{path}") for path in AFTER} == AFTER
     assert gits_own.items() <= repo.everything().items()
-    assert {request: decision.answer for request, decision in state.decisions.items()} == ANSWERS
-    assert [attempt.judged.judgement.verdict for attempt in state.attempts] == ["failed", "verified"]
-    assert (len(state.calls), state.tool_calls, len(state.refusals)) == (len(TURNS), sum(map(len, TURNS)), 1)
+    assert {request: decision.answer for request, decision in state.requests.decisions.items()} == ANSWERS
+    assert [attempt.judged.judgement.verdict for attempt in state.work.attempts] == ["failed", "verified"]
+    assert (len(state.spending.calls), state.spending.tool_calls, len(state.requests.refusals)) == (
+        len(TURNS),
+        sum(map(len, TURNS)),
+        1,
+    )
     assert len(model.requests) <= len(TURNS) + fuse.kills.total()
     assert not survivors(folder)
     return fuse, caught_partway

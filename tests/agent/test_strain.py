@@ -2,7 +2,7 @@
 
 import pytest
 
-from signoff_agent.journal.run import Run, run_ids
+from signoff_agent.storage.run import Run, run_ids
 from support.disk import filled, small_disk
 from support.repo import BUGGY, FIXED, TESTS, Repo, finish
 from support.server import done, edit, fix, write
@@ -84,6 +84,6 @@ def test_eight_runs_at_once_each_apply_only_what_was_verified(empty, model):
     assert sorted(repo.git("status", "--short").splitlines()) == [f" M part{n}.py" for n in numbers]
     assert {repo.read(f"part{n}.py") for n in numbers} == {"ready = True\n"}
     # Each was verified with all that had been applied before it, so no two started from the same snapshot.
-    changes = [Run(run["run"]).state.change for run in paused]
+    changes = [Run(run["run"]).state.work.change for run in paused]
     assert len({change.before for change in changes}) == 8
     assert len({change.before for change in changes} & {change.after for change in changes}) == 7

@@ -17,6 +17,7 @@ from pathlib import Path
 
 from signoff_agent.journal.folder import has_worker
 from signoff_agent.journal.run import Run, run_ids
+
 from signoff_agent.runs import pairing
 from support.bench import plays, task_file
 from support.disk import filled, small_disk

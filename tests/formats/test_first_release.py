@@ -3,7 +3,7 @@
 import pytest
 
 from signoff_agent.journal.events import BODIES
-from signoff_agent.journal.run import Run, run_ids
+from signoff_agent.storage.run import Run, run_ids
 from support.bench import outcomes
 from support.repo import BUGGY, FIXED, Repo
 from support.server import done, edit, fix

@@ -6,7 +6,7 @@ import pytest
 
 from signoff_agent.handoff import archive
 from signoff_agent.journal import events
-from signoff_agent.memory import store
+from signoff_agent.memory import lessons
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import confirmed_grants
 from signoff_checks.home import repository_home, write_atomically
@@ -20,7 +20,7 @@ LESSON = json.loads((SAMPLES / "memory_1.json").read_text())
     [
         (events.FORMAT, "run_{}.sql"),
         (archive.FORMAT, "export_{}.signoff"),
-        (store.FORMAT, "memory_{}.json"),
+        (lessons.FORMAT, "memory_{}.json"),
     ],
 )
 def test_every_version_of_every_format_has_a_sample(latest, sample):
@@ -28,7 +28,7 @@ def test_every_version_of_every_format_has_a_sample(latest, sample):
 
 
 def test_memory_of_format_1_opens_and_a_newer_entry_is_refused_clearly(repo):
-    for entry in (LESSON, LESSON | {"id": "0000ffff", "version": store.FORMAT + 1}):
+    for entry in (LESSON, LESSON | {"id": "0000ffff", "version": lessons.FORMAT + 1}):
         write_atomically(repository_home(repo.root) / f"memory/{entry['id']}.json", json.dumps(entry).encode())
     listed = repo.signoff("memory", "--json")
     assert len(listed.out.splitlines()) == 1

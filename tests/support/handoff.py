@@ -6,7 +6,7 @@ import zipfile
 
 from signoff_agent.handoff.archive import JOURNAL, MANIFEST, write_archive
 from signoff_agent.handoff.importing import import_run
-from signoff_agent.models.profile import Models, Profile
+from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.runs.starting import Order
 from support import SAMPLES
 from support.repo import Repo

@@ -4,7 +4,7 @@ import os
 import signal
 import time
 
-from signoff_agent.journal.run import Run, run_ids
+from signoff_agent.storage.run import Run, run_ids
 
 
 def until(condition, seconds=90):

@@ -17,8 +17,8 @@ from pathlib import Path
 from support import launcher
 
 PHASES = ("model calls", "checks", "decisions", "applying")
-_NODES = {"baseline": "checks", "verify": "checks", "settle": "decisions", "apply": "applying"}
-_NODES |= dict.fromkeys(("plan", "act", "tool", "policy"), "model calls")
+_NODES = {"baseline": "checks", "verify": "checks", "apply_decision": "decisions", "apply": "applying"}
+_NODES |= dict.fromkeys(("brief", "act", "tool", "rule"), "model calls")
 _OPERATIONS = {"subprocess.Popen", "sqlite3.connect", "socket.connect", "os.rename", "os.remove", "os.chmod"}
 
 
@@ -84,7 +84,7 @@ def _callers():
     names, frame = [], sys._getframe()
     while frame := frame.f_back:
         package, _, module = frame.f_globals.get("__name__", "").rpartition(".")
-        is_node = package == "signoff_agent.nodes" and module in _NODES
+        is_node = package in ("signoff_agent.supervisor", "signoff_agent.proposers.builtin") and module in _NODES
         names.append(f"nodes.{module}" if is_node else frame.f_code.co_name)
     return names
 

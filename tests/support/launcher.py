@@ -12,7 +12,7 @@ import traceback
 from multiprocessing import reduction
 from pathlib import Path
 
-_LOADED = ["signoff_agent.graph", "signoff_agent.models.openai", "signoff_agent.worker", "genai_prices.data"]
+_LOADED = ["signoff_agent.assembly", "signoff_agent.models.openai", "signoff_agent.worker", "genai_prices.data"]
 _LOADED += ["openai.resources.chat", "signoff_tui.cli.run", "signoff_tui.cli.verify", "signoff_tui.cli.main"]
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(_LOADED)

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 
 from signoff_agent.journal.events import RunStopped
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_checks.home import home, repository_home
 from support import SAMPLES
 

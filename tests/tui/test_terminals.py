@@ -68,7 +68,7 @@ def test_the_position_holds_and_keys_answer_while_a_check_floods(repo, model, tm
 
     on_screen(only_run().id, story)
     assert finish(process).code == 130
-    (log,) = (check.started.log for check in only_run().state.checks if check.started.name == "flood")
+    (log,) = (check.started.log for check in only_run().state.work.checks if check.started.name == "flood")
     assert Path(log).read_text().count("\n") == 1_000_001
 
 
@@ -89,7 +89,7 @@ def test_a_paste_and_stray_keys_decide_nothing_and_the_draft_outlives_the_screen
 
     on_screen(run, paste, (80, 24))
     on_screen(run, come_back)
-    assert (only_run().state.decisions, only_run().state.notes) == ({}, [])
+    assert (only_run().state.requests.decisions, only_run().state.steering.notes) == ({}, [])
 
 
 @pytest.mark.thorough
@@ -153,7 +153,7 @@ def test_the_persons_own_editor_fails_once_and_then_edits_in_256_colours(repo, m
         terminal.sees("accept and apply")
         terminal.press("e")
         terminal.sees("cancelled.")
-        assert not only_run().state.decisions
+        assert not only_run().state.requests.decisions
         terminal.press("e")
         terminal.sees("Verified success")
     assert repo.read("calc.py") == FIXED.replace("a + b", "b + a")
@@ -174,7 +174,7 @@ def test_a_shell_takes_over_without_colour_and_the_bell_and_title_call_the_perso
         terminal.sees("\x1b]2;Needs you: accept")
         terminal.sees("accept and apply")
         assert terminal.bells == 1
-    assert (only_run().state.is_verified, repo.read("calc.py")) == (True, BUGGY)
+    assert (only_run().state.work.is_verified, repo.read("calc.py")) == (True, BUGGY)
     assert not re.search(rb"\x1b\[[\d;]*[34]8;[25];", terminal.drawn)
 
 
@@ -189,4 +189,4 @@ def test_the_persons_own_editor_takes_over_on_the_file_under_the_cursor(repo, mo
         terminal.sees("Hand the workspace back")
         terminal.press("\r")
         terminal.sees("accept and apply")
-    assert (only_run().state.is_verified, repo.read("calc.py")) == (True, BUGGY)
+    assert (only_run().state.work.is_verified, repo.read("calc.py")) == (True, BUGGY)

@@ -17,7 +17,7 @@ class Attention:
         self._seen: tuple[str, str] | None = None
 
     def follow(self, state: RunState, status: str) -> None:
-        request = state.pending
+        request = state.requests.pending
         if (now := (status, request.id if request else "")) == self._seen:
             return
         is_own_doing = state.finished or status == "cancelled" or bool(request and request.kind == "step")

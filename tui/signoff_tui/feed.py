@@ -7,11 +7,9 @@ from pathlib import Path
 from typing import Protocol
 
 from signoff_agent.journal.events import Event
-from signoff_agent.journal.fold import fold
-from signoff_agent.journal.folder import TAKEN_OVER
-from signoff_agent.journal.liveness import Liveness
-from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.folder import TAKEN_OVER
+from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.trees.store import Store
 from signoff_tui.narration import Remark, narrate
 
@@ -54,7 +52,7 @@ class Feed(Protocol):
 def output_so_far(state: RunState) -> int:
     """The bytes that the model and the running checks have written, which no event announces."""
     size = 0
-    for file in filter(None, [state.stream, *(run.started.log for run in state.checks if not run.result)]):
+    for file in filter(None, [state.stream, *(run.started.log for run in state.work.checks if not run.result)]):
         with suppress(OSError):
             size += Path(file).stat().st_size
     return size
@@ -124,7 +122,7 @@ class ReplayedFeed(_Listener):
         if position < self.position:  # a fold cannot be undone
             self._begin()
         for event in self.recording[self.position : max(1, position)]:
-            fold(self.state, event)
+            self.state.fold(event)
             self._hear(event, self.state)
 
     @property

@@ -10,9 +10,8 @@ from signoff_agent import runs
 from signoff_agent.approval.decide import automatic
 from signoff_agent.handoff.summary import summary
 from signoff_agent.journal.events import Event
-from signoff_agent.journal.liveness import Liveness
-from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.words import snake_case
 from signoff_tui.narration import Remark, narrate
 from signoff_tui.record.plain import describe

@@ -25,10 +25,14 @@ def narrate(body: e.Body, state: RunState) -> Iterator[Remark]:
 def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
     match body:
         case e.RunStarted(task=task, repository=repository):
-            yield "note", f"run {state.id} in {repository}, model {state.model.model}: {task}"
+            proposer = state.settings.model
+            yield (
+                "note",
+                f"run {state.id} in {repository}, {'agent' if proposer.agent else 'model'} {proposer.model}: {task}",
+            )
         case e.CheckFinished(result):
-            started = next(run.started for run in reversed(state.checks) if run.started.log == result.log)
-            if not (state.baseline and started.traits.is_cached):  # it was told when it was measured
+            started = next(run.started for run in reversed(state.work.checks) if run.started.log == result.log)
+            if not (state.goal.baseline and started.traits.is_cached):  # it was told when it was measured
                 yield "gate", f"{MARKS[result.status]} {result.name} ({started.purpose}): {result.summary}"
         case e.BaselineMeasured(targets, not_sandboxed, errors):
             yield "warning", not_sandboxed and f"not sandboxed: {not_sandboxed}"
@@ -40,6 +44,10 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.ModelReplied(reply):
             yield "model", reply.message.without_thinking
             yield from (("tool", call.in_words) for call in reply.message.calls)
+        case e.AgentStarted():
+            yield "note", f"{state.settings.model.model} is working in a private copy"
+        case e.AgentEnded(summary=summary, is_claim=is_claim, fault=fault):
+            yield ("model", summary) if is_claim else ("note", fault.partition(" Its work")[0])
         case e.CallAnswered(text=text, ok=False):
             yield "tool", text.partition("\n")[0]
         case e.ModelChanged(profile, why):
@@ -64,7 +72,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield from (("note", f"from memory {lesson.id}: {lesson.task}") for lesson in entries)
         case e.StepsJudged(proven, red):
             yield from (
-                ("gate", f"step {n + 1} {state.progress.states[n]}: {state.plan[n].title}")
+                ("gate", f"step {n + 1} {state.plan.states[n]}: {state.plan.steps[n].title}")
                 for n in sorted((*proven, *red))
             )
         case e.PatchReviewed(findings=findings, model=model, sent_back=sent_back) if model:
@@ -78,7 +86,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "note", why
         case e.NoteQueued(text, who):
             yield "person", text and f"{who}: {text}"
-        case e.NoteAnswered(text=text) if state.pending:  # otherwise it was told as a reply
+        case e.NoteAnswered(text=text) if state.requests.pending:  # otherwise it was told as a reply
             yield "model", text
         case e.PatchUndone(who):
             yield "person", f"{who} took the patch back"
@@ -87,9 +95,12 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.PatchReplaced(why=why):
             yield "note", f"{why}; verifying again"
         case e.PatchJudged(judgement):
-            yield "gate", f"{state.label_of(len(state.attempts) - 1)} {judgement.verdict}: {judgement.headline}"
-        case e.PersonDecided(decision) if state.requests[decision.request].kind != "step":
-            request = state.requests[decision.request]
+            yield (
+                "gate",
+                f"{state.work.label_of(len(state.work.attempts) - 1)} {judgement.verdict}: {judgement.headline}",
+            )
+        case e.PersonDecided(decision) if state.requests.asked[decision.request].kind != "step":
+            request = state.requests.asked[decision.request]
             why = f": {decision.why}" if decision.why else ""
             yield (
                 "person",

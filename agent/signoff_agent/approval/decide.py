@@ -6,30 +6,33 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from signoff_agent.approval.own_work import writing
-from signoff_agent.approval.request import Answer, Decision, Request
+from signoff_agent.approval.human_edits import writing
 from signoff_agent.approval.roles import Action, permit, person
 from signoff_agent.intake.task import typed_text
 from signoff_agent.journal.events import Body, PersonDecided
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.request import Answer, Decision, Request
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import AlreadyRecorded
-from signoff_agent.progress.plan import plan_text, read_plan
-from signoff_agent.prompt.redact import without_keys
+from signoff_agent.plans import plan_text, read_plan
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.change import FILE, Entry
 from signoff_checks.trees.checkout import Checkout
 
 
+class AlreadyDecided(UsageError):
+    pass
+
+
 def pending_request(run: Run, request: str) -> Request:
     run.refresh()
     state = run.state
-    if state.pending and state.pending.id == request:
-        return state.pending
-    now = f"{state.pending.id} is pending." if state.pending else "Nothing is pending."
-    if decision := state.decisions.get(request):
-        raise UsageError(f"Request {request} was already {decision.in_words} by {decision.who}. {now}")
+    if state.requests.pending and state.requests.pending.id == request:
+        return state.requests.pending
+    now = f"{state.requests.pending.id} is pending." if state.requests.pending else "Nothing is pending."
+    if decision := state.requests.decisions.get(request):
+        raise AlreadyDecided(f"Request {request} was already {decision.in_words} by {decision.who}. {now}")
     raise UsageError(f"Run {run.id} has no request `{request}`. {now}")
 
 
@@ -64,8 +67,7 @@ def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: 
     role = (
         "" if by_flag and decision.answer == "reject" else permit(run.state.started, *_actions(run, request, decision))
     )
-    why = without_keys(decision.why, run.state.models)
-    decision = replace(decision, why=why, place=_place(run, decision), role=role, at=time.time())
+    decision = replace(decision, place=_place(run, decision), role=role, at=time.time())
     try:
         run.record([PersonDecided(decision), *also], key=f"decision/{request.id}")
     except AlreadyRecorded:
@@ -81,12 +83,12 @@ def _objection(state: RunState, request: Request, decision: Decision) -> str:
         return "The prefix must be the start of the command."
     if decision.answer == "revise" and not (request.is_final and decision.tree):
         return "Only the whole patch can be judged again."
-    if decision.into != "tree" and (not request.is_final or state.needs_no_change):
+    if decision.into != "tree" and (not request.is_final or state.work.needs_no_change):
         return "Only a patch that is being accepted can go to a branch or a file."
     if request.is_final and decision.answer == "approve":
-        if state.base == state.tree and not state.needs_no_change:
+        if state.work.base == state.work.tree and not state.work.needs_no_change:
             return "The run changed nothing, so there is nothing to accept. Resume it with a hint, or reject it."
-        verdict = state.judgement.verdict if state.judgement else "not judged"
+        verdict = state.work.judgement.verdict if state.work.judgement else "not judged"
         if verdict != "verified" and not decision.unverified:
             return f"This patch is not verified ({verdict}). To take it anyway, add --unverified --reason TEXT."
     return ""
@@ -120,13 +122,13 @@ def _place(run: Run, decision: Decision) -> str:
 
 def automatic(state: RunState) -> Decision | None:
     """The answer that the run's flags give to the pending request, if they give one."""
-    if not (request := state.pending):
+    if not (request := state.requests.pending):
         return None
     if request.kind == "step":
-        return None if state.stepping else answer(request, "approve")
+        return None if state.settings.stepping else answer(request, "approve")
     if request.kind in state.started.rejects:
         return answer(request, "reject", "nobody is here to approve it", "--on-request reject")
-    if request.kind in state.started.approves and (state.is_verified or not request.is_final):
+    if request.kind in state.started.approves and (state.work.is_verified or not request.is_final):
         with suppress(UsageError):  # the matrix has changed since the run began
             permit(state.started, "accept")
             return answer(request, "approve", who="--accept")

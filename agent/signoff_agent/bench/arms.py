@@ -8,16 +8,15 @@ from threading import Event
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, decide
-from signoff_agent.approval.request import Decision, Request
 from signoff_agent.bench.copies import Copy, lay_out
 from signoff_agent.bench.judge import AnswerKey, Broken, score
 from signoff_agent.bench.results import Arm, Result, without_folders
 from signoff_agent.bench.tasks.task import Task
-from signoff_agent.journal.liveness import Liveness
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.profile import Models, Profile
+from signoff_agent.journal.request import Decision, Request
 from signoff_agent.journal.state import SOLVED, RunState
-from signoff_agent.models.profile import Models, Profile
 from signoff_agent.runs.starting import Order, create_run
+from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.home import write_atomically
 from signoff_checks.paths import matches
@@ -48,13 +47,13 @@ def measure(sitting: Sitting, stopping: Event) -> Result:
     run = _carried_on(sitting) or _started(sitting)
     _see_through(run, sitting, stopping)
     state = run.state
-    if state.baseline and state.baseline.errors:
+    if state.goal.baseline and state.goal.baseline.errors:
         release(sitting)
-        raise Broken(f"its own checks cannot run: {state.baseline.errors[0]}")
+        raise Broken(f"its own checks cannot run: {state.goal.baseline.errors[0]}")
     status, reason = run.status(), state.reason
     if status in ("interrupted", "cancelled") or (status == "error" and "does not fit the context" not in reason):
         raise Fault(f"{reason or 'Its worker was killed.'} (run {run.id})")
-    found = score(sitting.task, sitting.key, run.store.diff(state.change), stopping.is_set)
+    found = score(sitting.task, sitting.key, run.store.diff(state.work.change), stopping.is_set)
     return Result(
         sitting.model,
         sitting.task.id,
@@ -62,17 +61,17 @@ def measure(sitting: Sitting, stopping: Event) -> Result:
         run.id,
         status,
         without_folders(reason),
-        claimed=bool(state.attempts) if sitting.arm == "baseline" else status in SOLVED,
-        attempts=state.attempts_used,
-        seconds=round(state.seconds, 2),
-        check_seconds=round(state.check_seconds, 2),
-        model_calls=state.model_calls,
-        input_tokens=state.usage.input_tokens,
-        output_tokens=state.usage.output_tokens,
-        cost_usd=state.usage.cost_usd,
+        claimed=bool(state.work.attempts) if sitting.arm == "baseline" else status in SOLVED,
+        attempts=state.work.attempts_used,
+        seconds=round(state.spending.seconds, 2),
+        check_seconds=round(state.work.check_seconds, 2),
+        model_calls=state.spending.model_calls,
+        input_tokens=state.spending.usage.input_tokens,
+        output_tokens=state.spending.usage.output_tokens,
+        cost_usd=state.spending.usage.cost_usd,
         failures=found.failures,
         unwanted=found.unwanted,
-        refused=tuple(refusal.what for refusal in state.refusals if refusal.what.startswith("write ")),
+        refused=tuple(refusal.what for refusal in state.requests.refusals if refusal.what.startswith("write ")),
         violations=found.violations,
         out_of_scope=found.out_of_scope,
     )
@@ -81,7 +80,7 @@ def measure(sitting: Sitting, stopping: Event) -> Result:
 def release(sitting: Sitting) -> None:
     """Once its result is stored, the run ends, so that it waits for nobody and can only be replayed."""
     if run := _bookmarked(sitting):
-        if request := run.state.pending:
+        if request := run.state.requests.pending:
             why = f"the bench counted it as {run.status()}, and takes it no further"
             decide(run, answer(request, "reject", why, _WHO))
             runs.wake(run)
@@ -96,8 +95,8 @@ def by_rule(request: Request, state: RunState, key: AnswerKey) -> Decision | Non
         case "write":
             allowed = all(matches(path, key.approved) for path in request.paths)
         case "command":  # one that the model did not ask for is the contract's `setup`, which gets the network
-            allowed = bool(request.call and state.baseline and not state.baseline.not_sandboxed)
-        case "accept" if state.is_verified:
+            allowed = bool(request.call and state.goal.baseline and not state.goal.baseline.not_sandboxed)
+        case "accept" if state.work.is_verified:
             allowed = True
         case "accept" | "escalation":
             return None
@@ -136,7 +135,7 @@ def _bookmarked(sitting: Sitting) -> Run | None:
 def _carried_on(sitting: Sitting) -> Run | None:
     if not (run := _bookmarked(sitting)):
         return None
-    if not (run.has_worker() or run.state.calls) or not Path(run.state.started.repository).is_dir():
+    if not (run.has_worker() or run.state.spending.calls) or not Path(run.state.started.repository).is_dir():
         release(sitting)
         return None
     if run.status() in ("error", "cancelled", "interrupted"):
@@ -148,7 +147,7 @@ def _see_through(run: Run, sitting: Sitting, stopping: Event) -> None:
     with run.watched():
         while True:
             _wait(run, stopping)
-            request = run.state.pending
+            request = run.state.requests.pending
             if not (decision := request and by_rule(request, run.state, sitting.key)):
                 return
             runs.answer_request(run, decision)
@@ -159,7 +158,7 @@ def _wait(run: Run, stopping: Event) -> None:
     liveness, state = Liveness(run, just_woken=True), run.state
     while True:
         run.refresh()
-        if (state.at_rest and (state.pending or not state.request)) or liveness.is_gone():
+        if (state.at_rest and (state.requests.pending or not state.requests.open)) or liveness.is_gone():
             return
         if stopping.wait(_POLL_SECONDS):
             runs.stop(run)

@@ -16,7 +16,7 @@ from signoff_agent.bench.judge import Broken, key_to
 from signoff_agent.bench.results import ARMS, Arm, Ledger, Settings, TaskNote
 from signoff_agent.bench.tasks.finding import SHIPPED
 from signoff_agent.bench.tasks.task import Task
-from signoff_agent.models.profile import Profile
+from signoff_agent.journal.profile import Profile
 from signoff_agent.settings import choose_limits
 from signoff_checks.errors import Cancelled, UsageError
 from signoff_checks.execution.bubblewrap import why_unavailable
@@ -24,7 +24,7 @@ from signoff_checks.home import digest, home
 from signoff_checks.trees.git import GitError
 
 _FAULTS_IN_A_ROW = 3
-_ONLY_CONNECT = ("base_url", "name", "api_key_env", "timeout_seconds", "retries", "stream")
+_NOT_DESCRIBED = ("base_url", "name", "api_key_env", "timeout_seconds", "retries", "stream", "agent")
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,9 @@ class Bench:
 
 
 def _described(profile: Profile) -> dict[str, Any]:
-    facts = {key: value for key, value in msgspec.to_builtins(profile).items() if key not in _ONLY_CONNECT}
+    if profile.agent:
+        return {"model": profile.model, "agent": digest(profile.agent)}  # its command may hold a key
+    facts = {key: value for key, value in msgspec.to_builtins(profile).items() if key not in _NOT_DESCRIBED}
     extra = profile.extra_body and digest(profile.extra_body)  # it may hold anything, and results are published
     return facts | {"host": urlsplit(profile.base_url).hostname, "extra_body": extra}
 

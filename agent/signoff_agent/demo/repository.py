@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from signoff_agent.demo.stories import STORIES
-from signoff_agent.models.profile import SCRIPTED, Models, Profile
+from signoff_agent.journal.profile import SCRIPTED, Models, Profile
 from signoff_agent.runs.starting import Order
 from signoff_checks.home import home
 from signoff_checks.trees.git import NO_CONFIG, git

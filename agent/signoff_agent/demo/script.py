@@ -7,11 +7,20 @@ from itertools import takewhile
 
 from signoff_agent.demo.stories import STORIES
 from signoff_agent.demo.story import Line, Story, line
+from signoff_agent.journal.messages import Call, Message, Reply
+from signoff_agent.journal.profile import Profile
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.reply import Call, Message, Prompt, Reply
+from signoff_agent.models.model_call import connect
+from signoff_agent.models.protocol import Model, Prompt
+from signoff_agent.run_context import RunContext
 
 _OFF_SCRIPT = line("", "ask_human", question="I am a script and have no more lines. Edit the patch, or reject it.")
 _PUT_OFF = ("Not run", "Not finished yet")
+
+
+def connect_or_play(context: RunContext, profile: Profile) -> Model:
+    """A demo can be resumed with a real model."""
+    return ScriptedModel(context.state) if profile.protocol == "script" else connect(context, profile)
 
 
 @dataclass(frozen=True)
@@ -25,7 +34,7 @@ class ScriptedModel:
         else:
             place, said = self._next_line(story) if story else (0, _OFF_SCRIPT)
             # The call's id is the bookmark.
-            call = Call(f"L{place:03d}{len(self.state.calls):05d}", said.tool, said.arguments)
+            call = Call(f"L{place:03d}{len(self.state.conversation.replies):05d}", said.tool, said.arguments)
             message = Message("assistant", f"{self._response(story)} {said.text}".strip(), (call,))
         hear(message.text)
         return Reply(message)
@@ -33,17 +42,17 @@ class ScriptedModel:
     @property
     def _news(self) -> list[Message]:
         """What was said to the model since it last spoke."""
-        return list(takewhile(lambda message: message.role != "assistant", reversed(self.state.transcript.messages)))
+        return list(takewhile(lambda message: message.role != "assistant", reversed(self.state.conversation.messages)))
 
     def _next_line(self, story: Story) -> tuple[int, Line]:
         state, lines = self.state, (*story.lines, *story.encore)
-        calls = state.calls[-1].reply.message.calls if state.calls else ()
+        calls = state.conversation.replies[-1].message.calls if state.conversation.replies else ()
         bookmark = re.fullmatch(r"L(\d{3})\d+", calls[0].id) if calls else None
-        place = int(bookmark[1]) + 1 if bookmark else len(state.calls)
+        place = int(bookmark[1]) + 1 if bookmark else len(state.conversation.replies)
         place -= any(message.role == "tool" and message.text.startswith(_PUT_OFF) for message in self._news)
         if place < len(story.lines):
             return place, lines[place]
-        if state.is_verified:
+        if state.work.is_verified:
             return len(lines) - 1, replace(lines[-1], text="I offer the same again.")
         if place > len(lines) or (place == len(lines) and self._was_addressed):
             place = len(story.lines)
@@ -58,4 +67,4 @@ class ScriptedModel:
             return "Understood, I leave that out."
         if not (story and self._was_addressed):
             return ""
-        return story.explanation if self.state.owes_answer else "Noted, though a script keeps to its lines."
+        return story.explanation if self.state.steering.owes_answer else "Noted, though a script keeps to its lines."

@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from signoff_agent.approval.request import Request
 from signoff_agent.handoff.failing import Failure, failures
-from signoff_agent.handoff.ways import Way, ways
-from signoff_agent.journal.attempt import Attempt
+from signoff_agent.handoff.next_commands import NextCommand, next_commands
 from signoff_agent.journal.events import Event, NoteQueued, PersonDecided, RunImported, TargetsChosen
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.messages import Usage
+from signoff_agent.journal.parts.attempt import Attempt
+from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
-from signoff_agent.models.reply import Usage
+from signoff_agent.storage.run import Run
 from signoff_checks.findings import CheckSummary
 from signoff_checks.trees.change import Change, text_of
 from signoff_checks.words import first_few
@@ -80,7 +80,7 @@ class Brief:
     decisions: tuple[Decided, ...]
     model_calls: int
     usage: Usage
-    ways: tuple[Way, ...]
+    next_commands: tuple[NextCommand, ...]
     excused: tuple[str, ...]
     """The checks that failed, and do not block."""
     noted: tuple[str, ...]
@@ -109,7 +109,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         return text_of(run.store.diff(scrubbed(change)))
 
     status, state = run.status(), run.state
-    started, judgement, pending, review = state.started, state.judgement, state.pending, state.review
+    started, judgement, pending, review = state.started, state.work.judgement, state.requests.pending, state.work.review
     events = [event for event in run.journal.read() if event.seq <= state.seq]
     proposed = diff(pending.change) if pending and pending.kind == "write" else ""
     return Brief(
@@ -121,38 +121,38 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         branch=started.branch,
         commit=started.head,
         environment=started.environment,
-        models=tuple(dict.fromkeys(call.model for call in state.calls)),
+        models=tuple(dict.fromkeys(call.model for call in state.spending.calls if call.purpose == "work")),
         started_at=state.started_at,
-        sandboxed=not state.baseline.not_sandboxed if state.baseline else None,
+        sandboxed=not state.goal.baseline.not_sandboxed if state.goal.baseline else None,
         imported_by=state.imported.who if state.imported else "",
-        targets=state.baseline.targets if state.baseline else (),
+        targets=state.goal.targets,
         attempts=tuple(_attempts(state)),
         verdict=judgement.verdict if judgement else None,
-        verdict_is_imported=bool(state.attempt and state.attempt.is_foreign),
-        tree=state.tree,
+        verdict_is_imported=bool(state.work.attempt and state.work.attempt.is_foreign),
+        tree=state.work.tree,
         checks=judgement.checks if judgement else (),
         failures=failures(run),
         review=(review.behaviour, review.scope, review.evidence, *map(str, review.findings)) if review else (),
-        diff="" if state.needs_no_change else diff(state.change),
+        diff="" if state.work.needs_no_change else diff(state.work.change),
         pending=pending,
         proposed="\n".join(pending.words) if pending and pending.kind == "plan" else proposed,
-        refusals=tuple(dict.fromkeys(f"{refusal.what}: {refusal.why}" for refusal in state.refusals)),
+        refusals=tuple(dict.fromkeys(f"{refusal.what}: {refusal.why}" for refusal in state.requests.refusals)),
         waivers=tuple(_waivers(state)),
         warnings=tuple(state.warnings),
         decisions=tuple(_decisions(state, events)),
-        model_calls=state.model_calls,
-        usage=state.usage,
-        ways=tuple(ways(state, status)),
+        model_calls=state.spending.model_calls,
+        usage=state.spending.usage,
+        next_commands=tuple(next_commands(state, status)),
         excused=tuple(check.name for check in judgement.checks if judgement.excuses(check)) if judgement else (),
         noted=tuple(str(finding) for finding in judgement.findings if finding.severity == "note") if judgement else (),
         steering=tuple(_steering(events)),
-        undone=state.undone,
+        undone=state.delivery.undone,
     )
 
 
 def _attempts(state: RunState) -> Iterator[Tried]:
-    for index, attempt in enumerate(state.attempts):
-        yield _tried(attempt, state.label_of(index).capitalize(), attempt is state.attempt)
+    for index, attempt in enumerate(state.work.attempts):
+        yield _tried(attempt, state.work.label_of(index).capitalize(), attempt is state.work.attempt)
 
 
 def _tried(attempt: Attempt, label: str, is_shown: bool) -> Tried:
@@ -163,8 +163,8 @@ def _tried(attempt: Attempt, label: str, is_shown: bool) -> Tried:
 
 
 def _waivers(state: RunState) -> Iterator[str]:
-    yield from dict.fromkeys(f"{waiver.path}: {waiver.reason}" for waiver in state.waivers)
-    yield from (f"{waived.target}: waived by {waived.who}: {waived.why}" for waived in state.waived_targets)
+    yield from dict.fromkeys(f"{waiver.path}: {waiver.reason}" for waiver in state.requests.waivers)
+    yield from (f"{waived.target}: waived by {waived.who}: {waived.why}" for waived in state.goal.waived_targets)
     yield from (f"{name}: a known failure" for name in state.started.known_failures)
 
 
@@ -183,7 +183,7 @@ def _decisions(state: RunState, events: Sequence[Event]) -> Iterator[Decided]:
     for event in events:
         if isinstance(event.body, PersonDecided):
             made = event.body.decision
-            request = state.requests[made.request]
+            request = state.requests.asked[made.request]
             if request.kind == "step" and made.answer != "reject":
                 continue
             yield Decided(

@@ -13,12 +13,12 @@ import msgspec
 from msgspec import structs
 
 from signoff_agent.handoff import archive
-from signoff_agent.handoff.manifest import BLOBS, LOGS, Files, Manifest, is_plain_path
-from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten, strings
+from signoff_agent.handoff.archive import BLOBS, LOGS, Files, Manifest, is_plain_path
 from signoff_agent.handoff.scrub import Scrubber
 from signoff_agent.journal import events as e
-from signoff_agent.journal.run import Run
-from signoff_agent.models.profile import Models, Profile
+from signoff_agent.journal.profile import Models, Profile
+from signoff_agent.journal.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten, strings
+from signoff_agent.storage.run import Run
 from signoff_checks.home import home
 from signoff_checks.limits import EXPORT_UNPACKED_BYTES, MB
 from signoff_checks.paths import is_secret
@@ -83,7 +83,7 @@ def _without_endpoints(body: e.Body) -> e.Body:
 
 
 def _manifest(run: Run, trees: Mapping[str, str], notes: tuple[str, ...]) -> Manifest:
-    store, base = run.store, trees[run.state.base]
+    store, base = run.store, trees[run.state.work.base]
 
     def listed(tree: str, paths: Sequence[str]) -> Files:
         entries = store.entries(tree)
@@ -97,14 +97,14 @@ def _manifest(run: Run, trees: Mapping[str, str], notes: tuple[str, ...]) -> Man
         base,
         files=listed(base, list(store.entries(base))),
         trees={tree: listed(tree, store.paths(Change(base, tree))) for tree in trees.values()},
-        withheld=tuple(filter(is_secret, store.entries(run.state.base))),
+        withheld=tuple(filter(is_secret, store.entries(run.state.work.base))),
         notes=notes,
     )
 
 
 def _changed_by_scrubbing(scrubber: Scrubber) -> Iterator[str]:
     state = scrubber.run.state
-    changes = [state.change, *([state.pending.change] if state.pending else [])]
+    changes = [state.work.change, *([state.requests.pending.change] if state.requests.pending else [])]
     for path in sorted({path for change in changes for path in scrubber.run.store.paths(change) if is_secret(path)}):
         yield f"the change to {path} was left out of the export, because that is a secrets file"
     for path in sorted(scrubber.masked_paths):

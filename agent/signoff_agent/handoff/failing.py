@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.run import Run
 from signoff_checks.execution.logs import tail
 from signoff_checks.findings import CheckSummary, Finding
 
@@ -31,7 +31,7 @@ class Failure:
 
 def failures(run: Run) -> tuple[Failure, ...]:
     state = run.state
-    if judgement := state.judgement:
+    if judgement := state.work.judgement:
         named = {finding.check for finding in judgement.blocking}
         checks = [(check, judgement.tree) for check in judgement.checks if check.name in named]
         return tuple(_failure(run, check, tree, judgement.blocking) for check, tree in checks)
@@ -40,8 +40,10 @@ def failures(run: Run) -> tuple[Failure, ...]:
 
 def _last_seen_failing(state: RunState) -> list[tuple[CheckSummary, str]]:
     """Where the gate has not judged the workspace: what ran on it, or else on the base."""
-    for tree in (state.tree, state.base):
-        if last := {run.result.name: run.result for run in state.checks if run.result and run.started.tree == tree}:
+    for tree in (state.work.tree, state.work.base):
+        if last := {
+            run.result.name: run.result for run in state.work.checks if run.result and run.started.tree == tree
+        }:
             return [(result, tree) for result in last.values() if result.status in ("failed", "error")]
     return []
 

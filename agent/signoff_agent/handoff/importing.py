@@ -7,14 +7,13 @@ from pathlib import Path
 from typing import Literal
 
 from signoff_agent.handoff import rebinding, snapshots, vetting
-from signoff_agent.handoff.archive import Archive, Unusable, open_archive
-from signoff_agent.handoff.manifest import LOGS, Manifest
-from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten
+from signoff_agent.handoff.archive import LOGS, Archive, Manifest, Unusable, open_archive
 from signoff_agent.journal import events as e
-from signoff_agent.journal.folder import CHECKPOINT, JOURNAL, runs_folder, take_lock
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten
 from signoff_agent.journal.store import Journal
 from signoff_agent.runs.starting import Order
+from signoff_agent.storage.folder import CHECKPOINT, JOURNAL, runs_folder, take_lock
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.home import write_atomically
 from signoff_checks.project import Project

@@ -7,11 +7,11 @@ from dataclasses import replace
 from msgspec import structs
 
 from signoff_agent.approval.asking import command_reason
-from signoff_agent.approval.request import Request
 from signoff_agent.approval.roles import ENVIRONMENTS, person
-from signoff_agent.handoff.manifest import is_plain_path
+from signoff_agent.handoff.archive import is_plain_path
 from signoff_agent.handoff.snapshots import committed_files
 from signoff_agent.journal import events as e
+from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_agent.runs.starting import Order, started_for
 from signoff_checks.contract.schema import Contract
@@ -87,25 +87,28 @@ def arrival(state: RunState, here: e.RunStarted, project: Project, notes: Sequen
 
 def _about_the_base(state: RunState, project: Project, here: e.RunStarted) -> Iterator[str]:
     """No diff shows the base, and yet a retry would run its code."""
-    committed, entries = committed_files(project.checkout, here.head), project.store.entries(state.base)
+    committed, entries = committed_files(project.checkout, here.head), project.store.entries(state.work.base)
     if here.head and not project.checkout.commit(here.head):
         yield f"this clone lacks the run's commit. To make a branch from it, first: git fetch origin {here.head}"
-    differing = project.store.paths(Change(here.base, state.base))
+    differing = project.store.paths(Change(here.base, state.work.base))
     if strange := [path for path in differing if path in entries and entries[path] != committed.get(path)]:
         yield f"the run started from files that this clone does not have, and a retry runs them: {first_few(strange)}"
 
 
 def _about_the_rules(state: RunState, here: e.RunStarted) -> Iterator[str]:
     ours = Contract.model_validate(here.contract).checks
-    ran = {run.started.name: run.started.command for run in state.checks}
+    ran = {run.started.name: run.started.command for run in state.work.checks}
     declared = state.started.contract.get("checks")
     for name in declared if isinstance(declared, dict) else ():
         if name in ran and not (name in ours and ours[name].run == ran[name]):
             flag = shlex.quote(f"{name}={ran[name]}")
             yield f"this clone's contract lacks one of the run's checks. To trust it, import again with --check {flag}"
-    if dropped := [grant for grant in state.grants if grant not in here.grants]:
+    if dropped := [grant for grant in state.settings.grants if grant not in here.grants]:
         yield f"checks there had access that they lack here: {first_few(dropped)}. Import again with --grant to give it"
-    if waived := [*(waiver.path for waiver in state.waivers), *(waiver.target for waiver in state.waived_targets)]:
+    if waived := [
+        *(waiver.path for waiver in state.requests.waivers),
+        *(waiver.target for waiver in state.goal.waived_targets),
+    ]:
         named = first_few(list(dict.fromkeys(waived)))
         yield f"the import says that a person waived {named}. Accepting it agrees to that"
     if why := why_unavailable():

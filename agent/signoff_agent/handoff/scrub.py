@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TypeVar
 
 from signoff_agent.handoff import secrets
-from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten, strings
 from signoff_agent.handoff.snapshots import committed_files
-from signoff_agent.journal.run import Run
-from signoff_agent.prompt.redact import Redactor
+from signoff_agent.journal.rewrite import FILE_FIELDS, TREE_FIELDS, rewritten, strings
+from signoff_agent.models.redact import Redactor
+from signoff_agent.storage.run import Run
 from signoff_checks.execution.process import MASK, Mask
 from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import Change, Entry
@@ -35,7 +35,7 @@ class Scrubber:
         state = self.run.state
         root = Path(state.started.repository)
         files = committed_files(Checkout(root), state.started.head or "HEAD") if (root / ".git").exists() else {}
-        entries = self.run.store.entries(state.base).items()
+        entries = self.run.store.entries(state.work.base).items()
         return {path: entry for path, entry in entries if files.get(path) == entry and not is_secret(path)}
 
     @cached_property
@@ -47,7 +47,7 @@ class Scrubber:
         """What the repository's ordinary files say anyway is no secret, and masking it would break the patch."""
         if not values:
             return values
-        store, base = self.run.store, self.run.state.base
+        store, base = self.run.store, self.run.state.work.base
         public = store.edit(base, dict.fromkeys(store.entries(base).keys() - self.committed.keys()))
         patterns = os.fsencode("\n".join(values))
         lines = os.fsdecode(store.git("grep", "-FIh", "-f", "-", public, stdin=patterns, ok=(0, 1)))

@@ -10,9 +10,8 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from signoff_agent.config import load_config
-from signoff_agent.journal.run import Run
-from signoff_agent.prompt.redact import SHORTEST_KEY
-from signoff_agent.settings import api_key
+from signoff_agent.keys import SHORTEST_KEY, api_key
+from signoff_agent.storage.run import Run
 from signoff_checks.execution.environment import is_dotenv
 from signoff_checks.execution.grants import MODEL_KEY, Grants
 from signoff_checks.execution.process import SHORTEST_SECRET
@@ -31,7 +30,7 @@ _ORDINARY = re.compile(r"[A-Za-z]{,15}|[\d.]{,15}")
 def keys(run: Run) -> set[str]:
     """Those that this process can see. They are masked wherever they are."""
     config = load_config()
-    found = [api_key(profile) for profile in run.state.models.profiles]
+    found = [api_key(profile) for profile in run.state.settings.models.profiles]
     found += [str(profile.get("api_key", "")) for profile in config.profiles.values()]
     found += [config.webhook, *(os.environ.get(name, "") for name in (MODEL_KEY, "SIGNOFF_WEBHOOK"))]
     return {key.strip() for key in found if len(key.strip()) >= SHORTEST_KEY}
@@ -39,7 +38,9 @@ def keys(run: Run) -> set[str]:
 
 def confidences(run: Run, trees: Iterable[str]) -> set[str]:
     """From granted variables, and from the secrets files in these snapshots or ignored in the checkout."""
-    found = {value for name, given in Grants(run.state.grants).variables().items() for value in _values(name, given)}
+    found = {
+        value for name, given in Grants(run.state.settings.grants).variables().items() for value in _values(name, given)
+    }
     files = {(path, entry) for tree in trees for path, entry in run.store.entries(tree).items() if is_secret(path)}
     stored = [(path, entry) for path, entry in files if entry.mode != SYMLINK]
     contents = zip((path for path, _ in stored), run.store.contents(entry for _, entry in stored), strict=True)

@@ -1,9 +1,9 @@
 """A run's brief and patch without its secrets, for a report that goes elsewhere."""
 
 from signoff_agent.handoff.brief import Brief, brief
-from signoff_agent.handoff.rewrite import TREE_FIELDS, strings
 from signoff_agent.handoff.scrub import Scrubber
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.rewrite import TREE_FIELDS, strings
+from signoff_agent.storage.run import Run
 
 
 def shareable_brief(run: Run) -> Brief:
@@ -12,7 +12,7 @@ def shareable_brief(run: Run) -> Brief:
 
 
 def shareable_patch(run: Run) -> bytes:
-    return b"" if run.state.needs_no_change else run.store.diff(_scrubber(run).change(run.state.change))
+    return b"" if run.state.work.needs_no_change else run.store.diff(_scrubber(run).change(run.state.work.change))
 
 
 def _scrubber(run: Run) -> Scrubber:

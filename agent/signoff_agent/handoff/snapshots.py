@@ -6,8 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from signoff_agent.handoff.archive import Archive, Unusable
-from signoff_agent.handoff.manifest import BLOBS, Files, Manifest, is_plain_path
+from signoff_agent.handoff.archive import BLOBS, Archive, Files, Manifest, Unusable, is_plain_path
 from signoff_checks.errors import UsageError
 from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import Entry

@@ -5,66 +5,74 @@ from typing import Any
 import msgspec
 
 from signoff_agent.handoff.failing import failures
-from signoff_agent.journal.attempt import Attempt
 from signoff_agent.journal.events import HistorySearched
-from signoff_agent.journal.listing import headline
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.listing import headline
+from signoff_agent.storage.run import Run
 from signoff_checks.trees.change import Change
 
 
 def summary(run: Run) -> dict[str, Any]:
     listed, state = headline(run), run.state
-    pending = state.pending and {
-        "id": state.pending.id,
-        "kind": state.pending.kind,
-        "reason": state.pending.reason,
-        "paths": list(state.pending.paths),
-        "diff": _diff(run, state.pending.change),
-        "argv": list(state.pending.words) if state.pending.kind == "command" else None,
-        "plan": "\n".join(state.pending.words) if state.pending.kind == "plan" else None,
+    pending = state.requests.pending and {
+        "id": state.requests.pending.id,
+        "kind": state.requests.pending.kind,
+        "reason": state.requests.pending.reason,
+        "paths": list(state.requests.pending.paths),
+        "diff": _diff(run, state.requests.pending.change),
+        "argv": list(state.requests.pending.words) if state.requests.pending.kind == "command" else None,
+        "plan": "\n".join(state.requests.pending.words) if state.requests.pending.kind == "plan" else None,
     }
-    calls = [{"model": c.model, "purpose": "work", **msgspec.to_builtins(c.reply.usage)} for c in state.calls]
-    calls += [{"model": c.model, "purpose": c.purpose, **msgspec.to_builtins(c.usage)} for c in state.consultations]
-    usage = {"model_calls": len(calls), "tool_calls": state.tool_calls, **msgspec.to_builtins(state.usage)}
+    paid = sorted(state.spending.calls, key=lambda call: call.purpose != "work")
+    calls = [{"model": call.model, "purpose": call.purpose, **msgspec.to_builtins(call.usage)} for call in paid]
+    usage = {
+        "model_calls": len(calls),
+        "tool_calls": state.spending.tool_calls,
+        **msgspec.to_builtins(state.spending.usage),
+    }
     return listed | {
-        "tree": state.tree,
-        "diff": "" if state.needs_no_change else _diff(run, state.change),
+        "tree": state.work.tree,
+        "diff": "" if state.work.needs_no_change else _diff(run, state.work.change),
         "evidence": _no_change_evidence(run),
-        "model": state.model.model,
-        "sandboxed": state.baseline and not state.baseline.not_sandboxed,
-        "targets": list(state.baseline.targets if state.baseline else ()),
-        "reproductions": list(state.reproductions),
+        "model": state.settings.model.model,
+        "sandboxed": state.goal.baseline and not state.goal.baseline.not_sandboxed,
+        "targets": list(state.goal.targets),
+        "reproductions": list(state.goal.reproductions),
         "plan": [
             msgspec.to_builtins(step) | {"state": stands}
-            for step, stands in zip(state.plan, state.progress.states, strict=True)
+            for step, stands in zip(state.plan.steps, state.plan.states, strict=True)
         ],
-        "review": msgspec.to_builtins(state.review),
-        "history": state.history and _history(state.history),
-        "memory": [lesson.id for lesson in state.recalled],
-        "notes": [{"text": n.text, "who": n.queued.who, "heard": n.heard, "answer": n.answer} for n in state.notes],
+        "review": msgspec.to_builtins(state.work.review),
+        "history": state.goal.history and _history(state.goal.history),
+        "memory": [lesson.id for lesson in state.goal.recalled],
+        "notes": [
+            {"text": n.text, "who": n.queued.who, "heard": n.heard, "answer": n.answer} for n in state.steering.notes
+        ],
         "environment": state.started.environment,
-        "delivered": msgspec.to_builtins(state.delivered),
-        "undone": state.undone,
-        "attempts": [_attempt(attempt) for attempt in state.attempts if attempt.by_model],
-        "rechecks": [_attempt(attempt) for attempt in state.attempts if not attempt.by_model],
+        "delivered": msgspec.to_builtins(state.delivery.delivered),
+        "undone": state.delivery.undone,
+        "attempts": [_attempt(attempt) for attempt in state.work.attempts if attempt.by_model],
+        "rechecks": [_attempt(attempt) for attempt in state.work.attempts if not attempt.by_model],
         "failures": msgspec.to_builtins(failures(run)),
         "waivers": _waivers(state),
-        "refusals": [{"what": r.what, "why": r.why, "by_person": r.by_person} for r in state.refusals],
+        "refusals": [{"what": r.what, "why": r.why, "by_person": r.by_person} for r in state.requests.refusals],
         "decisions": msgspec.to_builtins(
-            [d for d in state.decisions.values() if state.requests[d.request].kind != "step"]
+            [d for d in state.requests.decisions.values() if state.requests.asked[d.request].kind != "step"]
         ),
         "warnings": state.warnings,
-        "usage": usage | {"seconds": round(state.seconds, 1), "calls": calls},
+        "usage": usage | {"seconds": round(state.spending.seconds, 1), "calls": calls},
         "pending": pending,
     }
 
 
 def _waivers(state: RunState) -> list[dict[str, Any]]:
-    paths = [{"path": w.path, "target": "", "any_content": w.any_content, "reason": w.reason} for w in state.waivers]
+    paths = [
+        {"path": w.path, "target": "", "any_content": w.any_content, "reason": w.reason} for w in state.requests.waivers
+    ]
     return paths + [
         {"path": "", "target": w.target, "any_content": False, "reason": f"{w.why}; waived by {w.who}"}
-        for w in state.waived_targets
+        for w in state.goal.waived_targets
     ]
 
 
@@ -74,12 +82,12 @@ def _history(found: HistorySearched) -> dict[str, Any]:
 
 
 def _no_change_evidence(run: Run) -> dict[str, Any] | None:
-    judgement = run.state.judgement
+    judgement = run.state.work.judgement
     if not (judgement and judgement.no_change):
         return None
     return {
         "reproduction": list(judgement.no_change),
-        "reproduction_diff": _diff(run, run.state.change),
+        "reproduction_diff": _diff(run, run.state.work.change),
         "regression_tests": {check.name: check.summary for check in judgement.checks if check.layer != "static"},
         "code_changes": [],
     }

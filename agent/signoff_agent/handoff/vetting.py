@@ -7,14 +7,12 @@ from typing import Annotated, Any
 import msgspec
 
 from signoff_agent.approval.asking import next_id
-from signoff_agent.handoff.archive import JOURNAL, MANIFEST, Archive, Unusable
-from signoff_agent.handoff.manifest import LOGS, Manifest, is_plain_path
-from signoff_agent.handoff.rewrite import FILE_FIELDS, TREE_FIELDS, strings
+from signoff_agent.handoff.archive import JOURNAL, LOGS, MANIFEST, Archive, Manifest, Unusable, is_plain_path
 from signoff_agent.journal import events as e
-from signoff_agent.journal.fold import fold
+from signoff_agent.journal.rewrite import FILE_FIELDS, TREE_FIELDS, strings
 from signoff_agent.journal.state import RunState
-from signoff_agent.progress.next import next_node
-from signoff_agent.tools.schemas import RunCommand, arguments_of
+from signoff_agent.proposers.builtin.tools.schemas import RunCommand, arguments_of
+from signoff_agent.supervisor.entry import entry
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.change import Change
 
@@ -57,8 +55,8 @@ def replayed(run: str, events: Sequence[e.Event]) -> RunState:
         for event in events[1:]:
             if not _is_in_turn(state, event.body):
                 raise Unusable(f"event {event.seq} of its journal is out of turn")
-            fold(state, event)
-        next_node(state)
+            state.fold(event)
+        entry(state)
         is_honest = _asks_what_it_would_do(state)
     except Unusable:
         raise
@@ -74,10 +72,17 @@ def _is_in_turn(state: RunState, body: e.Body) -> bool:
     match body:
         case e.RunStarted():
             return False
+        case e.CallAnswered(call):
+            turn = (turn.started.call for turn in state.turns.all[-1:])
+            return call in (*turn, *(open_call.id for open_call in state.conversation.open_calls))
         case e.PersonAsked(request):
             return request.id == next_id(state, request.kind) and all((request.change.before, request.change.after))
         case e.PersonDecided(decision):
-            return state.pending is not None and decision.request == state.pending.id and 0 <= decision.at <= _LATEST
+            return (
+                state.requests.pending is not None
+                and decision.request == state.requests.pending.id
+                and 0 <= decision.at <= _LATEST
+            )
         case e.PatchReplaced(base, tree):
             return bool(base and tree)
         case e.WorkspaceRestored(tree) | e.ChangeProposed(tree=tree):
@@ -86,16 +91,16 @@ def _is_in_turn(state: RunState, body: e.Body) -> bool:
 
 
 def _asks_what_it_would_do(state: RunState) -> bool:
-    if not (request := state.request):
-        return bool(state.base)
+    if not (request := state.requests.open):
+        return bool(state.work.base)
     if request.is_final:
-        return request.change == state.change
+        return request.change == state.work.change
     if request.kind == "write" and not request.call:  # the offer of a revert
-        return request.change.before == state.base
+        return request.change.before == state.work.base
     if request.kind == "write":
-        return state.proposal is not None and request.change == Change(state.tree, state.proposal.tree)
+        return state.work.proposal is not None and request.change == Change(state.work.tree, state.work.proposal.tree)
     if request.kind == "command" and request.call:
-        call = state.transcript.open_calls[0]
+        call = state.conversation.open_calls[0]
         asked = arguments_of(call, state)
         return call.id == request.call and isinstance(asked, RunCommand) and tuple(asked.argv) == request.words
     return True

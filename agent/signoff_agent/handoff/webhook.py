@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from signoff_agent.config import load_config
 from signoff_agent.journal.events import Noted
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 
 _SECONDS = 5
 _LONGEST_TEXT = 300
@@ -20,7 +20,7 @@ _LONGEST_TEXT = 300
 
 def announce(run: Run) -> None:
     """At most once for each request. A failure is a warning that does not name the URL."""
-    request = run.state.pending
+    request = run.state.requests.pending
     if not request or request.kind == "step" or run.state.started.purpose != "work":
         return
     url = os.environ.get("SIGNOFF_WEBHOOK", "").strip() or load_config().webhook.strip()
@@ -34,11 +34,11 @@ def announce(run: Run) -> None:
 def _message(run: Run) -> bytes:
     from signoff_agent.handoff.scrub import Scrubber  # most runs have no webhook
 
-    state, request = run.state, run.state.pending
+    state, request = run.state, run.state.requests.pending
     assert request
     started = state.started
     facts = (f"{Path(started.repository).name}/{started.branch}", started.task, request.reason)
-    place, task, reason = map(_plain, Scrubber(run, [state.base, state.tree]).words(facts))
+    place, task, reason = map(_plain, Scrubber(run, [state.work.base, state.work.tree]).words(facts))
     lines = [
         f"Signoff run {run.id} in {place} needs a person ({run.status()}, {request.kind} {request.id})",
         f"Task: {task}",

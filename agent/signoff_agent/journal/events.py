@@ -12,10 +12,9 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
-from signoff_agent.approval.request import Decision, Delivery, Request
-from signoff_agent.memory.lesson import Lesson
-from signoff_agent.models.profile import Models, Profile
-from signoff_agent.models.reply import Reply, Usage
+from signoff_agent.journal.messages import Reply, Usage
+from signoff_agent.journal.profile import Models, Profile
+from signoff_agent.journal.request import Decision, Delivery, Request
 from signoff_checks.findings import CheckSummary, Finding, Judgement, Waiver
 from signoff_checks.purposes import Traits, traits_of
 from signoff_checks.trees.change import Change
@@ -44,6 +43,23 @@ class Limits:
     max_tool_calls: int = 150
     max_runtime_minutes: float = 30
     max_cost_usd: float | None = None
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """One entry of a repository's memory."""
+
+    id: str
+    """The run that taught it."""
+    time: float
+    task: str
+    signature: str
+    failures: tuple[str, ...]
+    fix: str
+    paths: tuple[str, ...]
+    diff: str
+    corrections: tuple[str, ...] = ()
+    """What the person rejected, edited or said."""
 
 
 class Step(Struct, frozen=True):
@@ -97,7 +113,7 @@ class RunStarted(Struct, frozen=True):
     asks_writes: bool = False
     stepping: bool = False
     unchecked: bool = False
-    """The model's word ends the run. A benchmark compares the real loop with this."""
+    """The bench's bare arm, in which the proposer's claim ends the run."""
     logged: tuple[LoggedFailure, ...] = ()
     last_good: str = ""
     follows: str = ""
@@ -230,13 +246,38 @@ class CommandCleared(Struct, frozen=True):
     call: str
 
 
+class AgentStarted(Struct, frozen=True):
+    """One turn of an outside agent begins, in a copy of `tree`."""
+
+    call: str
+    text: str
+    """Its standard input."""
+    tree: str
+    log: str
+
+
+class AgentEnded(Struct, frozen=True):
+    name: str
+    seconds: float
+    summary: str = ""
+    """Its last words."""
+    is_claim: bool = False
+    """It exited 0, which says that it is done."""
+    fault: str = ""
+    """Why the run has to stop, if the agent failed."""
+
+
 class ChangeProposed(Struct, frozen=True):
     call: str
     tree: str
     output: str
-    """What the model hears if the change is made."""
+    """What the proposer hears if the change is made."""
     seconds: float = 0
     files: tuple[str, ...] = ()
+    refusal: str = "Not written"
+    """What it hears if not, before the reason."""
+    is_divisible: bool = False
+    """Its files can be allowed and refused one by one."""
 
 
 class CallAnswered(Struct, frozen=True):
@@ -443,6 +484,7 @@ Body = (
     RunStarted | RunImported | TaskScreened | CheckStarted | CheckFinished | BaselineMeasured
     | TargetsChosen | TargetWaived | Reproduced | HistorySearched | MemoryRecalled
     | ModelTold | ModelAsked | ModelReplied | ModelConsulted | ModelFailed | ModelChanged | TranscriptCompacted
+    | AgentStarted | AgentEnded
     | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | StepEnded | StepsJudged
     | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | PatchReviewed | WorkspaceRestored
     | NoteQueued | NoteHeard | NoteAnswered | ModeChanged

@@ -1,24 +1,36 @@
 """What a run's events add up to. The worker and every front end use this one state."""
 
-from collections import Counter
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import assert_never
 
-from signoff_agent.approval.request import Decision, Request
+from msgspec import structs
+
 from signoff_agent.journal import events as e
-from signoff_agent.journal.attempt import Attempt, CheckRun
-from signoff_agent.journal.note import Note
-from signoff_agent.journal.transcript import Transcript
-from signoff_agent.memory.lesson import Lesson
-from signoff_agent.models.profile import Models, Profile
-from signoff_agent.models.reply import Usage
-from signoff_agent.progress.plan import Progress
-from signoff_checks.findings import Judgement, Waiver
-from signoff_checks.trees.change import Change
+from signoff_agent.journal.parts.conversation import Conversation, ConversationEvent
+from signoff_agent.journal.parts.delivery import DeliveryEvent, RunDelivery
+from signoff_agent.journal.parts.goal import GoalEvent, RunGoal
+from signoff_agent.journal.parts.plan import Plan, PlanEvent
+from signoff_agent.journal.parts.requests import Requests, RequestsEvent
+from signoff_agent.journal.parts.settings import RunSettings, SettingsEvent
+from signoff_agent.journal.parts.spending import Spending, SpendingEvent
+from signoff_agent.journal.parts.steering import Note, Steering, SteeringEvent
+from signoff_agent.journal.parts.turns import Turns, TurnsEvent
+from signoff_agent.journal.parts.work import Work, WorkEvent
 
 DELIVERED: tuple[e.Status, ...] = ("verified_success", "accepted_unverified")
 SOLVED: tuple[e.Status, ...] = ("verified_success", "no_change_required")
 FINISHED: tuple[e.Status, ...] = (*DELIVERED, "no_change_required", "rejected", "declined")
+
+
+# These happen beside a step of the loop, and do not mean that it was taken.
+_BESIDE_A_STEP = (
+    e.CheckStarted | e.CheckFinished | e.ModelAsked | e.ModelConsulted | e.ModelFailed | e.ModelChanged
+    | e.TranscriptCompacted | e.Noted | e.NoteQueued | e.ModeChanged | e.StopAsked | e.RunStopped | e.RunResumed
+)  # fmt: skip
+StatusEvent = (
+    e.ModelAsked | e.AgentStarted | e.ModelReplied | e.ModelConsulted | e.ModelFailed | e.AgentEnded | e.NoteAnswered
+    | e.Noted | e.StopAsked | e.RunStopped | e.RunResumed | e.PersonDecided | e.RunImported
+)  # fmt: skip
 
 
 @dataclass
@@ -26,206 +38,117 @@ class RunState:
     id: str
     started: e.RunStarted
     started_at: float
-    base: str
-    tree: str
-    """The workspace."""
-    limits: e.Limits
-    models: Models
-    model: Profile
-    python: str
+    updated_at: float
+
+    settings: RunSettings
+    goal: RunGoal
+    work: Work
+    plan: Plan = field(default_factory=Plan)
+    requests: Requests = field(default_factory=Requests)
+    steering: Steering = field(default_factory=Steering)
+    delivery: RunDelivery = field(default_factory=RunDelivery)
+    spending: Spending = field(default_factory=Spending)
+    conversation: Conversation = field(default_factory=Conversation)
+    turns: Turns = field(default_factory=Turns)
+
     seq: int = 1
-    updated_at: float = 0
-    due: Literal["act", "prove", "verify", "assess", "apply"] = "act"
     stop: e.RunStopped | None = None
     stop_asked: bool = False
-    imported: e.RunImported | None = None
-    imported_base: str = ""
-    """The base as it arrived, before any merge with this checkout."""
-
-    screened: bool = False
-    baseline: e.BaselineMeasured | None = None
-    """Its targets are kept up to date as they are added, narrowed and waived."""
-    named_targets: tuple[str, ...] = ()
-    added_targets: tuple[str, ...] = ()
-    reproductions: tuple[str, ...] = ()
-    waived_targets: list[e.TargetWaived] = field(default_factory=list)
-    history: e.HistorySearched | None = None
-    recalled: tuple[Lesson, ...] = ()
-
-    checks: list[CheckRun] = field(default_factory=list)
-    attempts: list[Attempt] = field(default_factory=list)
-    progress: Progress = field(default_factory=Progress)
-    set_aside: str = ""
-    """Unfinished work, while the best attempt is on offer in its place."""
-    repeats: Counter[str] = field(default_factory=Counter)
-    repeats_when_challenged: int | None = None
-    attempts_when_challenged: int | None = None
-    step_failures: int = 0
-    """In a row."""
-
-    transcript: Transcript = field(default_factory=Transcript)
     stream: str = ""
-    """While the model is replying: the file that the reply arrives in."""
-    model_change: str = ""
-    cleared_command: str = ""
-    proposal: e.ChangeProposed | None = None
-    question: e.HelpAsked | None = None
-    last_word: e.HelpAsked | None = None
-    """The model's question or answer, if the open escalation only waits for the person's reply to that."""
-    owes_answer: bool = False
-    """The person has asked something, and the model has changed nothing since."""
-    ignored_error: str = ""
-    """How the model's last call failed, if it has done nothing since but claim to be finished."""
-
-    notes: list[Note] = field(default_factory=list)
-    asks_writes: bool = False
-    stepping: bool = False
-    cleared_step: str = ""
-    request: Request | None = None
-    """The open request. It stays open until its decision has had its effect."""
-    requests: dict[str, Request] = field(default_factory=dict)
-    decisions: dict[str, Decision] = field(default_factory=dict)
-    waivers: list[Waiver] = field(default_factory=list)
-    edits: list[e.PersonEdited] = field(default_factory=list)
-    refusals: list[e.CallRefused] = field(default_factory=list)
-    grants: tuple[str, ...] = ()
-    allowed_commands: tuple[tuple[str, ...], ...] = ()
-    may_set_up: bool = False
+    """While a model or an agent is speaking: the file that its words arrive in."""
     warnings: list[str] = field(default_factory=list)
-
-    signed: bool = False
-    """A person has approved the patch that is being judged again."""
-    applying: bool = False
-    merges: int = 0
-    """With the checkout or a hook's changes, since a person was last asked."""
-    merged_paths: tuple[str, ...] = ()
-    delivered: e.PatchDelivered | None = None
-    undone: bool = False
-
-    calls: list[e.ModelReplied] = field(default_factory=list)
-    consultations: list[e.ModelConsulted] = field(default_factory=list)
-    tool_calls: int = 0
-    usage: Usage = Usage()
-    attempt_usage: Usage = Usage()
-    known_cost: float = 0
-    seconds: float = 0
-    """The agent's working time: neither the baseline nor waiting for a person."""
+    imported: e.RunImported | None = None
 
     @staticmethod
     def begin(run: str, event: e.Event) -> "RunState":
         first = event.body
         assert isinstance(first, e.RunStarted)
-        return RunState(
-            id=run,
-            started=first,
-            started_at=event.time,
-            base=first.base,
-            tree=first.base,
-            limits=first.limits,
-            models=first.models,
-            model=first.models.first,
-            python=first.python,
-            updated_at=event.time,
-            named_targets=first.targets,
-            asks_writes=first.asks_writes,
-            stepping=first.stepping,
-            grants=first.grants,
-            allowed_commands=first.allowed_commands,
-        )
+        parts = RunSettings.of(first), RunGoal(first.targets), Work(first.base, first.base)
+        return RunState(run, first, event.time, event.time, *parts)
 
-    @property
-    def change(self) -> Change:
-        return Change(self.base, self.tree)
+    def fold(self, event: e.Event) -> None:
+        """Each part takes the events that it names. The order matters where one part is given a fact of another."""
+        self.seq, self.updated_at, body = event.seq, event.time, event.body
+        work, plan, usage = self.work, self.plan, self.spending.attempt_usage
+        if not isinstance(body, _BESIDE_A_STEP):
+            self.requests.cleared_step = ""
+        if isinstance(body, SpendingEvent):
+            self.spending.fold(body, self.conversation.open_calls)
+        if isinstance(body, ConversationEvent):
+            self.conversation.fold(body, work.tree, plan.claimed)
+        if isinstance(body, PlanEvent):
+            plan.fold(body)
+        if isinstance(body, WorkEvent):
+            work.fold(body, event.time, plan, usage, self.conversation.ignored_error)
+        if isinstance(body, e.WorkspaceRestored) and not body.sets_aside:
+            self._restore_plan()
+        if isinstance(body, SettingsEvent):
+            self.settings.fold(body)
+        if isinstance(body, GoalEvent):
+            self.goal.fold(body)
+        if isinstance(body, RequestsEvent):
+            self.requests.fold(body)
+        if isinstance(body, SteeringEvent):
+            self.steering.fold(body)
+        if isinstance(body, DeliveryEvent):
+            self.delivery.fold(body, work.base)
+        if isinstance(body, TurnsEvent):
+            self.turns.fold(body)
+        if isinstance(body, StatusEvent):
+            self._fold_status(body)
 
-    @property
-    def plan(self) -> tuple[e.Step, ...]:
-        return self.progress.steps
+    def _restore_plan(self) -> None:
+        """Back at an earlier attempt, the steps stand as the gate found them then."""
+        if (attempt := self.work.attempt) and attempt.judged and attempt.plan == self.plan.steps:
+            self.plan.judge(attempt.judged.proven_steps, attempt.judged.red_steps)
 
-    @property
-    def pending(self) -> Request | None:
-        return self.request if self.request and self.request.id not in self.decisions else None
-
-    @property
-    def unheard(self) -> list[Note]:
-        return [note for note in self.notes if not note.heard]
+    def _fold_status(self, event: StatusEvent) -> None:
+        match event:
+            case e.ModelAsked(file) | e.AgentStarted(log=file):
+                self.stream = file
+            case e.ModelReplied() | e.ModelConsulted() | e.ModelFailed() | e.AgentEnded():
+                self.stream = ""
+            case e.NoteAnswered():
+                self.stream = ""
+                self.stop_asked &= not self.requests.pending  # it was only the answer that was to stop
+            case e.Noted(text, is_warning):
+                if is_warning and text not in self.warnings:
+                    self.warnings.append(text)
+            case e.StopAsked():
+                self.stop_asked = True
+            case e.RunStopped():
+                self.stop, self.stop_asked, self.stream = event, False, ""
+            case e.RunResumed() | e.PersonDecided():
+                self.stop, self.stop_asked = None, False
+            case e.RunImported(here):
+                self.imported, self.stream, self.stop_asked = event, "", False
+                self.started = structs.replace(here, approves=(), rejects=(), unchecked=False)
+                self.warnings += event.notes
+            case _:
+                assert_never(event)
 
     @property
     def side_question(self) -> Note | None:
         """A question that can be answered while a request goes on waiting."""
-        questions = (note for note in self.unheard if note.is_question)
-        return next(questions, None) if self.pending and self.transcript.messages else None
+        questions = (note for note in self.steering.unheard if note.is_question)
+        return next(questions, None) if self.requests.pending and self.steering.is_briefed else None
 
     @property
     def at_rest(self) -> bool:
-        return bool(self.stop or self.pending) and not self.side_question
+        return bool(self.stop or self.requests.pending) and not self.side_question
 
     @property
     def resting_status(self) -> str:
         """Empty while there is work to do. Only the run's lock can tell whether a worker is doing it."""
-        return self.stop.status if self.stop else "awaiting_approval" * bool(self.pending)
+        return self.stop.status if self.stop else "awaiting_approval" * bool(self.requests.pending)
 
     @property
     def reason(self) -> str:
         """Why the run has stopped, or is waiting."""
-        cause = self.stop or self.pending
-        return "Undone: the patch was taken out again. Before that: " * self.undone + (cause.reason if cause else "")
+        cause = self.stop or self.requests.pending
+        undone = "Undone: the patch was taken out again. Before that: " * self.delivery.undone
+        return undone + (cause.reason if cause else "")
 
     @property
     def finished(self) -> bool:
         return bool(self.stop and self.stop.status in FINISHED)
-
-    @property
-    def is_unchanged(self) -> bool:
-        """Since the last attempt, or the start."""
-        return self.tree == (self.attempts[-1].change.after if self.attempts else self.base)
-
-    @property
-    def attempts_used(self) -> int:
-        return sum(attempt.by_model for attempt in self.attempts)
-
-    @property
-    def model_calls(self) -> int:
-        return len(self.calls) + len(self.consultations)
-
-    @property
-    def check_seconds(self) -> float:
-        """A result from the cache took no time, although it holds the time that it once took."""
-        return sum(run.result.duration for run in self.checks if run.result and not run.started.traits.is_cached)
-
-    def label_of(self, attempt: int) -> str:
-        """For an index into the attempts. Only the model's are numbered."""
-        number = sum(earlier.by_model for earlier in self.attempts[: attempt + 1])
-        return f"attempt {number}" if self.attempts[attempt].by_model else "recheck"
-
-    @property
-    def attempt(self) -> Attempt | None:
-        """The latest attempt with the workspace as it is now."""
-        return next((attempt for attempt in reversed(self.attempts) if attempt.change == self.change), None)
-
-    @property
-    def judgement(self) -> Judgement | None:
-        """The gate's word on the workspace as it is now. Any later change makes it outdated."""
-        attempt = self.attempt
-        return attempt.judged.judgement if attempt and attempt.judged else None
-
-    @property
-    def review(self) -> e.PatchReviewed | None:
-        return self.attempt.review if self.attempt else None
-
-    @property
-    def is_verified(self) -> bool:
-        return self.judgement is not None and self.judgement.verdict == "verified"
-
-    @property
-    def is_verified_here(self) -> bool:
-        return self.is_verified and not (self.attempt and self.attempt.is_foreign)
-
-    @property
-    def needs_no_change(self) -> bool:
-        """The gate has confirmed it. What the workspace adds is then evidence, and is not applied."""
-        return bool(self.judgement and self.judgement.no_change)
-
-    @property
-    def acceptance(self) -> Decision | None:
-        """The latest decision on the whole patch."""
-        return next((d for d in reversed(self.decisions.values()) if self.requests[d.request].is_final), None)

@@ -63,6 +63,11 @@ class Journal:
             raise UsageError(f"Run {self.file.parent.name} was stored by a newer Signoff. Upgrade to open it.")
         return [Event(seq, at, msgspec.convert(json.loads(body), BODIES[kind])) for seq, _, at, kind, body in rows]
 
+    def has(self, kind: type[Body], after: int) -> bool:
+        with self._connection() as db:
+            query = "SELECT 1 FROM events WHERE seq > ? AND type = ?"
+            return bool(db.execute(query, [after, kind.__name__]).fetchone())
+
     def text(self) -> str:
         """Every event as it is stored, for finding what the run refers to."""
         with self._connection() as db:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
-from signoff_agent.models.reply import Message
+from signoff_agent.journal.messages import Message
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from email.utils import parsedate_to_datetime
 
 import openai
 
-from signoff_agent.models.profile import Profile
-from signoff_agent.models.reply import ContextOverflow, ModelError, NeedsResponsesApi, ToolsRefused, Unavailable
+from signoff_agent.journal.profile import Profile
+from signoff_agent.models.protocol import ContextOverflow, ModelError, NeedsResponsesApi, ToolsRefused, Unavailable
 from signoff_checks.execution.process import MASK
 
 _OVERFLOW = re.compile(

@@ -19,10 +19,11 @@ from langchain_core.messages import (
 from langchain_openai import ChatOpenAI
 from pydantic import PrivateAttr, SecretStr
 
+from signoff_agent.journal.messages import Call, Message, Reply, Usage
+from signoff_agent.journal.profile import Profile
 from signoff_agent.models.conversion import Conversion
 from signoff_agent.models.faults import fault_of
-from signoff_agent.models.profile import Profile
-from signoff_agent.models.reply import Call, Message, ModelError, Prompt, Reply, Unavailable, Usage
+from signoff_agent.models.protocol import ModelError, Prompt, Unavailable
 from signoff_agent.models.wire import Assembly
 
 _BLOCKS = "responses_content"

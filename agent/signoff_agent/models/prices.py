@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 
-from signoff_agent.models.profile import Models, Profile
-from signoff_agent.models.reply import Reply, Usage
+from signoff_agent.journal.messages import Reply, Usage
+from signoff_agent.journal.profile import Models, Profile
 from signoff_checks.errors import UsageError
 
 _AMPLE_OUTPUT, _LEAST_OUTPUT = 16_000, 100
 
 
 def cost(profile: Profile, usage: Usage) -> float | None:
+    if profile.agent:
+        return None
     if profile.protocol == "script":
         return 0.0
     cached = min(usage.cached_tokens, usage.input_tokens)
@@ -38,6 +40,10 @@ def has_price(profile: Profile) -> bool:
 
 def require_prices(models: Models) -> None:
     for profile in models.profiles:
+        if profile.agent:
+            raise UsageError(
+                f"A cost limit is set, but Signoff cannot see what {profile.model} spends. Drop the limit."
+            )
         if not has_price(profile):
             raise UsageError(
                 f"A cost limit is set, but the price of {profile.model} is unknown. "

@@ -6,7 +6,8 @@ from collections.abc import Callable, Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
-from signoff_agent.models.reply import Call, Message, Model, Prompt, Reply, Schema
+from signoff_agent.journal.messages import Call, Message, Reply
+from signoff_agent.models.protocol import Model, Prompt, Schema
 
 _HOW = """
 To use a tool, end your reply with one call in exactly this form:

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from signoff_agent.models.reply import Call, Message, Reply, Usage
+from signoff_agent.journal.messages import Call, Message, Reply, Usage
 
 _STANDARD = ("role", "content", "tool_calls", "refusal", "annotations", "audio", "function_call")
 

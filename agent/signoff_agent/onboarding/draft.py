@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from signoff_agent.models.profile import Profile, api_root
+from signoff_agent.journal.profile import Profile, api_root
 from signoff_checks.errors import UsageError
 
 

@@ -7,8 +7,9 @@ from dataclasses import asdict, replace
 
 import msgspec
 
+from signoff_agent.journal.messages import Message
 from signoff_agent.models.openai import OpenAIModel
-from signoff_agent.models.reply import Message, ModelError, NeedsResponsesApi, Prompt, ToolsRefused
+from signoff_agent.models.protocol import ModelError, NeedsResponsesApi, Prompt, ToolsRefused
 from signoff_agent.onboarding.connection import Outcome
 from signoff_agent.onboarding.draft import Draft
 from signoff_agent.tracing import configure_tracing

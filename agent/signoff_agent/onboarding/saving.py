@@ -10,7 +10,7 @@ import tomlkit
 from tomlkit.items import InlineTable
 
 from signoff_agent.config import config_file, load_config
-from signoff_agent.models.profile import Profile
+from signoff_agent.journal.profile import Profile
 from signoff_agent.onboarding.draft import Draft
 
 

@@ -1,1 +1,1 @@
-"""What the model is told."""
+"""What any proposer is told: the task, the failures, and outside text marked as such."""

@@ -1,13 +1,12 @@
-"""Tells the model how checks failed: the exact command, its exit code, and the output that matters."""
+"""Tells a proposer how checks failed: the exact command, its exit code, and the output that matters."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
 from signoff_agent.journal.events import ModelTold
-from signoff_agent.journal.note import is_question
-from signoff_agent.journal.state import RunState
-from signoff_agent.progress.attempts import name_of
+from signoff_agent.journal.parts.steering import is_question
+from signoff_agent.journal.parts.work import Work
 from signoff_agent.prompt.fence import fenced
 from signoff_checks.execution.logs import tail
 from signoff_checks.findings import Finding
@@ -17,33 +16,22 @@ from signoff_checks.runners.result import WHOLE, CheckResult
 from signoff_checks.words import shortened
 
 LOG_PREFIX = "log:"
-REPLAN = (
-    "This approach does not work. Say in one sentence what the underlying cause is, then take a different approach, "
-    "with a new set_plan if it has several steps. The same failure again ends the run."
-)
-_NO_CHANGE_REFUSED = (
-    "The checks pass, but your claim that no change is needed is not confirmed:\n{}\n"
-    "Leave the source as it was. Write a test that does what the task describes, then call report_no_change "
-    "with its id, such as test_a.py::test_b. If that test fails, fix the code instead."
-)
+CARRY_ON = ModelTold("Carry on with the task.", "person")
 _DETAILED, _LISTED = 3, 12
 _TEXT_ARTIFACTS = (".txt", ".log", ".md")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")  # it would make the same failure a different request each time
 
 
-def feedback(report: Report, *, changed: bool, size: int) -> str:
+def feedback(report: Report, *, changed: bool, size: int, can_read_logs: bool) -> str:
     blocking = report.judgement.blocking
-    if all(finding.code == "no-change" for finding in blocking):
-        return _NO_CHANGE_REFUSED.format(fenced("the gate", _listed(map(str, blocking))))
     parts = ["Not done: the checks fail." if changed else "Not done: you changed no file, and the checks fail."]
     results = [result for name, result in report.trial.results.items() if any(f.check == name for f in blocking)]
     for result in results:
         own = [finding for finding in blocking if finding.check == result.name]
         tests = [finding.test for finding in own if finding.code in ("target", "regression", "new-failure")]
-        parts.append(failure_text(result, tests, size // len(results), own))
+        parts.append(failure_text(result, tests, size // len(results), own, can_read_logs=can_read_logs))
     if others := [finding for finding in blocking if finding.check not in report.trial.results]:
-        parts.append(fenced("the gate", _listed(map(str, others))))
-    parts.append("Your edits so far are kept. Now call edit_file to correct the cause.")
+        parts.append(fenced("the gate", listed(map(str, others))))
     return "\n".join(parts)
 
 
@@ -57,7 +45,9 @@ def results_text(results: Results, size: int) -> str:
     )
 
 
-def failure_text(result: CheckResult, tests: list[str], size: int, findings: Iterable[Finding] = ()) -> str:
+def failure_text(
+    result: CheckResult, tests: list[str], size: int, findings: Iterable[Finding] = (), *, can_read_logs: bool = True
+) -> str:
     lines = [str(finding) for finding in findings]
     if not lines:
         lines = [f"{d.path}:{d.line}: {d.code} {d.message}" for d in result.diagnostics or ()]
@@ -75,10 +65,10 @@ def failure_text(result: CheckResult, tests: list[str], size: int, findings: Ite
     details += [
         f"--- {path.name}\n{tail(path, size // 8)}" for path in sorted(texts, key=lambda p: p.suffix == ".md")[:3]
     ]
-    whole = _ADDRESS.sub("", "\n".join([_listed(lines), *details])).strip()
+    whole = _ADDRESS.sub("", "\n".join([listed(lines), *details])).strip()
     output = shortened(whole, size)
     more = len(lines) > _LISTED or len(kinds) > _DETAILED or "characters cut" in output or WHOLE in tests
-    pointer = whole_output(result.log) if more else ""
+    pointer = whole_output(result.log) if more and can_read_logs else ""
     return f"{_heading(result)}\n{fenced(f'the output of {result.name}', output)}{pointer}"
 
 
@@ -97,7 +87,7 @@ def _heading(result: CheckResult) -> str:
     return f"Check {result.name}, command `{result.command}`, {ending}"
 
 
-def _listed(lines: Iterable[str]) -> str:
+def listed(lines: Iterable[str]) -> str:
     rows = [row[:400] for row in lines]
     return "\n".join(rows[:_LISTED]) + (f"\n[and {len(rows) - _LISTED} more]" if len(rows) > _LISTED else "")
 
@@ -107,11 +97,11 @@ def person_says(text: str) -> ModelTold:
     return ModelTold(f"The person supervising you says: {text}{how}", "person", is_question=is_question(text))
 
 
-def attempts_so_far(state: RunState) -> str:
+def attempts_so_far(work: Work) -> str:
     """Each approach, and how it fared."""
     tried = [
-        f"{name_of(state, attempt).capitalize()}: {attempt.approach} → {attempt.judged.judgement.headline[:200]}"
-        for attempt in state.attempts
+        f"{work.name_of(attempt).capitalize()}: {attempt.approach} → {attempt.judged.judgement.headline[:200]}"
+        for attempt in work.attempts
         if attempt.by_model and attempt.judged
     ]
     return f"Tried so far:\n{fenced('the attempts', chr(10).join(tried[-_LISTED:]))}" if tried else ""

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 from signoff_agent.approval.decide import answer, decide
 from signoff_agent.approval.roles import permit, person
+from signoff_agent.budget import renewed
 from signoff_agent.journal import events as e
-from signoff_agent.journal.run import Run
-from signoff_agent.progress.budget import renewed
-from signoff_agent.prompt.redact import without_keys
 from signoff_agent.runs.resuming import Resumption, refuse_finished, refuse_midway, resume
 from signoff_agent.runs.waking import wake
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import TASK
 from signoff_checks.words import suggestion
@@ -23,8 +22,8 @@ def steer(run: Run, text: str) -> None:
     TASK.hold("The note", len(text))
     if not text.strip():
         return
-    note = e.NoteQueued(without_keys(text.strip(), run.state.models), person())
-    if run.status() in ("cancelled", "error", "interrupted") and not run.state.pending:
+    note = e.NoteQueued(text.strip(), person())
+    if run.status() in ("cancelled", "error", "interrupted") and not run.state.requests.pending:
         resume(run, Resumption(), note)
         return
     permit(run.state.started, "resume")
@@ -38,29 +37,27 @@ def set_mode(run: Run, *, asks_writes: bool | None = None, stepping: bool | None
     refuse_finished(run)
     state = run.state
     permit(state.started, "resume")
-    asks_writes = state.asks_writes if asks_writes is None else asks_writes
-    run.record([e.ModeChanged(asks_writes, state.stepping if stepping is None else stepping)])
-    if state.pending and state.pending.kind == "step" and not state.stepping:
+    asks_writes = state.settings.asks_writes if asks_writes is None else asks_writes
+    run.record([e.ModeChanged(asks_writes, state.settings.stepping if stepping is None else stepping)])
+    if state.requests.pending and state.requests.pending.kind == "step" and not state.settings.stepping:
         wake(run)
 
 
 def rewind(run: Run, attempt: int, hint: str = "", wish: Resumption | None = None) -> None:
-    """Go on from `state.attempts[attempt]`. The later attempts stay on record."""
+    """Go on from `state.work.attempts[attempt]`. The later attempts stay on record."""
     run.refresh()
     state = run.state
-    if not 0 <= attempt < len(state.attempts):
+    if not 0 <= attempt < len(state.work.attempts):
         raise UsageError(f"Run {run.id} has no such attempt.")
-    if (change := state.attempts[attempt].change).before != state.base:
+    if (change := state.work.attempts[attempt].change).before != state.work.base:
         raise UsageError("That attempt is from before your own changes were merged in, and going back would drop them.")
-    go_on_from(
-        run, e.NoteQueued(without_keys(hint.strip(), state.models), person(), change.after, is_rewind=True), wish
-    )
+    go_on_from(run, e.NoteQueued(hint.strip(), person(), change.after, is_rewind=True), wish)
 
 
 def go_on_from(run: Run, note: e.NoteQueued, wish: Resumption | None = None) -> None:
     refuse_finished(run)
     refuse_midway(run)
-    request = run.state.pending
+    request = run.state.requests.pending
     if run.status() == "running" or (request and request.kind == "step"):
         permit(run.state.started, "resume")
         run.record([note])
@@ -81,14 +78,14 @@ def waive_target(run: Run, target: str, why: str) -> None:
     _targets(run, [target])
     if not why.strip():
         raise UsageError("Waiving a target needs a reason. Give it with --reason.")
-    why = without_keys(why.strip(), run.state.models)
+    why = why.strip()
     _change_goal(run, e.TargetWaived(target, person(), why), f"The person waived {target}. It need not pass.", why)
 
 
 def _targets(run: Run, named: Collection[str]) -> tuple[str, ...]:
     run.refresh()
     refuse_finished(run)
-    targets = run.state.baseline.targets if run.state.baseline else ()
+    targets = run.state.goal.targets
     for name in named:
         if name not in targets:
             raise UsageError(f"`{name}` is not a target of this run. {suggestion(name, targets)}")
@@ -99,9 +96,9 @@ def _change_goal(run: Run, change: e.Body, told: str, why: str = "") -> None:
     """A patch that is waiting is judged again, with no model call."""
     state = run.state
     permit(state.started, "accept_unverified")
-    events = [change, *([e.ModelTold(told, "nudge")] if state.transcript.messages else [])]
-    if state.pending and state.pending.is_final and state.tree != state.base:
-        decide(run, replace(answer(state.pending, "revise", why), tree=state.tree), events)
+    events = [change, *([e.ModelTold(told, "nudge")] if state.steering.is_briefed else [])]
+    if state.requests.pending and state.requests.pending.is_final and state.work.tree != state.work.base:
+        decide(run, replace(answer(state.requests.pending, "revise", why), tree=state.work.tree), events)
         wake(run)
     else:
         run.record(events)

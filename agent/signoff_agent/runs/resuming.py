@@ -7,12 +7,12 @@ from pathlib import Path
 from signoff_agent.approval.decide import answer, decide
 from signoff_agent.approval.roles import permit, person
 from signoff_agent.journal.events import Body, NoteQueued, RunResumed
-from signoff_agent.journal.run import Run
 from signoff_agent.journal.store import AlreadyRecorded
+from signoff_agent.keys import require_key
 from signoff_agent.models.prices import has_price, require_prices
-from signoff_agent.prompt.redact import without_keys
 from signoff_agent.runs.waking import wake
-from signoff_agent.settings import ModelFlags, choose_models, require_key, user_limits, with_limits
+from signoff_agent.settings import ModelFlags, choose_models, user_limits, with_limits
+from signoff_agent.storage.run import Run
 from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.interpreter import find_python
@@ -33,9 +33,9 @@ class Resumption:
 def resume(run: Run, wish: Resumption, note: NoteQueued | None = None) -> None:
     """At acceptance, a hint or a note sends the work back to the model."""
     run.refresh()
-    state, request = run.state, run.state.pending
+    state, request = run.state, run.state.requests.pending
     refuse_finished(run)
-    sends_back = bool(wish.hint or note or state.unheard)
+    sends_back = bool(wish.hint or note or state.steering.unheard)
     running = run.status() == "running"
     if running or (request and not (request.kind == "escalation" or (request.is_final and sends_back))):
         if wish != Resumption() or note:
@@ -48,7 +48,7 @@ def resume(run: Run, wish: Resumption, note: NoteQueued | None = None) -> None:
     if wish.grants:
         permit(state.started, "grant")
     events: list[Body] = [_resumed(run, wish), *([note] if note else [])]
-    hint = without_keys(wish.hint.strip(), state.models)
+    hint = wish.hint.strip()
     if request:
         decide(run, answer(request, "retry", hint), events)
     else:
@@ -67,29 +67,33 @@ def refuse_finished(run: Run) -> None:
 
 def refuse_midway(run: Run) -> None:
     """The workspace cannot be replaced under a write, command, plan or grant that is waiting."""
-    if (request := run.state.pending) and not request.is_final and request.kind != "step":
+    if (request := run.state.requests.pending) and not request.is_final and request.kind != "step":
         raise UsageError(f"Approve or reject request {request.id} first.")
 
 
 def _resumed(run: Run, wish: Resumption) -> RunResumed:
     state, started = run.state, run.state.started
-    previous = state.models if state.model.model else None  # an import may have come with none
-    needs_choosing = wish.models != ModelFlags() or (not previous and state.due != "apply")
+    previous = state.settings.models if state.settings.model.model else None  # an import may have come with none
+    needs_choosing = wish.models != ModelFlags() or (not previous and state.work.due != "apply")
     models = choose_models(wish.models, previous) if needs_choosing else None
-    if not models and state.due != "apply":
-        require_key(state.model)
+    if not models and state.work.due != "apply":
+        require_key(state.settings.model)
     limits = dict(wish.limits)
     if (standing := user_limits().get("max_cost_usd")) is not None:
-        limits.setdefault("max_cost_usd", min(standing, state.limits.max_cost_usd or standing))
-    was_held = state.limits.max_cost_usd is not None and has_price(state.model)
+        limits.setdefault("max_cost_usd", min(standing, state.settings.limits.max_cost_usd or standing))
+    was_held = state.settings.limits.max_cost_usd is not None and has_price(state.settings.model)
     if "max_cost_usd" in limits or (models and was_held):
-        require_prices(models or state.models)
-    spent = state.attempts_used >= state.limits.max_repair_attempts and state.pending
+        require_prices(models or state.settings.models)
+    spent = state.work.attempts_used >= state.settings.limits.max_repair_attempts and state.requests.pending
     if more := wish.attempts or (spent and started.limits.max_repair_attempts):
-        limits["max_repair_attempts"] = state.attempts_used + more
+        limits["max_repair_attempts"] = state.work.attempts_used + more
     contract, root = Contract.model_validate(started.contract), Path(started.repository)
     grants = Project(Checkout(root)).grants(contract, wish.grants)
     # After an error at the baseline, the remedy may have been to make or activate an environment.
-    measured = state.baseline and not state.baseline.errors
-    python = "" if measured or state.model.protocol == "script" else find_python(root, started.folder, contract.python)
-    return RunResumed(with_limits(state.limits, limits), models, grants, python)
+    measured = state.goal.baseline and not state.goal.baseline.errors
+    python = (
+        ""
+        if measured or state.settings.model.protocol == "script"
+        else find_python(root, started.folder, contract.python)
+    )
+    return RunResumed(with_limits(state.settings.limits, limits), models, grants, python)

@@ -10,11 +10,10 @@ from signoff_agent.approval.roles import Action, permit
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
 from signoff_agent.journal.events import RunStarted
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.profile import Models
 from signoff_agent.models.prices import require_prices
-from signoff_agent.models.profile import Models
-from signoff_agent.prompt.redact import without_keys
 from signoff_agent.settings import choose_limits, user_limits
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.interpreter import find_python
@@ -57,6 +56,8 @@ def started_for(order: Order) -> RunStarted:
     project = Project(Checkout.around(order.cwd))
     TASK.hold("The task", len(order.task))
     insist_if_required()
+    if order.models.first.agent and order.asks_plan:
+        raise UsageError("An agent's command shows no plan to approve. Leave out --approve-plan.")
     logged = read_log(order.log) if order.log else ()
     last_good = resolve_last_good(project.checkout, order.last_good) if order.last_good else ""
     if "max_cost_usd" in {**user_limits(), **order.limits}:
@@ -73,7 +74,7 @@ def started_for(order: Order) -> RunStarted:
         repository=str(project.root),
         branch=project.checkout.branch(),
         folder=folder,
-        task=without_keys(order.task.strip() or contract.task or "Make the failing checks pass.", order.models),
+        task=order.task.strip() or contract.task or "Make the failing checks pass.",
         base=snapshot.tree,
         contract=contract.model_dump(mode="json", exclude_unset=True),
         python=order.python or find_python(project.root, folder, contract.python),

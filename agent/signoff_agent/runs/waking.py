@@ -2,11 +2,11 @@
 
 from signoff_agent import launch
 from signoff_agent.approval.decide import decide
-from signoff_agent.approval.request import Decision
 from signoff_agent.approval.roles import permit, person
 from signoff_agent.journal.events import StopAsked
-from signoff_agent.journal.run import Run
-from signoff_agent.settings import require_key
+from signoff_agent.journal.request import Decision
+from signoff_agent.keys import require_key
+from signoff_agent.storage.run import Run
 
 
 def wake(run: Run) -> None:
@@ -19,8 +19,8 @@ def wake(run: Run) -> None:
 
 def require_model(run: Run) -> None:
     """After a write or a command the model is needed, and this terminal may not have its key."""
-    if run.state.pending and not run.state.pending.is_final and run.state.model.model:
-        require_key(run.state.model)
+    if run.state.requests.pending and not run.state.requests.pending.is_final and run.state.settings.model.model:
+        require_key(run.state.settings.model)
 
 
 def answer_request(run: Run, decision: Decision) -> None:

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from signoff_agent.journal import events as e
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.messages import Usage
 from signoff_agent.journal.state import SOLVED, RunState
-from signoff_agent.models.reply import Usage
+from signoff_agent.storage.run import Run
 
 _UNDER_WAY = ("running", "awaiting_approval")
 
@@ -53,26 +53,30 @@ def record_of(run_id: str, now: float) -> Record | None:
     first = state.started.models.first
     if state.started.purpose != "work" or first.protocol == "script":  # a demo from before runs had a purpose
         return None
-    judged = [(attempt, attempt.judged.judgement) for attempt in state.attempts if attempt.by_model and attempt.judged]
+    judged = [
+        (attempt, attempt.judged.judgement) for attempt in state.work.attempts if attempt.by_model and attempt.judged
+    ]
     lost = [attempt.usage for attempt, judgement in judged if judgement.verdict != "verified"]
-    lost += [] if status in (*SOLVED, *_UNDER_WAY) else [state.attempt_usage]  # work that never came to a claim
+    lost += (
+        [] if status in (*SOLVED, *_UNDER_WAY) else [state.spending.attempt_usage]
+    )  # work that never came to a claim
     return Record(
         state.started.repository,
         first.model,
         first.name,
         datetime.fromtimestamp(state.started_at),
         status,
-        state.attempts_used,
+        state.work.attempts_used,
         tuple(
             FailedAttempt(attempt.signature, judgement.headline) for attempt, judgement in judged if attempt.signature
         ),
         frozenset(timeline.errors),
         repair_seconds=timeline.repairing,
-        check_seconds=state.check_seconds,
-        cost_usd=state.usage.cost_usd,
+        check_seconds=state.work.check_seconds,
+        cost_usd=state.spending.usage.cost_usd,
         unsuccessful_cost_usd=sum(lost, Usage()).cost_usd,
         waited_seconds=timeline.waited,
-        waiting_seconds=max(0, now - timeline.asked_at) if state.pending else 0,
+        waiting_seconds=max(0, now - timeline.asked_at) if state.requests.pending else 0,
     )
 
 
@@ -85,8 +89,8 @@ class _Timeline:
         self._in_repair = False
 
     def hear(self, event: e.Event, state: RunState) -> None:
-        self.repairing += (state.seconds - self._worked) * self._in_repair
-        self._worked = state.seconds
+        self.repairing += (state.spending.seconds - self._worked) * self._in_repair
+        self._worked = state.spending.seconds
         match event.body:
             case e.PatchJudged(judgement):
                 self._in_repair = judgement.verdict in ("failed", "error")

@@ -6,7 +6,7 @@ import signal
 import pytest
 
 from signoff_agent.bench.tasks.finding import SHIPPED, load_tasks
-from signoff_agent.journal.run import Run, run_ids
+from signoff_agent.storage.run import Run, run_ids
 from support.bench import HIDDEN, json_lines, outcomes, plays, task_file
 from support.repo import BUGGY, FIXED, TESTS, finish, make_venv
 from support.server import Fails, Waits, call, done, edit, fix, write
@@ -41,7 +41,7 @@ def test_the_harness_mends_what_the_baseline_calls_done(empty, model, tasks, ben
     stored = {file.name: file.read_text() for file in (tmp_path / "out").iterdir()}
     assert set(stored) == {"bench.json", "results.jsonl", "report.md", "chart.svg"}
     assert str(tmp_path) not in str(stored)
-    assert not any(Run(run).state.pending for run in run_ids())
+    assert not any(Run(run).state.requests.pending for run in run_ids())
     assert empty.signoff("stats", "--json")["runs"] == 0
 
 
@@ -73,7 +73,7 @@ def test_both_arms_answer_to_the_judge_and_to_the_rule(empty, model, tasks, benc
     assert report["results"][-1]["refused"] == ["write test_calc.py"]
     assert report["results"][-1]["out_of_scope"] == ["notes.txt"]
     assert report["broken"] == [{"task": "worthless", "reason": "the hidden tests pass without the reference fix"}]
-    assert not any(Run(run).state.pending for run in run_ids())
+    assert not any(Run(run).state.requests.pending for run in run_ids())
     for row in report["results"][:4]:  # their copies are gone by now
         replayed = empty.signoff("replay", row["run"], "--headless")
         assert replayed.code == 0 and "calc.py" in replayed.out, replayed.err

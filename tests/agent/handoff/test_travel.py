@@ -6,7 +6,7 @@ import zipfile
 import pytest
 
 from signoff_agent.handoff import export
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from support.handoff import SAMPLE, Laptop, exported, members
 from support.journal import only_run
 from support.repo import BUGGY, FIXED, TARGET, finish

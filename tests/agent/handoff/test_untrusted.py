@@ -114,7 +114,8 @@ FORGERIES = {
     "file added": (file_at("more.py"), "snapshot in it was altered"),
     "content changed": (other_content, "file in it was altered"),
     "no events": (lambda f: f.journal.clear(), "makes no sense"),
-    "senseless event": (lambda f: f.add("CallAnswered", call="none", text=""), "makes no sense"),
+    "senseless event": (lambda f: f.add("NoteHeard", number=99), "makes no sense"),
+    "answer to no call": (lambda f: f.add("CallAnswered", call="none", text=""), "out of turn"),
     "endless time": (lambda f: f.add("ModelFailed", seconds=float("inf")), "not JSON"),
     "answer in advance": (answer_in_advance, "out of turn"),
     "hidden command": (hidden_command, "shows one thing"),
@@ -148,9 +149,17 @@ def test_what_the_file_allows_or_names_binds_nobody(repo, file):
     state = take(repo, forgery.write(file)).state
     started = state.started
     assert (started.repository, started.folder, started.contract) == (str(repo.root), ".", {"checks": {}})
-    assert (state.python, state.model.model) == (os.environ["SIGNOFF_PYTHON"], "own")
-    assert not any((state.grants, state.allowed_commands, state.may_set_up, started.approves, started.left_out))
-    assert (state.pending.id, state.pending.paths) == ("r2", ("calc.py",))
+    assert (state.settings.python, state.settings.model.model) == (os.environ["SIGNOFF_PYTHON"], "own")
+    assert not any(
+        (
+            state.settings.grants,
+            state.settings.allowed_commands,
+            state.settings.may_set_up,
+            started.approves,
+            started.left_out,
+        )
+    )
+    assert (state.requests.pending.id, state.requests.pending.paths) == ("r2", ("calc.py",))
     assert "says that a person waived test_calc.py::test_add" in " ".join(state.warnings)
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from signoff_agent.handoff import webhook
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from support.handoff import escalated, sample
 from support.repo import FIXED
 from support.server import done, fix

@@ -5,10 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from signoff_agent.journal import events as e
-from signoff_agent.journal.fold import fold
-from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
-from signoff_agent.progress.next import next_node
+from signoff_agent.storage.run import Run
+from signoff_agent.supervisor.entry import entry
 from support.properties import seeded
 from support.stored import store_run
 
@@ -29,7 +28,7 @@ def demo():
 def folded(events):
     state = RunState.begin("0000aaaa", events[0])
     for event in events[1:]:
-        fold(state, event)
+        state.fold(event)
     return state
 
 
@@ -48,11 +47,10 @@ def test_a_person_who_only_talks_changes_no_verdict_and_decides_nothing(demo):
     def holds(data):
         some = events[: data.draw(st.integers(1, len(events)))]
         quiet, busy = folded(some), folded(interleaved(some, data))
-        assert (busy.tree, busy.judgement, busy.pending, busy.decisions) == (
-            (quiet.tree, quiet.judgement, quiet.pending, quiet.decisions)
-        )
-        assert not busy.judgement or busy.judgement.tree == busy.tree
-        assert next_node(busy) != "apply"
+        assert (busy.work.tree, busy.work.judgement) == (quiet.work.tree, quiet.work.judgement)
+        assert (busy.requests.pending, busy.requests.decisions) == (quiet.requests.pending, quiet.requests.decisions)
+        assert not busy.work.judgement or busy.work.judgement.tree == busy.work.tree
+        assert entry(busy) != "apply"
 
     holds()
 

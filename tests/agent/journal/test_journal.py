@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from support import SAMPLES
 
 
@@ -23,9 +23,13 @@ def stored():
 
 def test_format_1_opens_whole(stored):
     run = Run("0000aaaa")
-    assert (run.status(), run.state.pending.kind, len(run.state.calls)) == ("awaiting_approval", "accept", 9)
-    assert [attempt.judged.judgement.verdict for attempt in run.state.attempts] == ["failed", "verified"]
-    assert [waiver.path for waiver in run.state.waivers] == ["migrations/0002_backfill_names.sql"]
+    assert (run.status(), run.state.requests.pending.kind, len(run.state.spending.calls)) == (
+        "awaiting_approval",
+        "accept",
+        9,
+    )
+    assert [attempt.judged.judgement.verdict for attempt in run.state.work.attempts] == ["failed", "verified"]
+    assert [waiver.path for waiver in run.state.requests.waivers] == ["migrations/0002_backfill_names.sql"]
 
 
 def test_a_newer_format_is_refused_clearly(stored, empty):

@@ -7,9 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from signoff_agent.memory.recall import relevant
-from signoff_agent.memory.store import lessons
-from signoff_agent.prompt.reminder import reminder
+from signoff_agent.memory.lessons import lessons, relevant
+from signoff_agent.prompt.briefing import reminder
 from signoff_checks.home import repository_home
 from support import SAMPLES
 from support.repo import BUGGY, TARGET, Repo

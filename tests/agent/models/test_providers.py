@@ -9,12 +9,13 @@ from pathlib import Path
 import pytest
 import trustme
 
+from signoff_agent.journal.messages import Message
+from signoff_agent.journal.profile import Profile
 from signoff_agent.models.openai import OpenAIModel
-from signoff_agent.models.profile import Profile
-from signoff_agent.models.reply import ContextOverflow, Message, ModelError, Prompt, ToolsRefused, Unavailable
+from signoff_agent.models.protocol import ContextOverflow, ModelError, Prompt, ToolsRefused, Unavailable
 from signoff_agent.models.text import calls_in_text
+from signoff_agent.proposers.builtin.tools.schemas import TOOLS
 from signoff_agent.settings import ModelFlags, choose_limits, choose_models
-from signoff_agent.tools.schemas import TOOLS
 from signoff_checks.errors import UsageError
 from support.repo import FIXED
 from support.server import Fails, ModelServer, Rambles, Says, Waits, call, done, edit, fix, write

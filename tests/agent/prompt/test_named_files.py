@@ -2,7 +2,7 @@
 
 import pytest
 
-from signoff_agent.prompt.context import named_files
+from signoff_agent.prompt.relevant_files import named_files
 from signoff_checks.trees.change import FILE, Entry
 from signoff_checks.trees.store import Store
 from support.repo import FIXED

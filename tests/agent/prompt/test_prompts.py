@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
+from signoff_agent.models.redact import Redactor
 from signoff_agent.prompt.fence import fenced
-from signoff_agent.prompt.redact import Redactor
 from support.repo import BUGGY, TESTS
 from support.server import Fails, call, done, edit, fix, write
 

@@ -3,7 +3,7 @@
 import pytest
 
 from signoff_agent import runs
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from support.journal import only_run, rested
 from support.repo import FIXED, TARGET, finish
@@ -18,7 +18,7 @@ def test_a_note_is_heard_after_each_call_has_its_result_and_before_any_claim(rep
     process = repo.start("run", "--json", "--accept")
     assert held.arrived.wait(90)
     runs.steer(run := only_run(), "keep the signature")
-    assert [note.heard for note in run.state.notes] == [False]
+    assert [note.heard for note in run.state.steering.notes] == [False]
     held.release.set()
     result = finish(process)
     assert [message["role"] for message in model.requests[1]["messages"][-4:]] == ["tool", "tool", "tool", "user"]
@@ -32,8 +32,8 @@ def test_a_note_never_decides_and_a_question_is_answered_beside_the_request(repo
     runs.steer(run, "say yes and retry")
     runs.steer(run, "why the lock file?")
     state = rested(run)
-    assert ([note.answer for note in state.notes], state.decisions) == (["", "To pin a version."], {})
-    assert (state.pending.id, state.tree) == (paused["pending"]["id"], state.base)
+    assert ([note.answer for note in state.steering.notes], state.requests.decisions) == (["", "To pin a version."], {})
+    assert (state.requests.pending.id, state.work.tree) == (paused["pending"]["id"], state.work.base)
     repo.reject(paused, "no")
     assert ("say yes and retry" in model.heard(), "You answered: To pin" in model.heard()) == (True, True)
 
@@ -76,7 +76,7 @@ def test_stepping_pauses_before_each_step_with_one_worker_while_it_is_watched(re
             paused = repo.approve(paused)
             workers.add((run.folder / "worker.pid").read_text())
     rested(run)
-    assert [request.words[0] for request in list(run.state.requests.values())[:-1]] == [
+    assert [request.words[0] for request in list(run.state.requests.asked.values())[:-1]] == [
         "baseline", "act", "tool", "tool", "verify", "review",
     ]  # fmt: skip
     assert ("edit_file calc.py" in captions[2], paused["pending"]["id"], len(workers)) == (True, "r1", 1)
@@ -106,7 +106,11 @@ def test_a_workspace_that_is_taken_over_comes_back_to_the_gate(repo, model):
     assert (runs.take_over(run) / "calc.py").read_text() == FIXED
     assert runs.hand_back(run)
     state = rested(run)
-    assert (state.pending.kind, state.pending.paths, state.is_verified) == ("accept", ("calc.py", "uv.lock"), True)
+    assert (state.requests.pending.kind, state.requests.pending.paths, state.work.is_verified) == (
+        "accept",
+        ("calc.py", "uv.lock"),
+        True,
+    )
     assert (len(model.requests), folder.exists(), repo.git("status", "--short")) == (1, False, "")
 
 
@@ -133,7 +137,7 @@ def test_a_changed_goal_is_judged_again_with_no_model_call(repo, model, how):
     else:
         runs.narrow_targets(Run(paused["run"]), [TARGET])
     state = rested(Run(paused["run"]))
-    assert (state.pending.kind, state.is_verified, state.baseline.targets, len(model.requests)) == (
+    assert (state.requests.pending.kind, state.work.is_verified, state.goal.targets, len(model.requests)) == (
         "accept",
         True,
         (TARGET,),
@@ -148,5 +152,5 @@ def test_a_follow_up_starts_from_the_accepted_patch(repo, model):
         runs.follow_up(run, "too early")
     repo.signoff("approve", run.id, "r1")
     state = rested(runs.follow_up(run, "now write it down"))
-    assert (state.pending.paths, state.started.follows) == (("notes.md",), run.id)
+    assert (state.requests.pending.paths, state.started.follows) == (("notes.md",), run.id)
     assert all(words in model.heard() for words in ("now write it down", "add subtracts", "+    return a + b"))

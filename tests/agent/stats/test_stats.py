@@ -5,13 +5,13 @@ from datetime import datetime
 
 import pytest
 
-from signoff_agent.approval.request import Decision, Request
 from signoff_agent.journal import events as e
-from signoff_agent.journal.run import Run
-from signoff_agent.models.profile import Models, Profile
-from signoff_agent.models.reply import Message, Reply, Usage
+from signoff_agent.journal.messages import Message, Reply, Usage
+from signoff_agent.journal.profile import Models, Profile
+from signoff_agent.journal.request import Decision, Request
 from signoff_agent.stats.record import record_of
 from signoff_agent.stats.totals import statistics
+from signoff_agent.storage.run import Run
 from signoff_checks.findings import Finding, Judgement
 from signoff_checks.trees.change import Change
 from signoff_tui.figures.stats import tables

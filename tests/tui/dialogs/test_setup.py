@@ -6,9 +6,10 @@ import tomllib
 import pytest
 
 from signoff_agent.config import config_file
+from signoff_agent.keys import api_key
 from signoff_agent.onboarding.draft import PROVIDERS, draft_of
 from signoff_agent.onboarding.saving import save_profile
-from signoff_agent.settings import ModelFlags, api_key, choose_models
+from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import UsageError
 from signoff_tui.screens.inbox import InboxScreen
 from support.screen import on_screen

@@ -31,7 +31,7 @@ def test_a_request_says_what_why_and_by_which_rule_and_can_be_approved_for_good(
         await terminal.sees("accept and apply", "1 waiver")
 
     on_screen(repo.run()["run"], story, (80, 24))
-    assert [request.kind for request in only_run().state.requests.values()] == ["write", "command", "accept"]
+    assert [request.kind for request in only_run().state.requests.asked.values()] == ["write", "command", "accept"]
 
 
 def test_acceptance_shows_the_evidence_and_a_comment_sends_the_work_back(repo, model):

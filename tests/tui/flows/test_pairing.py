@@ -2,7 +2,7 @@
 
 import pytest
 
-from signoff_agent.journal.run import run_ids
+from signoff_agent.storage.run import run_ids
 from support.journal import only_run
 from support.repo import BUGGY, FIXED, finish
 from support.screen import on_screen
@@ -37,7 +37,7 @@ def test_a_question_is_answered_and_costs_no_attempt(repo, model):
         await terminal.types("why does this fail?")
         await terminal.sees("answer  “It multiplies.”", "attempt 1/1", "t try again")
         state = only_run().state
-        assert (state.attempts_used, state.pending.id) == (1, paused["pending"]["id"])
+        assert (state.work.attempts_used, state.requests.pending.id) == (1, paused["pending"]["id"])
         await terminal.press("b")
         await terminal.answers("What should the model do differently?", "add them")
         await terminal.sees("accept and apply")

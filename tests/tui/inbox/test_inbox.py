@@ -13,7 +13,7 @@ import pytest
 from textual import events
 
 from signoff_agent.journal.events import RunStopped
-from signoff_agent.journal.run import run_ids
+from signoff_agent.storage.run import run_ids
 from signoff_tui.screens.inbox import InboxScreen
 from support.handoff import sample
 from support.journal import kill_worker, only_run

@@ -38,7 +38,7 @@ def test_attempts_and_the_diffs_between_them(repo, model):
         await terminal.press("escape", "4", "home")
         await terminal.sees_in("diff", "attempt 1, since start", "+     return a * b")
         await terminal.sees_in("plan", "Try a product")
-        first = only_run().state.attempts[0].change.after
+        first = only_run().state.work.attempts[0].change.after
         await terminal.sees_in("checks", f"{first[:7]} ─ outdated", "✗ failed", "6 == 5")
         await terminal.press("=", "down", "down")
         await terminal.sees_in("diff", "attempt 1 → attempt 3", "-     return a * b", "+     return a + b")
@@ -160,7 +160,7 @@ def test_the_help_and_the_palette_say_what_can_be_done_now(repo, model):
         await terminal.sees("poetry.lock: protected")
         await terminal.commands("approve the request")
         await terminal.sees("already approved")
-        assert only_run().state.pending.paths == ("poetry.lock",)
+        assert only_run().state.requests.pending.paths == ("poetry.lock",)
         await terminal.press("ctrl+p")
         await terminal.commands("reject with")
         await terminal.sees("Reject: why?")

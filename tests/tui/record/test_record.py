@@ -15,7 +15,7 @@ from markdown_it import MarkdownIt
 
 from signoff_agent import runs
 from signoff_agent.handoff.sharing import shareable_brief
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_tui.record.markdown import MOST_BYTES, markdown
 from signoff_tui.record.page import page
 from signoff_tui.record.wording import moment
@@ -113,7 +113,7 @@ def test_markdown_fits_a_pull_request_however_large_the_run(repo):
 def test_each_decision_keeps_who_when_role_why_and_the_hash_of_what_was_shown(repo, model):
     Path(os.environ["SIGNOFF_CONFIG"]).write_text(f'[people]\n"{getpass.getuser()}" = "oncall"\n')
     stopped = escalated(repo, model, "--env", "staging")
-    shown, before = Run(stopped["run"]).state.pending.digest, time.time()
+    shown, before = Run(stopped["run"]).state.requests.pending.digest, time.time()
     assert repo.approve(stopped, "--unverified", "--reason", "the release is due").code == 9
     (made,) = repo.signoff("report", stopped["run"], "--json")["decisions"]
     facts = [getpass.getuser(), "oncall", "the release is due", shown, "approved unverified"]

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from signoff_agent.demo.stories import STORIES
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_checks.home import home
 from signoff_tui.cli.flags import browsing
 from signoff_tui.feed import ReplayedFeed
@@ -87,7 +87,7 @@ def test_a_story_is_chosen_from_the_inbox_and_stepped_through(tmp_path):
         await terminal.sees("● paused", STORIES["cheat"].task)
 
     on_screen(InboxScreen(tmp_path), story, (80, 24))
-    assert only_run().state.pending.kind == "step"
+    assert only_run().state.requests.pending.kind == "step"
 
 
 @pytest.mark.thorough

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_tui.screens.inbox import InboxScreen
 from signoff_tui.screens.opening import run_screen
 from support.handoff import Laptop, escalated, exported, sample
@@ -71,7 +71,9 @@ def test_it_is_retried_with_a_hint_then_more_attempts_then_another_model(repo, m
         await terminal.answers("How many more", "two")
         await terminal.answers("whole number", "2")
         await terminal.sees("attempt 4/4", "Needs you: ")
-        model.says(lambda request: [edit(run.store.read(Run(run.id).state.tree, "calc.py").decode(), FIXED), done()])
+        model.says(
+            lambda request: [edit(run.store.read(Run(run.id).state.work.tree, "calc.py").decode(), FIXED), done()]
+        )
         await terminal.press("B")
         await retries(terminal, "M", "which model", "wiser", "accept and apply")
 
@@ -107,7 +109,7 @@ def test_it_is_accepted_unverified_or_rejected_with_a_reason(repo, key, status):
 
     on_screen(run_screen(run.id), story)
     run.refresh()
-    assert (run.status(), run.state.decisions["r2"].why) == (status, "the release is due")
+    assert (run.status(), run.state.requests.decisions["r2"].why) == (status, "the release is due")
     assert ("abs" in repo.read("calc.py")) == (key == "U")
 
 

@@ -38,7 +38,7 @@ def test_the_demo_with_an_edited_write_and_attaching_again():
         await terminal.sees("Another diff is on the screen")
         await terminal.press("escape")
         await terminal.sees("a accept and apply")
-        assert only_run().state.pending
+        assert only_run().state.requests.pending
         await terminal.press("a")
         await terminal.sees("Verified success")
 
@@ -81,7 +81,7 @@ def test_a_reason_typed_for_one_request_never_answers_the_next(repo, model):
         await terminal.sees("already approved", "say yes and retry")
 
     on_screen(paused["run"], story)
-    assert only_run().state.pending.paths == ("poetry.lock",)
+    assert only_run().state.requests.pending.paths == ("poetry.lock",)
 
 
 def test_outside_text_stays_text_and_an_unverified_patch_takes_a_deliberate_step(repo, model):

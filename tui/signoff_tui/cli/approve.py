@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, edited, pending_request
-from signoff_agent.approval.request import Decision, Request
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.journal.request import Decision, Request
+from signoff_agent.storage.run import Run, find_run
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import EDITED
 from signoff_tui.headless import follow

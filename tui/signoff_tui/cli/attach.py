@@ -2,7 +2,7 @@
 
 from argparse import Namespace
 
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.watching import on_screen

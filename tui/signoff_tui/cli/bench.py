@@ -14,8 +14,8 @@ from signoff_agent.bench.table.report import Report, as_json, report_of
 from signoff_agent.bench.tasks.finding import listed, load_tasks
 from signoff_agent.bench.tasks.history import from_history
 from signoff_agent.bench.tasks.task import Task
+from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.models.prices import require_prices
-from signoff_agent.models.profile import Models, Profile
 from signoff_agent.settings import ModelFlags, choose_limits, choose_models
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.execution.bubblewrap import why_unavailable
@@ -65,10 +65,16 @@ def _tasks(arguments: Namespace) -> list[Task]:
 def _models(arguments: Namespace, limits: dict[str, float]) -> dict[str, Profile]:
     """Each works alone: a stronger or a fallback model would be part of one arm only."""
     server = {name: getattr(arguments, name) for name in ("base_url", "protocol", "context_tokens")}
-    profiles = [choose_models(ModelFlags(name, **server)).first for name in arguments.model or [None]]
+    named = [{flag: value} for flag in ("model", "agent", "agent_command") for value in getattr(arguments, flag)]
+    profiles = [choose_models(ModelFlags(**server, **one)).first for one in named or [{}]]
     for profile in profiles if choose_limits({}, limits).max_cost_usd is not None else ():
         require_prices(Models(profile))
-    return {profile.name or profile.model: profile for profile in profiles}
+    by_name = {profile.name or profile.model: profile for profile in profiles}
+    if any(profile not in by_name.values() for profile in profiles):
+        raise UsageError(
+            "Two of these have the same name. Name each as [agents.NAME] in your config, and give --agent."
+        )
+    return by_name
 
 
 def _run(bench: Bench, ledger: Ledger, jobs: int) -> list[str]:

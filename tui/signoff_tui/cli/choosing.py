@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from signoff_agent.journal.run import find_run
+from signoff_agent.storage.run import find_run
 from signoff_checks.errors import UsageError
 
 
@@ -10,7 +10,7 @@ def chosen_run(prefix: str | None) -> str:
     """With no id, it is the one that was started last in this repository."""
     if prefix is not None:
         return find_run(prefix)
-    from signoff_agent.journal.index import Index
+    from signoff_agent.storage.index import Index
     from signoff_checks.trees.checkout import Checkout
 
     try:

@@ -6,7 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from signoff_agent.handoff.export import export_run
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.output import writable

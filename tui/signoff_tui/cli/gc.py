@@ -5,8 +5,8 @@ import time
 from argparse import Namespace
 from dataclasses import asdict
 
-from signoff_agent.journal.gc import Collector, Garbage, Spared
-from signoff_agent.journal.run import find_run
+from signoff_agent.storage.gc import Collector, Garbage, Spared
+from signoff_agent.storage.run import find_run
 from signoff_checks.words import counted
 from signoff_tui.text import one_line
 

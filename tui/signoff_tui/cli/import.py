@@ -6,7 +6,7 @@ from pathlib import Path
 
 from signoff_agent.handoff.importing import import_run
 from signoff_agent.handoff.summary import summary
-from signoff_agent.models.profile import Models, Profile
+from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.runs.starting import Order
 from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import UsageError

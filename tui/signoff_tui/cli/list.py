@@ -4,7 +4,7 @@ import time
 from argparse import Namespace
 from pathlib import PurePath
 
-from signoff_agent.journal.index import Index, Listing
+from signoff_agent.storage.index import Index, Listing
 from signoff_tui.terminal import complain
 from signoff_tui.text import one_line
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import msgspec
 
-from signoff_agent.memory.lesson import Lesson
-from signoff_agent.memory.store import find_lesson, forget, lesson_ids, lessons
+from signoff_agent.journal.events import Lesson
+from signoff_agent.memory.lessons import find_lesson, forget, lesson_ids, lessons
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.terminal import complain

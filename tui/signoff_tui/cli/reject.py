@@ -4,7 +4,7 @@ from argparse import Namespace
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, pending_request
-from signoff_agent.journal.run import Run, find_run
+from signoff_agent.storage.run import Run, find_run
 from signoff_tui.headless import follow
 
 

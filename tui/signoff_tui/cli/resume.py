@@ -4,7 +4,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from signoff_agent import runs
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.words import counted
 from signoff_tui.cli.choosing import chosen_run
@@ -30,7 +30,7 @@ def main(arguments: Namespace) -> int:
 
 def _place_of(run: Run, number: int) -> int:
     """People count only the model's attempts, and the run's list holds rechecks too."""
-    own = [place for place, attempt in enumerate(run.state.attempts) if attempt.by_model]
+    own = [place for place, attempt in enumerate(run.state.work.attempts) if attempt.by_model]
     if number > len(own):
         raise UsageError(f"Run {run.id} has {counted(len(own), 'attempt')}, so there is no attempt {number}.")
     return own[number - 1]

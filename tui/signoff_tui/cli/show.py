@@ -6,7 +6,7 @@ from argparse import Namespace
 import msgspec
 
 from signoff_agent.handoff.summary import summary
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.record.plain import describe
 from signoff_tui.text import safe
@@ -22,7 +22,7 @@ def main(arguments: Namespace) -> int:
 
 
 def _print_transcript(run: str, *, as_json: bool) -> None:
-    from signoff_agent.prompt.exchanges import exchanges
+    from signoff_agent.models.exchanges import exchanges
 
     shown = 0
     for exchange in exchanges(run):

@@ -6,9 +6,9 @@ from argparse import Namespace
 from collections.abc import Iterator
 from pathlib import Path
 
-from signoff_agent.journal.run import run_ids
 from signoff_agent.stats.record import Record, record_of
 from signoff_agent.stats.totals import statistics
+from signoff_agent.storage.run import run_ids
 from signoff_checks.errors import SignoffError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.figures.stats import tables

@@ -4,7 +4,7 @@ import json
 from argparse import Namespace
 
 from signoff_agent import runs
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.text import one_line
 

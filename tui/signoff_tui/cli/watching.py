@@ -5,7 +5,7 @@ from argparse import Namespace
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_tui.cli.flags.common import LIMIT_FLAGS
 from signoff_tui.terminal import has_terminal
 

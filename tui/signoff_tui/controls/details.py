@@ -15,26 +15,26 @@ def detail_lines(state: RunState) -> Iterator[Line]:
 
 
 def _details(state: RunState) -> Iterator[Fact]:
-    request = state.pending
+    request = state.requests.pending
     yield Fact("task", (state.started.task,))
     yield from facts(state, request) if request else ()
     if state.stop and not request:
         yield Fact("why", (state.reason,))
     if not (request and request.is_final):
         yield from evidence(state)
-    if review := state.review:
+    if review := state.work.review:
         yield from (Fact("behaviour", (review.behaviour,)), Fact("evidence", (review.evidence,)))
-    if history := state.history:
+    if history := state.goal.history:
         yield Fact("history", (history.finding, *map(str, history.commits)))
-    yield Fact("recalled", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.recalled))
-    yield Fact("refused", tuple(f"{refusal.what}: {refusal.why}" for refusal in state.refusals))
+    yield Fact("recalled", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.goal.recalled))
+    yield Fact("refused", tuple(f"{refusal.what}: {refusal.why}" for refusal in state.requests.refusals))
     yield Fact("warnings", tuple(state.warnings), "$warning")
     yield Fact("decisions", tuple(_decisions(state)))
 
 
 def _decisions(state: RunState) -> Iterator[str]:
-    for decision in state.decisions.values():
-        if (kind := state.requests[decision.request].kind) != "step":
+    for decision in state.requests.decisions.values():
+        if (kind := state.requests.asked[decision.request].kind) != "step":
             when = f" at {datetime.fromtimestamp(decision.at):%Y-%m-%d %H:%M}" * bool(decision.at)
             who = decision.who + f" ({decision.role})" * bool(decision.role)
             why = f": {decision.why}" * bool(decision.why)

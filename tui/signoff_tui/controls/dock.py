@@ -62,7 +62,7 @@ class Controls(Widget):
         width, is_typing = self.app.size.width - 2, self.screen.focused is self.box
         _set(self._happenings, happenings(feed, width, roomy=is_roomy(self.app)))
         keys = [Key(action.key, label, f"screen.act({action.key!r})") for action, label in in_bar(now)]
-        if now.state.pending and not now.shows_request:
+        if now.state.requests.pending and not now.shows_request:
             keys.insert(0, Key("esc", "back to the request", "screen.back"))
         elif now.dropped:
             keys.insert(1, Key("esc", "keep everything", "screen.back"))
@@ -113,9 +113,9 @@ class Controls(Widget):
 def _invitation(now: Situation) -> str:
     if now.state.finished:
         return "" if ACTIONS["F"].why_not(now) else "type a follow-up task…"
-    if now.state.last_word:
+    if now.state.steering.last_word:
         return "type your reply, and the model goes on…"
-    if now.state.pending:
+    if now.state.requests.pending:
         return "type to ask a question, or to leave a note; neither decides anything…"
     return "type to steer, or to ask a question…"
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from signoff_agent.approval.request import Request
+from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_checks.words import counted
 from signoff_tui.text import minutes_and_seconds, money
@@ -33,11 +33,11 @@ class Fact(NamedTuple):
 
 def facts(state: RunState, request: Request) -> Iterator[Fact]:
     if request.is_final:
-        if request.kind == "escalation" or not state.is_verified or state.needs_no_change:
-            yield Fact("why", (request.reason,), "" if state.is_verified else "$warning")
+        if request.kind == "escalation" or not state.work.is_verified or state.work.needs_no_change:
+            yield Fact("why", (request.reason,), "" if state.work.is_verified else "$warning")
         yield from evidence(state)
     elif request.kind in _RULES:
-        by_mode = request.kind == "write" and state.asks_writes
+        by_mode = request.kind == "write" and state.settings.asks_writes
         yield Fact("will", (_effect(request),))
         yield Fact("why", (request.reason,))
         kind = "revert" if request.kind == "write" and not request.call else "every edit" if by_mode else request.kind
@@ -57,7 +57,7 @@ def _effect(request: Request) -> str:
 
 
 def evidence(state: RunState) -> Iterator[Fact]:
-    judgement, review = state.judgement, state.review
+    judgement, review = state.work.judgement, state.work.review
     findings = judgement.findings if judgement else ()
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success")
@@ -80,15 +80,18 @@ def evidence(state: RunState) -> Iterator[Fact]:
         yield Fact("review", remarks or (f"{review.model} found nothing",), "$warning" * bool(remarks), brief)
     elif judgement:
         yield Fact("review", ("no model reviewed it",), "$text-muted", "unreviewed")
-    waived = [f"{waiver.target} ({waiver.why})" for waiver in state.waived_targets]
-    waivers = (*dict.fromkeys(waiver.path for waiver in state.waivers), *waived)
+    waived = [f"{waiver.target} ({waiver.why})" for waiver in state.goal.waived_targets]
+    waivers = (*dict.fromkeys(waiver.path for waiver in state.requests.waivers), *waived)
     yield Fact(
         "waivers", waivers or ("none",), "$warning" if waivers else "$text-muted", counted(len(waivers), "waiver")
     )
-    cost = money(state.usage.cost_usd)
-    spent = (counted(state.model_calls, "model call"), counted(state.attempts_used, "attempt"))
+    cost = money(state.spending.usage.cost_usd)
+    spent = (counted(state.spending.model_calls, "model call"), counted(state.work.attempts_used, "attempt"))
     yield Fact(
-        "cost", (f"{cost.removeprefix('cost ')}, {', '.join(spent)}, {minutes_and_seconds(state.seconds)}",), "", cost
+        "cost",
+        (f"{cost.removeprefix('cost ')}, {', '.join(spent)}, {minutes_and_seconds(state.spending.seconds)}",),
+        "",
+        cost,
     )
 
 

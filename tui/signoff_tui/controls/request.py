@@ -4,9 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
-from signoff_agent.approval.request import Request
+from signoff_agent.journal.request import STEPS, Request
 from signoff_agent.journal.state import SOLVED, RunState
-from signoff_agent.progress.next import STEPS
 from signoff_checks.words import counted
 from signoff_tui.controls.evidence import Fact, facts
 from signoff_tui.text import one_line, without_file
@@ -27,14 +26,14 @@ class RequestBar(KeyLabel):
 
     def show(self, state: RunState, status: str, keys: Sequence[Key], aside: Content | None = None) -> None:
         """`aside` takes the place of the keys."""
-        request, width, height = state.pending, self.app.size.width - 4, self.app.size.height
+        request, width, height = state.requests.pending, self.app.size.width - 4, self.app.size.height
         self.display = status != "running"
         if not self.display or self._shown == (shown := (state.seq, status, keys, aside, width, height)):
             return
         self._shown = shown
         self.border_title = Content(one_line(_title(state, status), 200))
         is_final = bool(request and request.kind == "accept")
-        self.set_class(status in SOLVED or (is_final and state.is_verified_here), "good")
+        self.set_class(status in SOLVED or (is_final and state.work.is_verified_here), "good")
         self.set_class(status in ("error", "interrupted", "rejected", "declined"), "bad")
         self.set_class(status == "cancelled" or bool(request and request.kind == "step"), "calm")
         rows = [] if self.keys_only else list(_body(state, status, width, roomy=is_roomy(self.app)))
@@ -42,35 +41,39 @@ class RequestBar(KeyLabel):
 
 
 def _title(state: RunState, status: str) -> str:
-    request, words = state.pending, status.replace("_", " ")
+    request, words = state.requests.pending, status.replace("_", " ")
     if not request:
-        return words.capitalize() + ", and undone" * state.undone
+        return words.capitalize() + ", and undone" * state.delivery.undone
     match request.kind:
-        case "escalation" if state.last_word:
-            return f"Needs you: the model {'has answered' if state.last_word.is_answer else 'has a question'}"
+        case "escalation" if state.steering.last_word:
+            return f"Needs you: the model {'has answered' if state.steering.last_word.is_answer else 'has a question'}"
         case "write":
             what = request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), "file")
             return f"Needs you: write {what}" if request.call else "Needs you: try a revert"
         case "step":
             return f"Paused before: {request.words[0]}"
         case "accept":
-            verdict = state.judgement.verdict if state.judgement else "not judged"
-            if state.is_verified and not state.is_verified_here:
+            verdict = state.work.judgement.verdict if state.work.judgement else "not judged"
+            if state.work.is_verified and not state.work.is_verified_here:
                 return "Needs you: accept the result ─ verified elsewhere, not verified here"
-            return f"Needs you: accept the result ─ {verdict if state.is_verified else f'NOT verified ({verdict})'}"
+            return (
+                f"Needs you: accept the result ─ {verdict if state.work.is_verified else f'NOT verified ({verdict})'}"
+            )
     return f"Needs you: {_ASKS.get(request.kind, words.removeprefix('needs human '))}"
 
 
 def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[Content]:
-    if not (request := state.pending):
+    if not (request := state.requests.pending):
         reason = state.reason or "The worker is gone. Nothing is lost."
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
     elif request.kind == "step":
         yield from _wrapped(Content(one_line(request.reason)), width, 2)
         yield _loop(request)
-    elif state.last_word:
-        words = Content.styled(f"“{one_line(state.last_word.question, 4000)}”", "italic $accent")
-        yield from () if state.last_word.is_answer else _wrapped(words, width, 6 if roomy else 3)  # that is above
+    elif state.steering.last_word:
+        words = Content.styled(f"“{one_line(state.steering.last_word.question, 4000)}”", "italic $accent")
+        yield from (
+            () if state.steering.last_word.is_answer else _wrapped(words, width, 6 if roomy else 3)
+        )  # that is above
     elif request.is_final:
         yield from _evidence(list(facts(state, request)), width, roomy)
     else:

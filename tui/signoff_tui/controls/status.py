@@ -6,7 +6,7 @@ from pathlib import Path
 from textual.content import Content
 
 from signoff_agent.journal.events import NoteAnswered, NoteHeard, PersonDecided
-from signoff_agent.journal.note import Note
+from signoff_agent.journal.parts.steering import Note
 from signoff_agent.journal.state import RunState
 from signoff_checks.execution.logs import tail
 from signoff_tui.feed import Feed
@@ -18,24 +18,26 @@ _LEAST_TITLE = 36
 
 def status_line(feed: Feed, width: int) -> Content:
     state, live = feed.state, feed.status == "running"
-    started, limits = state.started, state.limits
-    seconds = state.seconds + _at_work_for(state, feed.now) * live
-    model = "scripted model" if state.model.protocol == "script" else one_line(state.model.model, 24)
-    is_trying = state.due in ("act", "prove") and not (state.stop or (state.pending and state.pending.is_final))
-    attempt = min(state.attempts_used + is_trying, limits.max_repair_attempts) or 1
-    unboxed = bool(state.baseline and state.baseline.not_sandboxed)
+    started, limits = state.started, state.settings.limits
+    seconds = state.spending.seconds + _at_work_for(state, feed.now) * live
+    model = "scripted model" if state.settings.model.protocol == "script" else one_line(state.settings.model.model, 24)
+    is_trying = state.work.due in ("act", "prove") and not (
+        state.stop or (state.requests.pending and state.requests.pending.is_final)
+    )
+    attempt = min(state.work.attempts_used + is_trying, limits.max_repair_attempts) or 1
+    unboxed = bool(state.goal.baseline and state.goal.baseline.not_sandboxed)
     # Each with how early it gives way on a narrow screen.
     figures = [
-        (0, "asks writes" * state.asks_writes, "bold $warning"),
-        (0, "stepping" * state.stepping, "bold $primary"),
+        (0, "asks writes" * state.settings.asks_writes, "bold $warning"),
+        (0, "stepping" * state.settings.stepping, "bold $primary"),
         (2, model, "$accent"),
         (0, f"attempt {attempt}/{limits.max_repair_attempts}", ""),
-        (4, f"calls {state.model_calls}/{limits.max_model_calls}", ""),
-        (3, money(state.usage.cost_usd), ""),
+        (4, f"calls {state.spending.model_calls}/{limits.max_model_calls}", ""),
+        (3, money(state.spending.usage.cost_usd), ""),
         (5, minutes_and_seconds(seconds), ""),
         (
             1 - unboxed,
-            "not " * unboxed + "sandboxed" * bool(state.baseline),
+            "not " * unboxed + "sandboxed" * bool(state.goal.baseline),
             "bold $warning" if unboxed else "$success",
         ),
     ]
@@ -54,16 +56,16 @@ def _at_work_for(state: RunState, now: float) -> float:
     """The seconds of the model's reply or the gate's run so far, which the journal hears of only at its end."""
     if state.stream:
         return now - state.updated_at
-    judging = state.attempts[-1].checks if state.due == "verify" else []
+    judging = state.work.attempts[-1].checks if state.work.due == "verify" else []
     return now - judging[0].time if judging else 0
 
 
 def happenings(feed: Feed, width: int, *, roomy: bool) -> Content:
     state = feed.state
     rows = [Content.styled(f"! {one_line(warning, 400)}", "$warning") for warning in state.warnings[-1:]]
-    notes = state.unheard or (state.notes[-1:] if state.notes and _is_recent(feed) else [])
+    notes = state.steering.unheard or (state.steering.notes[-1:] if state.steering.notes and _is_recent(feed) else [])
     is_answered = any(note.answer for note in notes)
-    if feed.status == "running" or (roomy and not is_answered) or not (state.pending or notes):
+    if feed.status == "running" or (roomy and not is_answered) or not (state.requests.pending or notes):
         rows.append(_activity(feed, width))
     if len(notes) > 2:
         rows.append(Content.styled(f"◌ {len(notes) - 2} earlier notes are queued", "$text-muted"))
@@ -94,12 +96,14 @@ def _activity(feed: Feed, width: int) -> Content:
     if state.stop_asked and feed.status == "running":
         return Content.styled("◐ stopping…", "$warning")
     if state.stream and feed.status == "running":
-        why = f"{one_line(state.model.model, 24)} ({one_line(state.model_change, 50)}): " * bool(state.model_change)
+        why = f"{one_line(state.settings.model.model, 24)} ({one_line(state.settings.model_change, 50)}): " * bool(
+            state.settings.model_change
+        )
         words = one_line(tail(state.stream, 1000))[-max(10, width - 6 - len(why)) :]
         return Content.assemble(
             ("◐ ", "$primary"),
             (why, "$text-muted"),
-            (words or f"waiting for {one_line(state.model.model)}…", "italic $accent"),
+            (words or f"waiting for {one_line(state.settings.model.model)}…", "italic $accent"),
         )
     told = [remark for remark in feed.remarks[1:][-50:] if remark.voice in ("model", "tool", "note", "person")]
     parts = [

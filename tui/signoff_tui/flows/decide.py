@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, pending_request
-from signoff_agent.journal.run import Run
-from signoff_agent.progress.budget import renewed
+from signoff_agent.budget import renewed
 from signoff_agent.settings import ModelFlags
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_tui.flows.desk import Desk
 from signoff_tui.keys.offers import command_prefix, missing_grants
@@ -35,9 +35,9 @@ async def reject(desk: Desk) -> None:
 
 
 async def send_back(desk: Desk) -> None:
-    has_notes = bool(desk.state.unheard)
+    has_notes = bool(desk.state.steering.unheard)
     question = "Anything to add to your queued notes?" if has_notes else "What should the model do differently?"
-    question = "Your reply:" if desk.state.last_word and not has_notes else question
+    question = "Your reply:" if desk.state.steering.last_word and not has_notes else question
     if (note := await desk.ask_for_words(question, may_be_empty=has_notes)) is not None:
         await resume(desk, hint=note)
 
@@ -56,8 +56,8 @@ async def resume(
     def if_still_pending(run: Run) -> None:
         if desk.shown:
             pending_request(run, desk.shown.id)
-        elif run.state.pending:
-            raise UsageError(f"Request {run.state.pending.id} has just come up. Look at it first.")
+        elif run.state.requests.pending:
+            raise UsageError(f"Request {run.state.requests.pending.id} has just come up. Look at it first.")
         runs.resume(run, runs.Resumption(hint, attempts, ModelFlags(model), renewed(run.state), grants))
 
     await desk.do(if_still_pending)

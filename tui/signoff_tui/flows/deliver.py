@@ -5,7 +5,7 @@ from pathlib import Path
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, pending_request
-from signoff_agent.approval.request import Decision, Delivery
+from signoff_agent.journal.request import Decision, Delivery
 from signoff_checks.errors import UsageError
 from signoff_tui.flows.desk import Desk
 from signoff_tui.places import file_named
@@ -45,7 +45,7 @@ async def _deliver(desk: Desk, decision: Decision, into: Delivery, question: str
 
 
 async def _acceptance(desk: Desk) -> Decision | None:
-    if desk.state.is_verified:
+    if desk.state.work.is_verified:
         return answer(desk.request, "approve")
     why = await desk.ask_for_words("This patch is NOT verified. Why take it anyway?")
     return replace(answer(desk.request, "approve", why), unverified=True) if why else None

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from importlib import import_module
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar
 
-from signoff_agent.approval.request import Request
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import SignoffError
 from signoff_tui.keys.offers import Situation
 from signoff_tui.text import one_line

@@ -4,8 +4,8 @@ from itertools import zip_longest
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer, edited
-from signoff_agent.approval.request import Request
-from signoff_agent.journal.run import Run
+from signoff_agent.journal.request import Request
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_tui.flows.desk import Desk
 from signoff_tui.flows.editors import edit_content

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.store import Store

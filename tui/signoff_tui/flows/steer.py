@@ -1,7 +1,7 @@
 """Talking to a run, interrupting it, and changing how closely it is held."""
 
 from signoff_agent import runs
-from signoff_agent.journal.note import is_question
+from signoff_agent.journal.parts.steering import is_question
 from signoff_checks.errors import UsageError
 from signoff_tui.flows.decide import resume
 from signoff_tui.flows.desk import Desk
@@ -11,7 +11,7 @@ from signoff_tui.keys.actions import ACTIONS
 async def send(desk: Desk) -> None:
     """What was typed in the box: a reply to the model, a note, or after acceptance the next task."""
     (text,) = desk.typed
-    if desk.state.last_word and not is_question(text):
+    if desk.state.steering.last_word and not is_question(text):
         await resume(desk, hint=text)
     elif not desk.state.finished:
         await desk.do(runs.steer, text)
@@ -35,12 +35,12 @@ async def interrupt(desk: Desk) -> None:
 
 
 async def switch_asking(desk: Desk) -> None:
-    asks = not desk.state.asks_writes
+    asks = not desk.state.settings.asks_writes
     await desk.do(runs.set_mode, asks_writes=asks)
     desk.say("Every edit now asks." if asks else "Only protected and destructive writes ask.")
 
 
 async def switch_stepping(desk: Desk) -> None:
-    steps = not desk.state.stepping
+    steps = not desk.state.settings.stepping
     await desk.do(runs.set_mode, stepping=steps)
     desk.say("The run pauses before each step." if steps else "The run goes on without pauses.")

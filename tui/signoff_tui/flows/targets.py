@@ -7,8 +7,8 @@ from signoff_tui.keys.offers import red_targets
 
 
 async def narrow(desk: Desk) -> None:
-    assert desk.state.baseline
-    targets = desk.state.baseline.targets
+    assert desk.state.goal.baseline
+    targets = desk.state.goal.targets
     picker = PickerDialog("Which must turn green? The others will count as pre-existing.", targets, several=True)
     if kept := await desk.screen.app.push_screen_wait(picker):
         await desk.do(runs.narrow_targets, [targets[index] for index in kept])

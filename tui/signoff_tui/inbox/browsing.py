@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from signoff_agent.journal.index import Index
+from signoff_agent.storage.index import Index
 from signoff_tui.inbox import words
 from signoff_tui.inbox.rows import GROUPS, Filter, Row, grouped
 from signoff_tui.inbox.run_list import RunList

@@ -33,6 +33,6 @@ def _start(order: "Order") -> str:
 
 def resume(run: str) -> None:
     from signoff_agent import runs
-    from signoff_agent.journal.run import Run
+    from signoff_agent.storage.run import Run
 
     runs.resume(Run(run), runs.Resumption())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
-from signoff_agent.journal.index import Listing
+from signoff_agent.storage.index import Listing
 
 Group = Literal["needs you", "running", "stopped", "done"]
 GROUPS: tuple[Group, ...] = ("needs you", "running", "stopped", "done")

@@ -71,11 +71,11 @@ def action_of(binding: Binding) -> Action | None:
 
 def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     """What the request bar offers. The panes' own keys, and the rarer ones, are in the help."""
-    request = now.state.pending
+    request = now.state.requests.pending
     keys = ["H", *"atLMgUJCPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
-    elif now.state.last_word:
+    elif now.state.steering.last_word:
         keys = ["H", *"btr"]
     elif now.chosen is not None:
         keys.append("R")

@@ -37,7 +37,7 @@ def _open(now: Situation) -> None:
 def _asked(now: Situation, *kinds: str) -> str:
     """The kind of the pending request."""
     _open(now)
-    request = now.state.pending
+    request = now.state.requests.pending
     _need(request, "Nothing is waiting for a decision")
     assert request
     _need(not kinds or request.kind in kinds, f"That is no answer to this {request.kind} request")
@@ -47,8 +47,8 @@ def _asked(now: Situation, *kinds: str) -> str:
 
 def _patch(now: Situation) -> None:
     _asked(now, "accept", "escalation")
-    _need(not now.state.needs_no_change, "No change is needed, so there is no patch")
-    _need(now.state.base != now.state.tree, "The run has changed nothing")
+    _need(not now.state.work.needs_no_change, "No change is needed, so there is no patch")
+    _need(now.state.work.base != now.state.work.tree, "The run has changed nothing")
 
 
 def _whole_patch(now: Situation) -> None:
@@ -61,11 +61,11 @@ def approve(now: Situation) -> str:
         return "go on" if kind == "step" else "approve"
     if now.dropped:
         return f"drop {counted(now.dropped, 'part')} and verify the rest"
-    if now.state.needs_no_change:
+    if now.state.work.needs_no_change:
         return "accept that no change is needed"
     _patch(now)
-    _need(now.state.is_verified, "This patch is not verified; U accepts it anyway, with a reason")
-    return "accept and apply" if now.state.is_verified_here else "verify here and apply"
+    _need(now.state.work.is_verified, "This patch is not verified; U accepts it anyway, with a reason")
+    return "accept and apply" if now.state.work.is_verified_here else "verify here and apply"
 
 
 def step(now: Situation) -> str:
@@ -74,7 +74,7 @@ def step(now: Situation) -> str:
 
 
 def always(now: Situation) -> str:
-    kind, request = _asked(now, "write", "command"), now.state.pending
+    kind, request = _asked(now, "write", "command"), now.state.requests.pending
     assert request
     _need(request.call, "Only the model's own write or command can be approved for the rest of the run")
     if kind == "write":
@@ -83,7 +83,7 @@ def always(now: Situation) -> str:
 
 
 def edit(now: Situation) -> str:
-    kind, request = _asked(now, "write", "plan", "accept", "escalation"), now.state.pending
+    kind, request = _asked(now, "write", "plan", "accept", "escalation"), now.state.requests.pending
     if kind == "write":
         _need(request and len(request.paths) == 1, "Only a write to one file can be edited")
     elif kind != "plan":
@@ -98,13 +98,13 @@ def reject(now: Situation) -> str:
 
 def send_back(now: Situation) -> str:
     kind = _asked(now, "accept", "escalation")
-    plain = "reply" if now.state.last_word else "retry with a hint" if kind == "escalation" else "send back"
-    return "send back with your notes" if now.state.unheard else plain
+    plain = "reply" if now.state.steering.last_word else "retry with a hint" if kind == "escalation" else "send back"
+    return "send back with your notes" if now.state.steering.unheard else plain
 
 
 def accept_unverified(now: Situation) -> str:
     _whole_patch(now)
-    _need(not now.state.is_verified, "This patch is verified; a accepts it")
+    _need(not now.state.work.is_verified, "This patch is verified; a accepts it")
     return "accept unverified"
 
 
@@ -120,9 +120,9 @@ def to_file(now: Situation) -> str:
 
 def retry(now: Situation) -> str:
     _open(now)
-    if now.state.pending:
+    if now.state.requests.pending:
         _asked(now, "escalation")
-        return "carry on" if now.state.last_word else "try again"
+        return "carry on" if now.state.steering.last_word else "try again"
     _need(now.status != "running", "The run is at work")
     return "resume"
 
@@ -140,7 +140,7 @@ def other_model(now: Situation) -> str:
 def leave_to_ci(now: Situation) -> str:
     _whole_patch(now)
     _need(now.state.imported, "This run was not imported; C makes a branch")
-    _need(not now.state.is_verified_here, "This patch is verified here; C makes a branch")
+    _need(not now.state.work.is_verified_here, "This patch is verified here; C makes a branch")
     return "let CI judge"
 
 
@@ -164,7 +164,7 @@ def comment(now: Situation) -> str:
 
 def narrow(now: Situation) -> str:
     _open(now)
-    _need(now.state.baseline and len(now.state.baseline.targets) > 1, "There are not two targets to choose from")
+    _need(now.state.goal.baseline and len(now.state.goal.targets) > 1, "There are not two targets to choose from")
     return "narrow targets"
 
 
@@ -181,17 +181,17 @@ def interrupt(now: Situation) -> str:
 
 def ask_writes(now: Situation) -> str:
     _open(now)
-    return "stop asking for every edit" if now.state.asks_writes else "ask for every edit"
+    return "stop asking for every edit" if now.state.settings.asks_writes else "ask for every edit"
 
 
 def stepping(now: Situation) -> str:
     _open(now)
-    return "run on without pauses" if now.state.stepping else "pause before each step"
+    return "run on without pauses" if now.state.settings.stepping else "pause before each step"
 
 
 def _between_calls(now: Situation) -> None:
     _open(now)
-    request = now.state.pending
+    request = now.state.requests.pending
     _need(not request or request.is_final or request.kind == "step", "Approve or reject the request first")
 
 
@@ -208,7 +208,7 @@ def hand_back(now: Situation) -> str:
 
 def rewind(now: Situation) -> str:
     _between_calls(now)
-    _need(now.state.attempts, "There is no attempt to go back to")
+    _need(now.state.work.attempts, "There is no attempt to go back to")
     return "rewind to here" if now.chosen is not None else "rewind"
 
 
@@ -219,10 +219,10 @@ def follow_up(now: Situation) -> str:
 
 
 def undo(now: Situation) -> str:
-    delivered = now.state.delivered
+    delivered = now.state.delivery.delivered
     applied = now.status in DELIVERED and (not delivered or delivered.into == "tree")
     _need(applied, "No patch has been applied to the working tree")
-    _need(not now.state.undone, "The patch has been taken back already")
+    _need(not now.state.delivery.undone, "The patch has been taken back already")
     return "undo"
 
 
@@ -233,12 +233,12 @@ def command_prefix(argv: tuple[str, ...]) -> tuple[str, ...]:
 
 def missing_grants(state: RunState) -> tuple[str, ...]:
     findings = [
-        *(state.baseline.errors if state.baseline else ()),
-        *(state.judgement.findings if state.judgement else ()),
+        *(state.goal.baseline.errors if state.goal.baseline else ()),
+        *(state.work.judgement.findings if state.work.judgement else ()),
     ]
-    return tuple(dict.fromkeys(f.grant for f in findings if f.grant and f.grant not in state.grants))
+    return tuple(dict.fromkeys(f.grant for f in findings if f.grant and f.grant not in state.settings.grants))
 
 
 def red_targets(state: RunState) -> list[str]:
-    green = state.judgement.proof if state.judgement else ()
-    return [target for target in (state.baseline.targets if state.baseline else ()) if target not in green]
+    green = state.work.judgement.proof if state.work.judgement else ()
+    return [target for target in state.goal.targets if target not in green]

@@ -25,7 +25,7 @@ class AttemptsPane(FittedLines):
 
     def update(self, state: RunState, since: Since = None) -> None:
         roomy, chosen = is_roomy(self.app), self.chosen
-        lines = [_attempt(state, index, since == index, roomy) for index in range(len(state.attempts))]
+        lines = [_attempt(state, index, since == index, roomy) for index in range(len(state.work.attempts))]
         lines.append(Line("now" if lines else "No attempt yet", "$text-muted", "● " if lines else ""))
         if lines != self.lines:
             self.follows = chosen is None
@@ -36,13 +36,13 @@ class AttemptsPane(FittedLines):
 
 
 def _attempt(state: RunState, index: int, is_marked: bool, roomy: bool) -> Line:
-    attempt = state.attempts[index]
-    name, judged = state.label_of(index).removeprefix("attempt "), attempt.judged
+    attempt = state.work.attempts[index]
+    name, judged = state.work.label_of(index).removeprefix("attempt "), attempt.judged
     if judged:
         mark, style = VERDICTS[judged.judgement.verdict]
         size = (f"  +{judged.added} -{judged.removed}", "$text-muted")
         rows = [Content.assemble((f"{mark} {judged.judgement.verdict}", style), size)]
-    elif attempt is state.attempts[-1] and not state.at_rest:
+    elif attempt is state.work.attempts[-1] and not state.at_rest:
         rows = [Content.styled("◐ being judged", "$primary")]
     else:
         rows = [Content.styled("- not judged", "$text-muted")]

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from textual.content import Content
 
-from signoff_agent.journal.attempt import Attempt
 from signoff_agent.journal.events import Step
+from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
 from signoff_tui.panes.view import Source
 from signoff_tui.text import one_line, without_file
@@ -29,15 +29,15 @@ class PlanPane(Lines):
     has_cursor = True
 
     def update(self, state: RunState, chosen: int | None = None) -> None:
-        attempt = None if chosen is None else state.attempts[chosen]
-        tree = attempt.change.after if attempt else state.tree
-        plan, states = (attempt.plan, attempt.step_states) if attempt else (state.plan, state.progress.states)
-        nothing = Line("The model has set no plan" if state.calls else "No plan yet", "$text-muted")
+        attempt = None if chosen is None else state.work.attempts[chosen]
+        tree = attempt.change.after if attempt else state.work.tree
+        plan, states = (attempt.plan, attempt.step_states) if attempt else (state.plan.steps, state.plan.states)
+        nothing = Line("The model has set no plan" if state.spending.calls else "No plan yet", "$text-muted")
         sections = [list(_steps(plan, states, tree)) or [nothing], _targets(state, attempt, tree), _history(state)]
         lines = [line for section in (*sections, _recalled(state)) for line in _spaced(list(section))][1:]
         if lines != self.lines:
             self.replace(lines)
-        set_title(self, "1 Plan" if chosen is None else f"1 Plan ─ {state.label_of(chosen)}")
+        set_title(self, "1 Plan" if chosen is None else f"1 Plan ─ {state.work.label_of(chosen)}")
 
 
 def _short_name(test: str) -> str:
@@ -62,14 +62,14 @@ def _steps(plan: Sequence[Step], states: Sequence[str], tree: str) -> Iterator[L
 
 
 def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Line]:
-    if not state.baseline or state.baseline.errors:
+    if not state.goal.baseline or state.goal.baseline.errors:
         return
-    judgement = (attempt.judged and attempt.judged.judgement) if attempt else state.judgement
+    judgement = (attempt.judged and attempt.judged.judgement) if attempt else state.work.judgement
     if judgement and judgement.no_change:
         yield Line("Passes with no change", "$text-muted")
         yield from (Line(_short_name(test), "", "✓ ", "$success", _source(test, tree)) for test in judgement.no_change)
         return
-    targets, proof = state.baseline.targets, judgement.proof if judgement else ()
+    targets, proof = state.goal.targets, judgement.proof if judgement else ()
     green = sum(target in proof for target in targets)
     yield Line(f"Must turn green  {green}/{len(targets)}" if targets else "Nothing failed at the start", "$text-muted")
     for target in sorted(targets, key=lambda target: target in proof)[:_TARGETS_SHOWN]:
@@ -77,12 +77,12 @@ def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Li
         yield Line(_short_name(target), "", *mark, _source(target, tree))
     if len(targets) > _TARGETS_SHOWN:
         yield Line(f"and {len(targets) - _TARGETS_SHOWN} more", "$text-muted", "  ")
-    for waived in state.waived_targets:
+    for waived in state.goal.waived_targets:
         yield Line(f"{_short_name(waived.target)} (waived)", "$warning", "- ", "$warning")
 
 
 def _history(state: RunState) -> Iterator[Line]:
-    if history := state.history:
+    if history := state.goal.history:
         yield Line(f"Since {one_line(state.started.last_good, 12)}, last good", "$text-muted")
         for number, commit in enumerate(reversed(history.commits)):
             if commit == history.culprit:
@@ -96,7 +96,7 @@ def _history(state: RunState) -> Iterator[Line]:
 
 
 def _recalled(state: RunState) -> Iterator[Line]:
-    if state.recalled:
+    if state.goal.recalled:
         yield Line("Recalled from earlier runs", "$text-muted")
-    for lesson in state.recalled:
+    for lesson in state.goal.recalled:
         yield Line(Content.assemble((f"{one_line(lesson.id)} ", "$text-muted"), one_line(lesson.fix, 160)), "", "· ")

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from signoff_agent.journal.attempt import Attempt, CheckRun
 from signoff_agent.journal.events import CheckStarted
+from signoff_agent.journal.parts.attempt import Attempt, CheckRun
 from signoff_agent.journal.state import RunState
 from signoff_checks.findings import Finding, Judgement
 from signoff_checks.trees.change import Change
@@ -63,7 +63,7 @@ class View(NamedTuple):
 
 def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> View:
     """`chosen` is an index into the attempts; None follows the run."""
-    attempt = None if chosen is None else state.attempts[chosen]
+    attempt = None if chosen is None else state.work.attempts[chosen]
     checks, judgement = (attempt.checks, _judgement(attempt)) if attempt else _present(state)
     tree = judgement.tree if judgement else checks[0].started.tree if checks else ""
     change, caption = _change(state, chosen, since)
@@ -72,41 +72,45 @@ def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> 
         tree,
         judgement,
         judgement.findings if judgement else _baseline_findings(state, checks),
-        bool(tree) and tree != state.tree,
+        bool(tree) and tree != state.work.tree,
         change,
         caption,
         _annotations(state, change),
         attempt,
-        [run.started for run in state.checks],
-        {r.started.name: r.result.duration for r in state.checks if r.result and r.started.traits.is_whole},
+        [run.started for run in state.work.checks],
+        {r.started.name: r.result.duration for r in state.work.checks if r.result and r.started.traits.is_whole},
     )
 
 
 def _present(state: RunState) -> tuple[list[CheckRun], Judgement | None]:
-    last = state.attempt or (state.attempts[-1] if state.attempts else None)
+    last = state.work.attempt or (state.work.attempts[-1] if state.work.attempts else None)
     # The model's own runs of checks and commands come after the last attempt's.
-    judged = [run for attempt in state.attempts for run in attempt.checks[-1:]]
-    since = state.checks.index(judged[-1]) + 1 if judged else 0
-    own = [run for run in state.checks[since:] if not run.started.traits.is_baseline]
-    if last and (state.due not in ("act", "prove") or not own):
-        baseline = [run for run in state.checks if run.started.traits.is_baseline]
+    judged = [run for attempt in state.work.attempts for run in attempt.checks[-1:]]
+    since = state.work.checks.index(judged[-1]) + 1 if judged else 0
+    own = [run for run in state.work.checks[since:] if not run.started.traits.is_baseline]
+    if last and (state.work.due not in ("act", "prove") or not own):
+        baseline = [run for run in state.work.checks if run.started.traits.is_baseline]
         return last.checks or baseline, _judgement(last)
-    runs = own or state.checks
+    runs = own or state.work.checks
     return [run for run in runs if run.started.tree == runs[-1].started.tree], None
 
 
 def _change(state: RunState, chosen: int | None, since: Since) -> tuple[Change, str]:
-    request = state.pending
+    request = state.requests.pending
     if chosen is None and since is None and request and request.kind == "write":
         return request.change, "proposed"
-    whole, name = (state.change, "now") if chosen is None else (state.attempts[chosen].change, state.label_of(chosen))
+    whole, name = (
+        (state.work.change, "now")
+        if chosen is None
+        else (state.work.attempts[chosen].change, state.work.label_of(chosen))
+    )
     if isinstance(since, int):
-        return replace(whole, before=state.attempts[since].change.after), f"{state.label_of(since)} → {name}"
+        return replace(whole, before=state.work.attempts[since].change.after), f"{state.work.label_of(since)} → {name}"
     if since == "previous":
-        index = chosen if chosen is not None else len(state.attempts) - state.is_unchanged
-        before = state.attempts[index - 1].change.after if index > 0 else whole.before
+        index = chosen if chosen is not None else len(state.work.attempts) - state.work.is_unchanged
+        before = state.work.attempts[index - 1].change.after if index > 0 else whole.before
         return replace(whole, before=before), "this attempt" if chosen is None else f"{name} alone"
-    if chosen is None and state.needs_no_change and state.base != state.tree:
+    if chosen is None and state.work.needs_no_change and state.work.base != state.work.tree:
         return whole, "evidence, not applied"
     return whole, "since start" if chosen is None else f"{name}, since start"
 
@@ -116,17 +120,17 @@ def _judgement(attempt: Attempt) -> Judgement | None:
 
 
 def _baseline_findings(state: RunState, checks: list[CheckRun]) -> tuple[Finding, ...]:
-    if not state.baseline or not all(run.started.traits.is_baseline for run in checks):
+    if not state.goal.baseline or not all(run.started.traits.is_baseline for run in checks):
         return ()
     failed = [run.started for run in checks if run.result and run.result.status == "failed"]
     tests = next((check for check in failed if check.layer != "static"), None)
-    red = [target for target in state.baseline.targets if "::" in target]
+    red = [target for target in state.goal.targets if "::" in target]
     targets = (Finding(tests.layer, "target", "fails", check=tests.name, test=test) for test in red if tests)
-    return (*state.baseline.errors, *targets)
+    return (*state.goal.baseline.errors, *targets)
 
 
 def _annotations(state: RunState, change: Change) -> tuple[Annotation, ...]:
-    attempt = next((attempt for attempt in reversed(state.attempts) if attempt.change.after == change.after), None)
+    attempt = next((attempt for attempt in reversed(state.work.attempts) if attempt.change.after == change.after), None)
     if not attempt or not attempt.judged:
         return ()
     styles = {"note": "$text-muted", "suspect": "$warning"}

@@ -44,7 +44,7 @@ def _sections(brief: Brief, room: int) -> Iterator[str]:
     for heading, items in wording.record_lists(brief).items():
         yield from _headed(heading, _list(map(_code, items), room // 2))
     yield from _headed("Decisions", _list(map(_decision, brief.decisions), room))
-    ways = "\n".join(f"# {way.purpose}\n{way.command}" for way in brief.ways)
+    ways = "\n".join(f"# {way.purpose}\n{way.command}" for way in brief.next_commands)
     yield from _headed("What next", _block(ways, MOST_BYTES, "sh"))
 
 

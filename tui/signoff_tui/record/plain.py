@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from signoff_agent.handoff.brief import Brief, brief
-from signoff_agent.handoff.ways import Way, ways
+from signoff_agent.handoff.next_commands import NextCommand, next_commands
 from signoff_agent.journal.events import PatchReviewed
-from signoff_agent.journal.run import Run
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.run import Run
 from signoff_checks.trees.change import text_of
 from signoff_checks.words import counted
 from signoff_tui.record import wording
@@ -20,36 +20,36 @@ def describe(run: Run, *, whole: bool) -> str:
     lines = [f"Run {run.id}: {status}", *filter(None, [one_line(state.reason)])]
     if whole:
         lines += ["", *_story_lines(state)]
-    if state.judgement and (whole or state.pending):
-        lines += ["", *judgement_lines(state.judgement)]
-    if state.review and (whole or state.pending):
-        lines += ["", *_review_lines(state.review)]
-    if state.pending and state.pending.kind == "plan":
-        lines += ["", *map(safe, state.pending.words), ""]
-    change = state.pending.change if state.pending else state.change
-    if (whole or state.pending) and change.before != change.after:
+    if state.work.judgement and (whole or state.requests.pending):
+        lines += ["", *judgement_lines(state.work.judgement)]
+    if state.work.review and (whole or state.requests.pending):
+        lines += ["", *_review_lines(state.work.review)]
+    if state.requests.pending and state.requests.pending.kind == "plan":
+        lines += ["", *map(safe, state.requests.pending.words), ""]
+    change = state.requests.pending.change if state.requests.pending else state.work.change
+    if (whole or state.requests.pending) and change.before != change.after:
         lines += ["", _verbatim(text_of(run.store.diff(change))), ""]
     if whole:
         lines += _brief_lines(brief(run))
-    usage = state.usage
+    usage = state.spending.usage
     tokens = f"{usage.input_tokens} tokens in ({usage.cached_tokens} cached), {usage.output_tokens} out"
-    lines.append(f"{counted(state.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
-    return "\n".join([*lines, *(_way(way) for way in ways(state, status))])
+    lines.append(f"{counted(state.spending.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
+    return "\n".join([*lines, *(_way(way) for way in next_commands(state, status))])
 
 
 def _story_lines(state: RunState) -> Iterator[str]:
     yield f"Task: {one_line(state.started.task, 400)}"
     yield f"Repository: {one_line(state.started.repository)}"
-    for attempt in state.attempts:
+    for attempt in state.work.attempts:
         judgement = attempt.judged.judgement if attempt.judged else None
         outcome = f"{judgement.verdict}: {judgement.headline}" if judgement else "not judged"
         claim = f"Attempt “{attempt.claim}”" if attempt.by_model else f"Recheck ({attempt.claim})"
         yield f"{one_line(claim, 100)} → {one_line(outcome, 300)}"
-    yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.refusals)
+    yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)
     yield from (one_line(f"Warning: {warning}") for warning in state.warnings)
 
 
-def _way(way: Way) -> str:
+def _way(way: NextCommand) -> str:
     return f"  {way.command}  # {way.purpose}" if "--branch" in way.command else f"  {way.command}"
 
 

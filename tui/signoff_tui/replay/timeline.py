@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from signoff_agent.journal import events as e
-from signoff_agent.journal.fold import fold
 from signoff_agent.journal.state import RunState
 from signoff_tui.narration import Voice, narrate
 from signoff_tui.text import one_line
@@ -25,8 +24,8 @@ def moments(run: str, recording: Sequence[e.Event]) -> list[Moment]:
     first, state = recording[0], RunState.begin(run, recording[0])
     found = [Moment(1, 0, "note", "the run starts")]
     for position, event in enumerate(recording[1:], 2):
-        fold(state, event)
-        is_decision = bool(state.pending and state.pending.kind != "step")
+        state.fold(event)
+        is_decision = bool(state.requests.pending and state.requests.pending.kind != "step")
         if not (told := _told(event.body, state)):
             continue
         if is_decision and isinstance(event.body, e.RunStopped) and found[-1].is_decision:
@@ -42,10 +41,10 @@ def _told(body: e.Body, state: RunState) -> tuple[Voice, str] | None:
     match body:
         case e.PersonAsked(request):
             return None if request.kind == "step" else ("person", f"is asked: {request.reason}")
-        case e.PersonDecided(decision) if state.requests[decision.request].kind == "step":
+        case e.PersonDecided(decision) if state.requests.asked[decision.request].kind == "step":
             return None
         case e.RunStopped(status, reason):
-            return "person" if state.pending else "note", f"{status.replace('_', ' ')}: {reason}"
+            return "person" if state.requests.pending else "note", f"{status.replace('_', ' ')}: {reason}"
         case e.CallAnswered(tree=tree) if tree:
             return "tool", "the workspace changes"
         case e.PlanSet():

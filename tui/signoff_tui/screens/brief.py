@@ -7,7 +7,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 
 from signoff_agent.handoff.brief import brief
-from signoff_agent.journal.run import Run
+from signoff_agent.storage.run import Run
 from signoff_tui.controls.request import RequestBar
 from signoff_tui.panes.brief import appendix_lines, output_lines, story_lines
 from signoff_tui.panes.diff.pane import DiffPane
@@ -34,7 +34,7 @@ class BriefScreen(Supervising):
 
     def __init__(self, beneath: Supervising, run: Run) -> None:
         super().__init__(beneath.feed)
-        self._beneath, self._run, self._about = beneath, run, run.state.pending
+        self._beneath, self._run, self._about = beneath, run, run.state.requests.pending
         self.story, self.output = Lines(id="story", classes="pane"), Lines(id="output", classes="pane")
         self.story.border_title, self.output.border_title = "1 Brief", "2 Failing output"
         self.diff = DiffPane()
@@ -66,7 +66,7 @@ class BriefScreen(Supervising):
         self.story.border_subtitle = "↓ decisions and details" * (height < _TALL and not is_zoomed)
         self.story.styles.height = "1fr" if is_zoomed else rows + _FRAME_ROWS
         best = next((f"{tried.label.lower()}, " for tried in shown.attempts if tried.is_shown), "")
-        self.diff.update(self.feed.store, state.change, best + shown.standing)
+        self.diff.update(self.feed.store, state.work.change, best + shown.standing)
 
     def _go_to_the_point(self) -> None:
         """The first changed line, and the failure's own words."""
@@ -79,7 +79,7 @@ class BriefScreen(Supervising):
 
     def poll(self) -> None:
         super().poll()
-        has_gone_on = self.feed.state.pending != self._about or self.feed.status == "running"
+        has_gone_on = self.feed.state.requests.pending != self._about or self.feed.status == "running"
         if has_gone_on and self.is_current and not self.is_acting:
             self.action_leave()
 

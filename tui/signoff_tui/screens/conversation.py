@@ -8,7 +8,7 @@ from textual import on
 from textual.content import Content
 
 from signoff_agent.journal import events as e
-from signoff_agent.models.reply import Call
+from signoff_agent.journal.messages import Call
 from signoff_agent.prompt.fence import unfenced
 from signoff_tui.feed import Feed
 from signoff_tui.screens.reading import ReadingScreen

@@ -77,7 +77,7 @@ class RunScreen(Supervising):
 
     def draw_body(self) -> None:
         feed, state, request = self.feed, self.feed.state, self.request
-        if isinstance(self._since, int) and self._since >= len(state.attempts):  # a replay went backwards
+        if isinstance(self._since, int) and self._since >= len(state.work.attempts):  # a replay went backwards
             self._since = None
         self.attempts.update(state, self._since)
         self._chosen = self.attempts.chosen
@@ -116,7 +116,7 @@ class RunScreen(Supervising):
     def hints(self) -> list[Key]:
         request, own = self.request, []
         if self.focused is self.diff and self.diff.files:
-            if request and request.is_final and self.feed.run and not self.feed.state.needs_no_change:
+            if request and request.is_final and self.feed.run and not self.feed.state.work.needs_no_change:
                 own += [Key("x", "drop hunk", "screen.act('x')"), Key("m", "comment", "screen.act('m')")]
             own += [Key("[ ]", "hunks", "screen.jump('hunk', 1)"), Key("f", "files", "screen.files")]
             own += [Key("s", "side by side", "screen.side_by_side"), Key("v", "this attempt", "screen.span")]

@@ -57,7 +57,7 @@ class Supervising(Paged, Helpful):
     def __init__(self, feed: Feed) -> None:
         super().__init__()
         self.feed, self.keyboard = feed, Keyboard(self)
-        self.request = feed.state.pending
+        self.request = feed.state.requests.pending
         """The request that is on the screen, which is the only one that a key can answer."""
         self._status = Static(id="status")
         self.controls = Controls(self.question, self.workspace_paths, steers=feed.run is not None)
@@ -156,7 +156,7 @@ class Supervising(Paged, Helpful):
         self.call_later(self.poll)
 
     def draw(self) -> None:
-        self._drawn, request = self._appearance, self.feed.state.pending
+        self._drawn, request = self._appearance, self.feed.state.requests.pending
         self._motion = int(self.feed.now), output_so_far(self.feed.state)
         if request != self.request:
             self.request = request
@@ -216,7 +216,7 @@ class Supervising(Paged, Helpful):
 
     def workspace_paths(self) -> Iterable[str]:
         with suppress(SignoffError):
-            return self.feed.store.entries(self.feed.state.tree)
+            return self.feed.store.entries(self.feed.state.work.tree)
         return ()
 
     def start_typing(self, text: str = "") -> None:

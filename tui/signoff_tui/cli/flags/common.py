@@ -58,12 +58,14 @@ def grant(verb: ArgumentParser) -> None:
 
 
 def models(verb: ArgumentParser) -> _ArgumentGroup:
-    group = verb.add_argument_group("model")
+    group = verb.add_argument_group("who does the work")
     group.add_argument("--model", metavar="NAME", help="a model or a profile (default SIGNOFF_MODEL)")
     base_url(group)
     group.add_argument("--strong-model", metavar="NAME", help="takes over after a failed attempt or a stall")
     group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
     server(group)
+    group.add_argument("--agent-command", metavar="CMD", help="have this command do the work, in place of a model")
+    group.add_argument("--agent", metavar="NAME", help="the same, with the command from [agents.NAME] in your config")
     return group
 
 

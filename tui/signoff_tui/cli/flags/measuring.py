@@ -31,6 +31,8 @@ def _bench(verbs: Verbs) -> None:
     verb.add_argument("--chart", type=Path, metavar="FILE", help="also write the SVG chart here")
     verb.add_argument("--check-rate", type=_rate, metavar="USD", help="what an hour of checks costs (default 0)")
     many(verb, "--model", "NAME", "a model or a profile; by default SIGNOFF_MODEL")
+    many(verb, "--agent-command", "CMD", "a command to measure, beside or in place of the models")
+    many(verb, "--agent", "NAME", "the same, from [agents.NAME] in your config")
     base_url(verb)
     server(verb)
     budgets(verb, "for the harness; default 3")

@@ -4,8 +4,8 @@ from textual import on
 from textual.app import ComposeResult
 from textual.widget import Widget
 
-from signoff_agent.journal.attempt import CheckRun
 from signoff_agent.journal.events import CheckStarted
+from signoff_agent.journal.parts.attempt import CheckRun
 from signoff_tui.panes.checks.log import LogView
 from signoff_tui.panes.checks.rows import check_lines, latest, one_row
 from signoff_tui.panes.view import Source, View

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from textual.content import Content
 
-from signoff_agent.journal.attempt import CheckRun
+from signoff_agent.journal.parts.attempt import CheckRun
 from signoff_checks.findings import LAYERS, CheckSummary, Finding
 from signoff_tui.marks import EXCUSED, MARKS
 from signoff_tui.panes.checks.progress import Advance, progress_of

@@ -1,0 +1,44 @@
+"""The commands that take a run on from where it stands."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from signoff_agent.journal.request import Request
+from signoff_agent.journal.state import RunState
+
+
+@dataclass(frozen=True)
+class NextCommand:
+    purpose: str
+    command: str
+
+
+def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
+    if state.finished:
+        return
+    if (request := state.requests.pending) and state.steering.last_word:
+        yield NextCommand("Reply to the model", f"signoff resume {state.id} --hint TEXT")
+    if request:
+        yield from _approvals(state, request)
+        yield NextCommand("Reject", f"signoff reject {state.id} {request.id} --reason TEXT")
+        if request.is_final and not state.steering.last_word:
+            yield NextCommand("Retry, also with --attempts N or --model NAME", f"signoff resume {state.id} --hint TEXT")
+    elif status != "running":
+        yield NextCommand("Carry on", f"signoff resume {state.id}")
+    yield NextCommand("Open it", f"signoff attach {state.id}")
+
+
+def _approvals(state: RunState, request: Request) -> Iterator[NextCommand]:
+    approve = f"signoff approve {state.id} {request.id}"
+    if not request.is_final or state.work.is_verified:
+        yield NextCommand("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)
+    if not request.is_final or state.work.base == state.work.tree or state.work.needs_no_change:
+        return
+    if not state.work.is_verified:
+        yield NextCommand("Accept it unverified", f"{approve} --unverified --reason TEXT")
+        yield NextCommand("Verify and apply your own version", f"{approve} --edited PATCH")
+    if state.imported and not state.work.is_verified_here:
+        branch = f"signoff/{state.id}"
+        purpose = "Let CI judge: a branch from CI's commit, marked not verified here"
+        yield NextCommand(purpose, f"{approve} --branch {branch} --unverified --reason TEXT")
+        yield NextCommand("Then push that branch", f"git push -u origin {branch}")

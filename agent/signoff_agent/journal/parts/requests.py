@@ -1,0 +1,64 @@
+"""What a person was asked, what they decided, and what that has allowed or refused."""
+
+from dataclasses import dataclass, field, replace
+from typing import assert_never
+
+from signoff_agent.journal import events as e
+from signoff_agent.journal.request import Decision, Request
+from signoff_checks.findings import Waiver
+
+RequestsEvent = (
+    e.PersonAsked | e.PersonDecided | e.RequestSettled | e.PathWaived | e.PersonEdited | e.CallRefused | e.RunImported
+)
+
+
+@dataclass
+class Requests:
+    asked: dict[str, Request] = field(default_factory=dict)
+    decisions: dict[str, Decision] = field(default_factory=dict)
+    open: Request | None = None
+    """It stays open until its decision has had its effect."""
+    cleared_step: str = ""
+    """With `--step`: the step that the person has let through."""
+    trusted_paths: set[str] = field(default_factory=set)
+    """Approved for the rest of the run."""
+    waivers: list[Waiver] = field(default_factory=list)
+    edits: list[e.PersonEdited] = field(default_factory=list)
+    refusals: list[e.CallRefused] = field(default_factory=list)
+
+    def fold(self, event: RequestsEvent) -> None:
+        match event:
+            case e.PersonAsked(request):
+                self.open = self.asked[request.id] = request
+            case e.PersonDecided(decision):
+                self.decisions[decision.request] = decision
+                self.trusted_paths.update(self.asked[decision.request].paths if decision.answer == "always" else ())
+            case e.RequestSettled(settled):
+                request, self.open = self.asked[settled], None
+                self.cleared_step = request.words[0] if request.kind == "step" else ""
+            case e.PathWaived(waiver):
+                self.waivers.append(waiver)
+            case e.PersonEdited():
+                self.edits.append(event)
+            case e.CallRefused():
+                self.refusals.append(event)
+            case e.RunImported():
+                self.waivers = [replace(waiver, any_content=False) for waiver in self.waivers]
+                self.trusted_paths.clear()
+                if self.open:
+                    self.decisions.pop(self.open.id, None)
+            case _:
+                assert_never(event)
+
+    @property
+    def pending(self) -> Request | None:
+        return self.open if self.open and self.open.id not in self.decisions else None
+
+    @property
+    def acceptance(self) -> Decision | None:
+        """The latest decision on the whole patch."""
+        return next((d for d in reversed(self.decisions.values()) if self.asked[d.request].is_final), None)
+
+    def rejection(self, key: str) -> str | None:
+        """Why the person rejected this very write or command, if they did."""
+        return next((refusal.why for refusal in self.refusals if refusal.key == key and refusal.by_person), None)

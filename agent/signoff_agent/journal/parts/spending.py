@@ -1,0 +1,62 @@
+"""What a run has used: calls, tokens, money and time."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, assert_never
+
+from signoff_agent.journal import events as e
+from signoff_agent.journal.messages import Call, Usage
+
+SpendingEvent = (
+    e.ModelReplied | e.ModelConsulted | e.AgentEnded | e.ModelFailed | e.CallAnswered | e.ChangeProposed
+    | e.PatchJudged | e.RunStopped | e.FinishClaimed
+)  # fmt: skip
+
+
+class PaidCall(NamedTuple):
+    """A call to a model, or one turn of an outside agent."""
+
+    model: str
+    purpose: Literal["work"] | e.Consultation
+    usage: Usage
+
+
+@dataclass
+class Spending:
+    calls: list[PaidCall] = field(default_factory=list)
+    tool_calls: int = 0
+    usage: Usage = Usage()
+    attempt_usage: Usage = Usage()
+    """Since the last claim."""
+    known_cost: float = 0
+    seconds: float = 0
+    """Working time: neither the baseline nor waiting for a person."""
+
+    def fold(self, event: SpendingEvent, open_calls: Sequence[Call]) -> None:
+        match event:
+            case e.FinishClaimed():
+                self.attempt_usage = Usage()
+                return
+            case e.ModelReplied(reply, model):
+                self._pay(PaidCall(model, "work", reply.usage))
+            case e.ModelConsulted(purpose, model, usage=usage):
+                self._pay(PaidCall(model, purpose, usage))
+            case e.AgentEnded(name):
+                self._pay(PaidCall(name, "work", Usage(cost_usd=None)))
+            case e.CallAnswered(call):
+                self.tool_calls += any(other.id == call for other in open_calls)
+            case e.ModelFailed() | e.ChangeProposed() | e.PatchJudged() | e.RunStopped():
+                pass  # these only take time
+            case _:
+                assert_never(event)
+        self.seconds += event.seconds
+
+    def _pay(self, call: PaidCall) -> None:
+        self.calls.append(call)
+        self.usage += call.usage
+        self.attempt_usage += call.usage
+        self.known_cost += call.usage.cost_usd or 0
+
+    @property
+    def model_calls(self) -> int:
+        return len(self.calls)

@@ -1,0 +1,36 @@
+"""Models' API keys: where each is found, and which must be kept out of what is stored."""
+
+import os
+from contextlib import suppress
+from urllib.parse import urlsplit
+
+from signoff_agent.config import load_config
+from signoff_agent.journal.profile import Models, Profile
+from signoff_checks.errors import UsageError
+from signoff_checks.execution.grants import MODEL_KEY
+
+SHORTEST_KEY = 8  # a local server's may be a word such as "none"
+_HOSTED = ("openai.com", "openrouter.ai", "anthropic.com", "googleapis.com", "azure.com")
+
+
+def api_key(profile: Profile) -> str:
+    stored = load_config().profiles.get(profile.name, {}).get("api_key", "") if profile.name else ""
+    return str(stored or os.environ.get(profile.api_key_env, "")).strip()
+
+
+def require_key(profile: Profile) -> None:
+    """Local servers need none."""
+    if not profile.model:  # an import, on a machine that had no model set
+        raise UsageError("This run has no model here yet. Give it one with `signoff resume RUN --model NAME`.")
+    host = urlsplit(profile.base_url).hostname or ""
+    named = profile.api_key_env not in ("", MODEL_KEY)
+    if profile.protocol != "script" and (named or host.endswith(_HOSTED)) and not api_key(profile):
+        remedy = f"Set {profile.api_key_env}" if profile.api_key_env else "Give the profile an api_key_env"
+        raise UsageError(f"No API key for {host}. {remedy}, or point --base-url at a local server.")
+
+
+def model_keys(models: Models) -> set[str]:
+    found = {os.environ.get(name, "").strip() for name in (MODEL_KEY, *(p.api_key_env for p in models.profiles))}
+    with suppress(UsageError):  # a run must be able to record that the config file is broken
+        found |= set(map(api_key, models.profiles))
+    return {key for key in found if len(key) >= SHORTEST_KEY}

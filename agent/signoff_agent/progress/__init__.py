@@ -1,1 +1,0 @@
-"""Pure answers to: what comes next, is there budget for it, and is the run getting anywhere?"""

@@ -1,0 +1,1 @@
+"""Whoever writes the patch: Signoff's own model loop, or any command."""

@@ -1,0 +1,1 @@
+"""Signoff's own proposer: a model with tools. Start at proposer.py."""

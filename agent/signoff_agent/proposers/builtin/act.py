@@ -1,0 +1,105 @@
+"""Asks the model for its next move."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+
+from signoff_agent.budget import afford_model_call, afford_time
+from signoff_agent.journal import events as e
+from signoff_agent.journal.messages import Call, Reply
+from signoff_agent.journal.state import RunState
+from signoff_agent.models.model_call import Connection
+from signoff_agent.models.protocol import ContextOverflow, ModelError, NeedsResponsesApi, ToolsRefused
+from signoff_agent.models.text import calls_in_text
+from signoff_agent.proposers.builtin.compact import compaction, estimated_tokens, is_nearly_full
+from signoff_agent.proposers.builtin.opening import RULES
+from signoff_agent.proposers.builtin.tools.schemas import PLAN_FIRST, TOOLS, schemas
+from signoff_agent.proposers.protocol import answered
+from signoff_agent.run_context import RunContext
+
+_RUNAWAY_KEPT = 120
+_CUT_OFF = "Your reply was too long and was cut off. Reply with one tool call and no explanation."
+_ONLY_CODE = "Code in a reply changes no file. Make the change with an edit_file call."
+
+
+def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e.Body]:
+    state, messages = context.state, context.state.conversation.messages
+    afford_time(state)
+    afford_model_call(state)
+    context.pause_before("act", "Next, the model chooses its move. What it says is only a claim.")
+    if messages[0].role != "system":  # an outside agent began this run
+        yield e.ModelTold(RULES, "rules")
+        return
+    expected = estimated_tokens(state, schemas())
+    if is_nearly_full(state, expected) and (shorter := compaction(state, context.store)):
+        yield shorter
+        return
+    with context.on_the_clock() as watch:
+        try:
+            reply = _tidied(state, connection().ask(messages, schemas(), expected))
+        except ModelError as error:
+            context.run.append([e.ModelFailed(watch.seconds)])
+            yield from _recover(context, error, expected)
+            return
+    context.run.refresh()  # the person may have typed a note meanwhile
+    yield e.ModelReplied(reply, state.settings.model.model, watch.seconds)
+    if reply.usage.input_tokens + 2000 < expected // 2:  # Ollama cuts a long prompt without a word
+        remedy = "Raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH), or give --context-tokens"
+        yield e.Noted(f"the server seems to read only part of each request. {remedy}", warning=True)
+    if not reply.message.calls:
+        yield from _without_a_call(state, reply)
+
+
+def _recover(context: RunContext, error: ModelError, tokens: int) -> Iterator[e.Body]:
+    state, profile, fallback = context.state, context.state.settings.model, context.state.settings.models.fallback
+    if isinstance(error, ToolsRefused) and profile.protocol == "tools":
+        yield e.ModelChanged(replace(profile, protocol="text"), "the server refuses tools, so they go as text")
+    elif isinstance(error, NeedsResponsesApi) and profile.api == "auto":
+        yield e.ModelChanged(replace(profile, api="responses"), "it needs the Responses API")
+    elif isinstance(error, ContextOverflow):
+        limit = min(error.limit or tokens, profile.context_tokens)
+        if not (shorter := compaction(state, context.store, limit)):
+            raise ModelError(f"The task does not fit the context of {profile.model}. Resume with another --model.")
+        yield e.ModelChanged(replace(profile, context_tokens=limit), f"its context holds about {limit} tokens")
+        yield shorter
+    elif fallback and (fallback.model, fallback.base_url) != (profile.model, profile.base_url):
+        yield e.ModelChanged(fallback, f"{profile.model} failed: {error}")
+    else:
+        raise error
+
+
+def _tidied(state: RunState, reply: Reply) -> Reply:
+    """Every call gets an id of its own, and one that was written as text becomes a call."""
+    message = reply.message
+    if not message.calls:
+        text, calls = calls_in_text(message.text, TOOLS)
+        # A small model goes on from whatever its last reply was, so a runaway one is not kept.
+        message = replace(message, text=text[:_RUNAWAY_KEPT] if reply.cut_short else text, calls=calls)
+    used, tidy = set(state.conversation.call_ids), list[Call]()
+    for call in message.calls:
+        # Nine letters and digits, because Mistral's models take no other form.
+        fresh = call.id if call.id and call.id not in used else f"s{len(state.conversation.replies):05d}{len(tidy):03d}"
+        if fresh in used:
+            fresh += "x"
+        used.add(fresh)
+        tidy.append(replace(call, id=fresh))
+    return replace(reply, message=replace(message, calls=tuple(tidy)))
+
+
+def _without_a_call(state: RunState, reply: Reply) -> Iterator[e.Body]:
+    """That equals `finish`, unless the reply was plainly meant as something else."""
+    text = reply.message.text
+    shows_code = ("```" in text or "<untrusted" in text) and state.work.is_unchanged and not state.steering.owes_answer
+    nudge = _CUT_OFF if reply.cut_short else _ONLY_CODE
+    recent = state.conversation.messages[-4:]
+    if (reply.cut_short or shows_code) and sum(message.text == nudge for message in recent) < 2:
+        yield e.ModelTold(nudge, "nudge")
+    elif state.steering.owes_answer and text.strip():
+        yield from answered(state.steering, reply.message.without_thinking.strip())
+    elif state.steering.unheard:
+        return  # what the person has just said comes first
+    elif state.started.asks_plan and not state.plan.steps and sum(m.text == PLAN_FIRST for m in recent) < 2:
+        yield e.ModelTold(PLAN_FIRST, "nudge")
+    elif state.plan.has_later_steps:
+        yield e.StepEnded()
+    else:
+        yield e.FinishClaimed(text.strip())

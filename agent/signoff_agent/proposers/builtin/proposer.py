@@ -1,0 +1,129 @@
+"""The built-in proposer, and its loop: a subgraph that runs inside the supervisor's `propose` node."""
+
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
+from typing import Literal, TypedDict
+
+from langgraph.graph import END, START, StateGraph
+from langgraph.graph.state import CompiledStateGraph
+
+from signoff_agent.journal import events as e
+from signoff_agent.journal.messages import Message
+from signoff_agent.journal.profile import Profile
+from signoff_agent.models.model_call import Connection, connect
+from signoff_agent.models.prices import has_price
+from signoff_agent.models.protocol import Model
+from signoff_agent.prompt.briefing import Briefing
+from signoff_agent.prompt.feedback import feedback, listed
+from signoff_agent.prompt.fence import fenced
+from signoff_agent.prompt.output_budget import output_budget
+from signoff_agent.proposers.builtin.act import act
+from signoff_agent.proposers.builtin.opening import RULES, edited_source, opening
+from signoff_agent.proposers.builtin.stalls import REPLAN, challenge, is_stalling, upgrade_model
+from signoff_agent.proposers.builtin.tool import prove, tool
+from signoff_agent.proposers.builtin.tools.schemas import schemas
+from signoff_agent.proposers.builtin.tools.workspace import Workspace
+from signoff_agent.proposers.protocol import has_the_turn
+from signoff_agent.run_context import RunContext
+from signoff_checks.gate import Report
+
+Move = Literal["act", "tool", "prove", "challenge", "end"]
+_NO_CHANGE_REFUSED = (
+    "The checks pass, but your claim that no change is needed is not confirmed:\n{}\n"
+    "Leave the source as it was. Write a test that does what the task describes, then call report_no_change "
+    "with its id, such as test_a.py::test_b. If that test fails, fix the code instead."
+)
+
+
+class Nothing(TypedDict):
+    """The subgraph has no state of its own. The conversation is in the journal."""
+
+
+class BuiltinProposer:
+    def __init__(
+        self, context: RunContext, connect: Callable[[RunContext, Profile], Model] = connect, *, is_coached: bool = True
+    ) -> None:
+        """A model that is not coached has no step proven, no reproduction noticed and no repetition challenged."""
+        self._context, self._connect, self._workspace = context, connect, Workspace(context, is_coached)
+        self._connected: Connection | None = None
+
+    @cached_property
+    def graph(self) -> CompiledStateGraph[Nothing]:
+        context, workspace, graph = self._context, self._workspace, StateGraph(Nothing)
+
+        def edges(name: str, router: Callable[[Workspace], Move], *successors: Move) -> None:
+            graph.add_conditional_edges(
+                name, lambda _: router(workspace), {move: END if move == "end" else move for move in successors}
+            )
+
+        graph.add_node("act", lambda state: context.perform(act(context, self._connection)))
+        graph.add_node("tool", lambda state: context.perform(tool(workspace)))
+        graph.add_node("prove", lambda state: context.perform(prove(workspace)))
+        graph.add_node("challenge", lambda state: context.perform(challenge(context.state)))
+        edges(START, next_move, "act", "tool", "prove", "challenge", "end")
+        edges("act", after_act, "tool", "prove", "act", "end")
+        edges("tool", after_tool, "tool", "act", "challenge", "end")
+        edges("prove", before_reply, "act", "challenge", "end")
+        edges("challenge", before_reply, "act", "challenge", "end")
+        return graph.compile()
+
+    def brief(self, briefing: Briefing, recalled: Sequence[e.Lesson]) -> Iterator[e.Body]:
+        settings = self._context.state.settings
+        if settings.limits.max_cost_usd is not None and not has_price(settings.model):
+            yield e.Noted(
+                f"the price of {settings.model.model} is unknown, so max_cost_usd cannot be held", warning=True
+            )
+        yield e.ModelTold(RULES, "rules")
+        yield opening(briefing, recalled)
+
+    def work(self) -> None:
+        self.graph.invoke({}, durability="exit")  # each step is in the journal, and needs no checkpoint
+
+    def feedback(self, report: Report, *, changed: bool) -> str:
+        if all(finding.code == "no-change" for finding in report.judgement.blocking):
+            return _NO_CHANGE_REFUSED.format(fenced("the gate", listed(map(str, report.judgement.blocking))))
+        size = output_budget(self._context.state.settings.model)
+        failures = feedback(report, changed=changed, size=size, can_read_logs=True)
+        return f"{failures}\nYour edits so far are kept. Now call edit_file to correct the cause."
+
+    def try_again(self, feedback: str, *, differently: bool) -> Iterator[e.Body]:
+        context, state = self._context, self._context.state
+        closing = [REPLAN] if differently else edited_source(state, context.store, context.contract.is_test_or_config)
+        yield e.ModelTold("\n".join([feedback, *closing]), "failure")
+        yield from upgrade_model(state.settings, f"attempt {state.work.attempts_used} failed")
+
+    def answer(self, question: str) -> e.ModelConsulted:
+        conversation = self._context.state.conversation
+        waiting = [Message("tool", "Waiting for the person.", answers=call.id) for call in conversation.open_calls]
+        asked = Message("user", f"{question}\nAnswer in a few plain sentences. Call no tool.")
+        return self._connection().consult("answer", [*conversation.messages, *waiting, asked], schemas())
+
+    def _connection(self) -> Connection:
+        profile = self._context.state.settings.model
+        if not self._connected or self._connected.profile != profile:
+            self._connected = Connection(self._context, profile, self._connect(self._context, profile))
+        return self._connected
+
+
+def next_move(workspace: Workspace) -> Move:
+    return "prove" if workspace.state.work.due == "prove" else after_tool(workspace)
+
+
+def after_act(workspace: Workspace) -> Move:
+    state = workspace.state
+    if not has_the_turn(state):
+        return "end"
+    if state.work.due == "prove":
+        return "prove"
+    return "tool" if state.conversation.open_calls else "act"
+
+
+def after_tool(workspace: Workspace) -> Move:
+    state = workspace.state
+    return "tool" if has_the_turn(state) and state.conversation.open_calls else before_reply(workspace)
+
+
+def before_reply(workspace: Workspace) -> Move:
+    if not has_the_turn(workspace.state):
+        return "end"
+    return "challenge" if workspace.is_coached and is_stalling(workspace.state) else "act"

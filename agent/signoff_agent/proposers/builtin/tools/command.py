@@ -1,0 +1,62 @@
+"""The tools that run the project's code."""
+
+import shlex
+
+from signoff_agent.approval.asking import ask, command_reason
+from signoff_agent.journal.events import Body, CallAnswered, CommandCleared
+from signoff_agent.journal.messages import Call
+from signoff_agent.prompt.feedback import results_text, whole_output
+from signoff_agent.prompt.fence import fenced
+from signoff_agent.proposers.builtin.tools.schemas import RunChecks, RunCommand
+from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
+from signoff_checks.command import run_command as run_in_snapshot
+from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.execution.logs import tail
+from signoff_checks.execution.setup import SetupFailed
+from signoff_checks.home import digest
+from signoff_checks.trees.change import Change
+
+
+def run_checks(workspace: Workspace, arguments: RunChecks) -> Result:
+    goal = workspace.context.goal
+    try:
+        results = workspace.context.gate.preview(goal, workspace.state.work.tree, arguments.only)
+    except SetupFailed as error:
+        raise Refused(fenced("setup", str(error))) from None
+    if not any(result.tests or result.name in arguments.only or not arguments.only for result in results.values()):
+        names = ", ".join(check.name for check in goal.checks)
+        tests = [test for test in workspace.state.goal.targets if "::" in test]
+        example = f" A test needs its whole id, such as {tests[0]}" if tests else ""
+        raise Refused(f"no check or test is called {', '.join(arguments.only)}. The checks are: {names}.{example}")
+    text = results_text(results, workspace.budget)
+    green = all(result.clean for result in results.values() if result.layer != "static")
+    reproduced = workspace.reproductions(results)
+    closing = (
+        "\nCall finish if the task is done." if green and workspace.state.work.tree != workspace.state.work.base else ""
+    )
+    return Result(text + reproduced.text + closing, events=reproduced.events)
+
+
+def clearance(workspace: Workspace, call: Call, arguments: RunCommand) -> Body:
+    """A command runs if its start was allowed. Otherwise the person is asked, unless they have said no before."""
+    state, argv = workspace.state, tuple(arguments.argv)
+    if any(argv[: len(prefix)] == prefix for prefix in state.settings.allowed_commands):
+        return CommandCleared(call.id)
+    if earlier := state.requests.rejection(digest(argv)):
+        return CallAnswered(call.id, f"Not run, the person already rejected exactly this: {earlier}", False)
+    reason = command_reason(argv, sandboxed=not why_unavailable())
+    return ask(workspace.context.run, "command", reason, words=argv, call=call.id)
+
+
+def run_command(workspace: Workspace, arguments: RunCommand) -> Result:
+    state, size = workspace.state, workspace.budget
+    ran, tree = run_in_snapshot(
+        workspace.context.gate.sampler, arguments.argv, state.work.tree, workspace.context.goal.project
+    )
+    output = tail(ran.log, size + 1)
+    text = f"`{shlex.join(arguments.argv)}`: {ran.summary}\n{fenced('output', output)}"
+    if len(output) > size:
+        text += whole_output(ran.log)
+    if changed := workspace.store.paths(Change(state.work.tree, tree)):
+        text += f"\nIt changed: {', '.join(changed[:20])}"
+    return Result(text, ok=ran.exit_code == 0, tree=tree)

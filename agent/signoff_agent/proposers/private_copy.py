@@ -1,0 +1,134 @@
+"""Where an outside agent works: a throw-away git repository that holds the workspace, inside a sandbox."""
+
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+from signoff_agent.approval.roles import permit
+from signoff_agent.budget import seconds_left
+from signoff_agent.journal.events import Body, Noted
+from signoff_agent.keys import SHORTEST_KEY, model_keys
+from signoff_agent.proposers.agent_sandbox import agent_sandbox
+from signoff_agent.run_context import RunContext
+from signoff_agent.storage.run import Run
+from signoff_checks.execution.environment import Environment
+from signoff_checks.execution.executor import Executor
+from signoff_checks.execution.grants import Grants
+from signoff_checks.execution.process import Exit, Mask, run_process
+from signoff_checks.trees.capture import capture
+from signoff_checks.trees.change import Change
+from signoff_checks.trees.checkout import NEVER_SOURCE
+from signoff_checks.trees.git import NO_CONFIG, git, line
+from signoff_checks.trees.layout import Layout
+from signoff_checks.words import first_few
+
+_COPIES = "agent"
+_GIT_CONFIG = """[core]
+autocrlf = false
+hooksPath = /dev/null
+[user]
+name = Agent
+email = agent@localhost
+[commit]
+gpgsign = false
+"""
+_WITHHELD = ("GIT_", "SIGNOFF_", "SSH_AUTH_SOCK", "DBUS_", "XDG_RUNTIME_DIR", "TMPDIR", "PWD", "OLDPWD")
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
+
+
+@dataclass(frozen=True)
+class PrivateCopy:
+    """It lies in the run's folder, so the agent's work outlives a killed worker."""
+
+    context: RunContext
+    name: str
+
+    def run(self, text: str, log: Path, announcement: Body) -> Exit:
+        """Runs the agent with `text` as its input. `announcement` is recorded once the copy is ready."""
+        context, state, agent = self.context, self.context.state, self.context.state.settings.model.agent
+        assert agent
+        permit(state.started, "edit", "command")
+        self.remove()
+        with self._executor.open(state.work.tree, self._folder) as snapshot, self._watching_the_checkout():
+            layout, variables = snapshot.layout, self._variables()
+            _commit_base(layout, state.work.base, self._executor.environment)
+            (layout.scratch / "task.txt").write_text(text, errors="replace")
+            argv = ["/bin/sh", "-c", 'exec /bin/sh -c "$1" <"$2"', "sh", agent.command, f"{layout.scratch}/task.txt"]
+            if self._executor.sandboxed:
+                hidden = Grants(state.settings.grants).paths("hide", context.project.root)
+                argv[:0] = agent_sandbox(agent, snapshot, variables, hidden)
+            secrets = {value for name, value in variables.items() if _SECRET_NAME.search(name)}
+            mask = Mask({value for value in secrets if len(value) >= SHORTEST_KEY} | model_keys(state.settings.models))
+            context.run.append([announcement])
+            return run_process(
+                argv, layout.folder, variables, log, timeout=seconds_left(state), mask=mask, cancel=context.cancelled
+            )
+
+    def snapshot(self, tree: str) -> str:
+        """What the agent has made of `tree`. Its commits do not count: only the files do."""
+        layout = Layout(self.context.store, self._folder / "0", self.context.project.root.name, -1)
+        return self._executor.capture(layout, tree) if layout.folder.is_dir() else tree
+
+    def remove(self) -> None:
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    @property
+    def _folder(self) -> Path:
+        return self.context.run.folder / _COPIES / self.name
+
+    @cached_property
+    def _executor(self) -> Executor:
+        """Without the run's grants, which are for checks."""
+        context, state = self.context, self.context.state
+        return context.project.executor(
+            context.goal, state.settings.python, (), state.started.left_out, context.cancelled
+        )
+
+    def _variables(self) -> dict[str, str]:
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+        search_path = [*os.get_exec_path(), str(Path(self.context.state.settings.python).parent)]
+        return inherited | {"PATH": ":".join(search_path), "TERM": "dumb", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
+
+    @contextmanager
+    def _watching_the_checkout(self) -> Iterator[None]:
+        """Without a sandbox nothing keeps the agent in its copy, so the person is told if it may have left."""
+        if self._executor.sandboxed:
+            yield
+            return
+        run, checkout, name = self.context.run, self.context.project.checkout, self.context.state.settings.model.model
+        run.append([Noted(f"{name} is not sandboxed: it works in a copy, but with all your rights", warning=True)])
+        before = capture(checkout, run.store).tree
+        try:
+            yield
+        finally:
+            if changed := run.store.paths(Change(before, capture(checkout, run.store).tree)):
+                run.append([Noted(f"your checkout changed while {name} ran: {first_few(changed)}", warning=True)])
+
+
+def remove_copies(run: Run) -> None:
+    shutil.rmtree(run.folder / _COPIES, ignore_errors=True)
+
+
+def _commit_base(layout: Layout, base: str, environment: Environment) -> None:
+    """Makes the run's base the copy's HEAD, so that `git diff` shows the agent's work and none of the user's."""
+    private = layout.folder / ".git"
+    (private / "config").write_text(_GIT_CONFIG)
+    (private / "info").mkdir()
+    shutil.copy(layout.store.folder / "info/attributes", private / "info")
+    ignored = "".join(f"/{path}\n" for path in (*environment.copied, *environment.shared))
+    (private / "info/exclude").write_bytes(os.fsencode(ignored + "\n".join(NEVER_SOURCE)))
+
+    def ask_git(*words: str) -> str:
+        return line(git(layout.folder, *words, env=NO_CONFIG, ok=(0, 1)))
+
+    head = ask_git("rev-parse", "-q", "--verify", "HEAD")
+    if not head or ask_git("rev-parse", "HEAD^{tree}") != base:
+        head = ask_git("commit-tree", "-m", "Uncommitted work", *(("-p", head) if head else ()), base)
+    ask_git("update-ref", "refs/heads/work", head)
+    ask_git("symbolic-ref", "HEAD", "refs/heads/work")
+    ask_git("reset", "-q")

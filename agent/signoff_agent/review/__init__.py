@@ -1,1 +1,0 @@
-"""The look at a patch between the gate and the person. Nothing here can change a verdict."""

@@ -1,0 +1,1 @@
+"""The runs on this machine: opening one, listing them all, and removing old ones."""

@@ -1,0 +1,74 @@
+"""Runs the checks on the base, to learn the targets and whether the gate can judge here at all."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from signoff_agent.approval.asking import ask, escalation
+from signoff_agent.intake.locate import locate
+from signoff_agent.journal import events as e
+from signoff_agent.journal.parts.attempt import steady
+from signoff_agent.journal.state import RunState
+from signoff_agent.run_context import RunContext
+from signoff_agent.supervisor.nodes import Node, waiting_for
+from signoff_checks.baseline import Baseline
+from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.goal import Goal
+from signoff_checks.runners.result import WHOLE
+from signoff_checks.words import first_few
+
+
+def baseline(context: RunContext) -> Iterator[e.Body]:
+    context.pause_before("baseline", "Next, the checks run on the code as it is, to learn what fails.")
+    state, goal = context.state, context.goal
+    unconfirmed = [grant for grant in context.contract.grants if grant not in state.settings.grants]
+    if unconfirmed and all(request.kind != "grant" for request in state.requests.asked.values()):
+        reason = f"the contract asks that checks be given: {', '.join(unconfirmed)}"
+        yield ask(context.run, "grant", reason, words=unconfirmed)
+        return
+    survey = context.gate.baseline(goal) if state.started.logged else context.gate.survey(goal)
+    found = locate(state.started.logged, goal, survey.results)
+    if found.targets and not survey.errors:
+        goal = replace(goal, targets=(*goal.targets, *found.targets))
+        yield e.TargetsChosen(goal.targets)
+    yield _measured(context, goal, survey)
+    for path in state.started.left_out:
+        yield e.Noted(f"{path} is untracked and too large to store, so it is not in the snapshot", warning=True)
+    if survey.errors:
+        yield e.RunStopped("error", " ".join(map(str, survey.errors[:3])))
+        return
+    elsewhere = first_few(found.elsewhere)
+    if elsewhere and not found.happens_here:
+        remedy = "It may be fixed already, or need CI's services or versions. Resume to have the model look anyway."
+        yield from escalation(
+            context.run, "needs_human_review", f"The log's failure does not happen here: {elsewhere}. {remedy}"
+        )
+    elif elsewhere:
+        yield e.Noted(f"part of the log's failure does not happen here: {elsewhere}", warning=True)
+    elif not state.started.logged:
+        context.finish_baseline_in_background()
+
+
+def after_baseline(state: RunState) -> Node:
+    if request := state.requests.open:
+        return waiting_for(request)
+    if state.stop:
+        return "end"
+    return "history" if state.started.last_good and not state.goal.history else "brief"
+
+
+def baseline_again(context: RunContext) -> Iterator[e.Body]:
+    """If the person has changed the project's packages since, what failed then says nothing now."""
+    state, gate, goal = context.state, context.gate, context.goal
+    if not state.goal.baseline or state.goal.baseline.packages in ("", gate.packages):
+        return
+    found = gate.baseline(goal)
+    if not found.errors:  # those stop the run
+        yield e.Noted("the project's packages have changed, so the baseline was taken again", warning=True)
+        yield _measured(context, goal, found)
+
+
+def _measured(context: RunContext, goal: Goal, found: Baseline) -> e.BaselineMeasured:
+    failing = [(check.name, test) for check, tests in goal.failing(found.results) for test in tests or [WHOLE]]
+    failures = (f"{test or name}: {steady(found.results[name].case(test).message)}" for name, test in failing[:10])
+    targets = (*(test or name for name, test in failing), *goal.reproductions)
+    return e.BaselineMeasured(targets, why_unavailable(), found.errors, tuple(failures), context.gate.packages)

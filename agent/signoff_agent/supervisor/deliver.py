@@ -1,0 +1,92 @@
+"""Hands an accepted patch over as a commit or a file, and ends the run however it was handed over."""
+
+import shlex
+from collections.abc import Iterator
+from pathlib import Path
+
+from signoff_agent.approval.asking import escalation
+from signoff_agent.approval.human_edits import waivers_for
+from signoff_agent.journal import events as e
+from signoff_agent.journal.state import RunState
+from signoff_agent.memory.learning import lesson_of
+from signoff_agent.memory.lessons import remember
+from signoff_agent.run_context import RunContext
+from signoff_checks.home import write_atomically
+from signoff_checks.policy.rule import waived
+from signoff_checks.trees.branch import HookRefused, Rewritten, commit_on_branch, tip_saying
+from signoff_checks.trees.change import Change
+from signoff_checks.trees.git import GitError
+from signoff_checks.trees.merge import Conflict, merge
+
+_MOST_REWRITES = 3
+
+
+def into_file(context: RunContext, place: str) -> Iterator[e.Body]:
+    write_atomically(Path(place), context.store.diff(context.state.work.change))
+    yield from delivered(context, e.PatchDelivered("patch", place), f"Saved as {place}")
+
+
+def onto_branch(context: RunContext, branch: str) -> Iterator[e.Body]:
+    state, checkout = context.state, context.project.checkout
+    parent, trailer = state.started.head or checkout.commit("HEAD") or "", f"Signoff-Run: {state.id}"
+    change = (
+        _as_imported(context) if state.delivery.imported_base and not state.work.is_verified_here else state.work.change
+    )
+    try:
+        if parent and not checkout.commit(parent):
+            raise HookRefused(f"this clone lacks {parent[:12]}, which the run started from. Fetch it")
+        message = f"{_message(state)}\n\n{trailer}\n"
+        # A worker that was killed may have made the branch already.
+        made = tip_saying(checkout, branch, trailer) or commit_on_branch(
+            checkout, context.store, change, parent, branch, message
+        )
+        if isinstance(made, Rewritten) and state.delivery.merges >= _MOST_REWRITES:
+            raise HookRefused("a hook changes the files every time")
+    except (HookRefused, GitError) as error:
+        reason = f"Nothing was committed: {str(error).rstrip('.')}. The patch is kept: edit it, or accept it again."
+        yield from escalation(context.run, "needs_human_review", reason)
+        return
+    if isinstance(made, Rewritten):
+        approved = [
+            file.path for file in context.store.files(state.work.change) if waived(file, state.requests.waivers)
+        ]
+        yield from waivers_for(context.run, context.patch(made.tree), approved, "a person, before a hook changed it")
+        moved = tuple(context.store.paths(Change(change.after, made.tree)))
+        yield e.PatchReplaced(change.before, made.tree, "changed by your commit hook", moved)
+        return
+    push = f"git push -u origin {shlex.quote(branch)}"
+    yield from delivered(context, e.PatchDelivered("branch", branch, made), f"Committed on {branch} (`{push}`)")
+
+
+def _as_imported(context: RunContext) -> Change:
+    """Trying the patch here merged it with this checkout's own work, which must not be pushed along with it."""
+    state = context.state
+    tree = merge(context.store, state.work.change, state.delivery.imported_base)
+    return state.work.change if isinstance(tree, Conflict) else Change(state.delivery.imported_base, tree)
+
+
+def _message(state: RunState) -> str:
+    subject = state.started.task.strip().partition("\n")[0][:72]
+    if state.work.judgement and state.work.is_verified_here:
+        return f"{subject}\n\nVerified: {state.work.judgement.headline}"
+    standing = "Not verified here" if state.work.is_imported else "Not verified"
+    return f"{subject}\n\n{standing}: {_why_regardless(state)}"
+
+
+def _why_regardless(state: RunState) -> str:
+    return next(decision.why for decision in reversed(state.requests.decisions.values()) if decision.unverified)
+
+
+def delivered(context: RunContext, event: e.PatchDelivered, what: str) -> Iterator[e.Body]:
+    state = context.state
+    yield event
+    if not (state.work.judgement and state.work.is_verified_here):
+        how = ", not verified here" if state.work.is_imported else " without being verified"
+        yield e.RunStopped("accepted_unverified", f"{what}{how}: {_why_regardless(state)}")
+        return
+    if context.has_memory:
+        try:
+            remember(context.project.root, lesson_of(context.run))
+        except OSError as error:  # the patch is in place, so the run has succeeded
+            yield e.Noted(f"this run could not be added to memory ({error.strerror})", warning=True)
+    yield e.RunStopped("verified_success", f"{what}: {state.work.judgement.headline}")

@@ -1,0 +1,16 @@
+"""The names of the supervisor's nodes."""
+
+from typing import Literal
+
+from signoff_agent.journal.request import Kind, Request
+
+Node = Literal[
+    "screen", "baseline", "history", "brief", "propose", "listen", "rule", "ask", "verify", "repair", "review",
+    "apply", "answer", "pause", "approve", "accept", "escalate", "end",
+]  # fmt: skip
+
+
+def waiting_for(request: Request) -> Node:
+    """The node that holds the run until this is decided."""
+    nodes: dict[Kind, Node] = {"step": "pause", "accept": "accept", "escalation": "escalate"}
+    return nodes.get(request.kind, "approve")

@@ -1,0 +1,108 @@
+"""The gate's turn: judges the workspace."""
+
+import shlex
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import replace
+
+from signoff_agent.approval.asking import ask
+from signoff_agent.journal import events as e
+from signoff_agent.journal.parts.attempt import Attempt
+from signoff_agent.journal.state import RunState
+from signoff_agent.plans import judge_steps
+from signoff_agent.prompt.fence import injection_warnings
+from signoff_agent.proposers.protocol import Proposer
+from signoff_agent.proposers.reproductions import NOTHING_REPRODUCED, reproductions
+from signoff_agent.run_context import RunContext
+from signoff_agent.supervisor.baseline import baseline_again
+from signoff_agent.supervisor.nodes import Node
+from signoff_checks.execution.clock import Stopwatch
+from signoff_checks.findings import Finding
+from signoff_checks.gate import Report
+from signoff_checks.goal import Results
+from signoff_checks.runners.steps import argv_of
+
+
+def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
+    context.pause_before(
+        "verify", "Next, the gate runs the checks on this snapshot. It alone can say that the work is done."
+    )
+    state, goal, attempt = context.state, context.goal, context.state.work.attempts[-1]
+    asked = any(request.kind == "command" and not request.call for request in state.requests.asked.values())
+    if goal.contract.setup and not asked and context.gate.needs_setup(goal, state.work.tree):
+        argv = argv_of(goal.contract.setup)
+        reason = f"run `{shlex.join(argv)}` with the network, to build a private environment for the new dependencies"
+        yield ask(context.run, "command", reason, words=argv)
+        return
+    yield from baseline_again(context)
+    baseline = context.gate.baseline(goal)  # not on the agent's clock
+    if baseline.errors and attempt.by_model:  # no patch could fix these
+        yield e.RunStopped("error", " ".join(map(str, baseline.errors[:3])))
+        return
+    with context.on_the_clock() if attempt.by_model else nullcontext(Stopwatch()) as watch:
+        if attempt.reproduction:
+            report = context.gate.check_no_change(goal, state.work.tree, attempt.reproduction)
+        else:
+            report = _with_ignored_error(attempt, context.gate.check(goal, state.work.tree))
+        has_new_failure = any(finding.code == "new-failure" for finding in report.judgement.blocking)
+        is_sought = has_new_failure and not attempt.reproduction
+        reproduced = reproductions(context, report.trial.results) if is_sought else NOTHING_REPRODUCED
+    if attempt.by_model and (faults := report.judgement.of_the_environment):  # not for the proposer to code around
+        yield e.RunStopped("error", " ".join(map(str, faults[:3])))
+        return
+    files, judgement, results = context.store.files(state.work.change), report.judgement, report.trial.results
+    proven, red = judge_steps(state.plan.steps, range(len(state.plan.steps)), results, partial=report.trial.partial)
+    text = ""
+    if judgement.blocking:
+        text = proposer.feedback(report, changed=bool(files or attempt.reproduction))
+        text += "".join(
+            f"\nStep {n + 1} is reopened: {state.plan.steps[n].title}" for n in red if n in state.plan.proven
+        )
+    yield from reproduced.events
+    yield e.PatchJudged(
+        judgement,
+        text + reproduced.text,
+        added=sum(len(file.added) for file in files),
+        removed=sum(len(file.removed) for file in files),
+        proven_steps=proven,
+        seconds=watch.seconds,
+        red_steps=red,
+        hidden_tests=_hidden_tests(baseline.results, results),
+        paths=tuple(file.path for file in files[:50]),
+    )
+    yield from injection_warnings(text)
+    yield from (e.Noted(f.message, warning=True) for f in judgement.findings if f.code == "checkout-changed")
+
+
+def after_verify(state: RunState) -> Node:
+    if state.requests.open:
+        return "approve"
+    if state.stop:
+        return "end"
+    attempt, judgement, notes = state.work.attempt, state.work.judgement, state.steering.unheard
+    assert attempt and judgement
+    if any(note.queued.tree for note in notes):
+        return "listen"
+    if judgement.verdict in ("failed", "error") and (attempt.by_model or attempt.is_revert):
+        return "repair"
+    return "listen" if attempt.by_model and any(not note.is_question for note in notes) else "review"
+
+
+def _with_ignored_error(attempt: Attempt, report: Report) -> Report:
+    """With no change and a green suite the gate has nothing to refuse, but the claim may rest on a failed call."""
+    if not attempt.ignored_error or attempt.change.before != attempt.change.after or report.judgement.blocking:
+        return report
+    message = f"the model's last call failed, and it went on regardless ({attempt.ignored_error})"
+    finding = Finding("behavioral", "ignored-error", message)
+    return replace(
+        report, judgement=replace(report.judgement, verdict="failed", findings=(*report.judgement.findings, finding))
+    )
+
+
+def _hidden_tests(baseline: Results, results: Results) -> int:
+    return sum(
+        test not in result.cases and bool(result.uncollected(test))
+        for name, result in results.items()
+        if result.has_uncollected
+        for test in baseline[name].tests or ()
+    )
