@@ -22,7 +22,7 @@ from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal
 from signoff_checks.patch.patch import Patch
 from signoff_checks.project import Project
-from signoff_checks.trees.apply import turn_to_write
+from signoff_checks.trees.apply import lock_checkout
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store
 
@@ -129,7 +129,7 @@ class RunContext:
 
     def take_turn_to_apply(self) -> None:
         """Held through a merge's verification too, so that runs cannot overtake each other."""
-        self._turn = self._turn or turn_to_write(self.project.root)
+        self._turn = self._turn or lock_checkout(self.project.root)
 
     def end_turn(self) -> None:
         if self._turn:

@@ -1,8 +1,9 @@
-"""The baseline: how the checks fare before any patch, and whether they can judge one at all."""
+"""The baseline: the checks' results before any patch, and whether they can be used to judge one."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
+from signoff_checks.check_runner import CheckRunner, in_parallel
 from signoff_checks.execution.diagnosis import Cause, diagnose
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.logs import tail
@@ -11,9 +12,8 @@ from signoff_checks.goal import Goal, Results
 from signoff_checks.runners.origin import wrong_code
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import Case, CheckResult
-from signoff_checks.sampler import Sampler, side_by_side
 
-_DIAGNOSED = 50  # hundreds of tests that fail for want of one thing all say the same
+_DIAGNOSED = 50  # when one missing thing fails hundreds of tests, the first few show it
 
 
 @dataclass(frozen=True)
@@ -21,29 +21,29 @@ class Baseline:
     tree: str
     results: Results
     errors: tuple[Finding, ...]
-    stood_in: frozenset[str] = frozenset()
-    """The checks that cannot run on the base as it is."""
+    from_new_tests: frozenset[str] = frozenset()
+    """The checks that cannot run on the base, whose results come from its source with the patch's tests."""
 
 
-def measure_baseline(sampler: Sampler, goal: Goal) -> Baseline:
+def measure_baseline(check_runner: CheckRunner, goal: Goal) -> Baseline:
     tree = goal.base
-    results = side_by_side(lambda check: sampler.cached(check, tree, "baseline"), goal.checks)
+    results = in_parallel(lambda check: check_runner.cached(check, tree, "baseline"), goal.checks)
     errors: list[Finding] = []
     for check, result in zip(goal.checks, results, strict=True):
-        if found := list(baseline_errors(sampler.executor, tree, goal, check, result)):
-            sampler.forget(check, tree)  # the person will fix the surroundings, which no cache key sees
+        if found := list(baseline_errors(check_runner.executor, tree, goal, check, result)):
+            check_runner.forget(check, tree)  # the user will fix the environment, which may not change the cache key
             errors += found
     return Baseline(tree, {result.name: result for result in results}, tuple(errors))
 
 
-def stand_in(sampler: Sampler, goal: Goal, baseline: Baseline, tree: str) -> Baseline:
-    """For a base that has no tests or cannot run them: those that pass in `tree`, which has the patch's tests."""
+def baseline_from_new_tests(check_runner: CheckRunner, goal: Goal, baseline: Baseline, tree: str) -> Baseline:
+    """For a base without usable tests. The baseline becomes what passes in `tree`: old source, new tests."""
     if any(error.code != "cannot-judge" for error in baseline.errors):
         return baseline
     results, lacking = dict(baseline.results), {error.check for error in baseline.errors}
     for check in (check for check in goal.checks if check.name in lacking):
-        result = sampler.run(check, tree, "baseline", side="base's source")
-        if any(baseline_errors(sampler.executor, tree, goal, check, result)):
+        result = check_runner.run(check, tree, "baseline", side="base's source")
+        if any(baseline_errors(check_runner.executor, tree, goal, check, result)):
             return baseline
         green = result.tests and {test: case for test, case in result.tests.items() if case.green}
         results[check.name] = replace(result, tests=green, exit_code=0, unexplained=False)
@@ -64,7 +64,7 @@ def baseline_errors(
 
 
 def outside_causes(executor: Executor, tree: str, result: CheckResult, red: Mapping[str, Case]) -> dict[Cause, str]:
-    """Each cause of these failures that lies outside the code, with the first test that met it."""
+    """Each cause of these failures that is outside the code, with the first test that failed from it."""
     causes: dict[Cause, str] = {}
     for test, case in list(red.items())[:_DIAGNOSED]:
         detail = case.detail or tail(result.log, 6000)

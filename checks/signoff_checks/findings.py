@@ -25,7 +25,7 @@ class Finding:
     grant: str = ""
     """The sandbox grant that would fix it."""
     needs_approval: bool = False
-    """Nothing is broken: a person's approval would settle it."""
+    """Nothing is broken: the finding goes away if a person approves."""
 
     def __str__(self) -> str:
         place = self.test or (f"{self.path}:{self.line}" if self.line else self.path) or self.check
@@ -87,12 +87,12 @@ class Judgement:
 
     @property
     def for_the_reviewer(self) -> list[Finding]:
-        """What was let through that would need approval, with what it did to tests first."""
+        """The changes that were allowed but would normally need approval. Changes to tests come first."""
         found = (finding for finding in self.findings if finding.code in _FOR_THE_REVIEWER)
         return sorted(found, key=lambda finding: _FOR_THE_REVIEWER.index(finding.code))
 
     def excuses(self, check: CheckSummary) -> bool:
-        """It failed, and none of that is held against the patch: it was there before, or is only advice."""
+        """Whether the check failed without blocking the patch, because it failed before or is advisory."""
         return check.status == "failed" and all(finding.check not in ("", check.name) for finding in self.blocking)
 
     @property

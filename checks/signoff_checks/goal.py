@@ -26,7 +26,7 @@ class Goal:
     reproductions: tuple[str, ...] = ()
     """New tests that were seen to fail on the base. The patch must hold them, and they must pass."""
     is_repair: bool = False
-    """Then a new test is proof only if it shows a fault, and not if it merely misses a name that the patch adds."""
+    """In a repair, a new test must fail because of the bug, not because it uses a name that the patch adds."""
     may_set_up: bool = False
     """Whether a person has approved the contract's `setup` command."""
     allows_protected: bool = False
@@ -37,7 +37,7 @@ class Goal:
         return self.allows_protected or any(waiver.path == path for waiver in self.waivers)
 
     def requires(self, check: PlannedCheck) -> bool:
-        """Whether the check must be wholly clean."""
+        """Whether the check must pass completely, even if it failed at the baseline."""
         named = check.name in self.targets and check.name not in self.known_failures
         return named or check.name in self.contract.required_checks
 
@@ -64,7 +64,7 @@ class Goal:
         return {test: case for test, case in baseline.cases.items() if case.red and self.wants_green(check, test, case)}
 
     def failing(self, baseline: Results) -> Iterator[tuple[PlannedCheck, list[str]]]:
-        """Each check that has to be mended, with its red targets. A linter has findings and no tests."""
+        """Each check that has to be fixed, with its failing targets. For a linter the list is empty."""
         for check in self.checks:
             result = baseline.get(check.name)
             if result and ((red := self.red_targets(check, result)) or (result.diagnostics and self.requires(check))):

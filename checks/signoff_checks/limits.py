@@ -1,4 +1,4 @@
-"""How much of each input Signoff takes. Each limit is far above real use."""
+"""The size limit of each input. Each is far above real use."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +20,7 @@ class Limit:
         amount = f"{self.most // MB} MB" if self.most >= MB else f"{self.most // 1000} kB"
         return f"{what} is over the limit of {amount}. {self.remedy}" if size > self.most else ""
 
-    def hold(self, what: object, size: int) -> None:
+    def enforce(self, what: object, size: int) -> None:
         if objection := self.objection(what, size):
             raise UsageError(objection)
 
@@ -28,7 +28,7 @@ class Limit:
         content = bytearray()
         while piece := stream.read(MB):
             content += piece
-            self.hold(what, len(content))
+            self.enforce(what, len(content))
         return bytes(content)
 
     def read(self, file: Path) -> bytes:
@@ -47,16 +47,16 @@ SETTINGS = Limit(200_000, "Check that it is the right file.")
 BENCH_TASKS = Limit(512 * MB, "Split it.")
 EDITED = Limit(20 * MB, "Check that it is the right file.")
 WHOLE_FILE = Limit(10 * MB, "It can be searched, but not read or written whole.")
-"""One that the model reads or writes."""
+"""For a file that the model reads or writes."""
 REPLY = Limit(2 * MB, "Set `max_output_tokens` in the model's profile.")
 OUTPUT = Limit(512 * MB, "Make it print less.")
-"""Of one check or command."""
+"""For the output of one check or command."""
 REPORT = Limit(64 * MB, "Split the check, or have it report less.")
 
 
-# These are refused in words of their own.
+# The code that enforces each of these has its own error message.
 YAML_VALUES = 200_000
-"""In one file, with its aliases written out."""
+"""The most values in one YAML file, with its aliases expanded."""
 LOGGED_FAILURES = 5000
 EXPORT_BYTES = 256 * MB
 EXPORT_UNPACKED_BYTES = 1024 * MB
@@ -65,5 +65,5 @@ EXPORT_MEMBERS = 100_000
 
 # A file that is larger is left out, and the work goes on.
 UNTRACKED_BYTES = 20 * MB
-"""Of a file in a snapshot that git does not track."""
+"""For an untracked file in a snapshot."""
 ARTIFACT_BYTES = 100 * MB

@@ -1,6 +1,6 @@
 """The packages that a manifest or a lock file asks for.
 
-Its libraries are imported where they are used: they are slow to load, and most patches change no manifest.
+Its libraries are imported late to keep them out of start-up: they load slowly, and few patches change a manifest.
 """
 
 import json
@@ -20,15 +20,15 @@ _NOT_FOR_CHECKS = re.compile(r"doc|bench|example|release|optional|extra|peer|bui
 
 
 @dataclass(frozen=True)
-class Wanted:
+class Dependency:
     name: str
     versions: str = ""
-    """As its ecosystem writes them."""
+    """In the syntax of pip, npm or Poetry."""
     is_optional: bool = False
-    """The tests may well run without it."""
+    """The tests can probably run without it."""
 
     def admits(self, version: str) -> bool:
-        """Also true if it names a source, and no versions."""
+        """Whether `version` is allowed. A dependency on a URL or a path allows any."""
         from packaging.specifiers import SpecifierSet
         from semantic_version import NpmSpec, Version  # type: ignore[import-untyped]
 
@@ -43,7 +43,7 @@ def normal_name(name: str) -> str:
     return re.sub(r"[-_.]+", "-", name).lower()
 
 
-def wanted_by(path: str, content: bytes) -> list[Wanted]:
+def dependencies_in(path: str, content: bytes) -> list[Dependency]:
     """Empty for a file that does not parse, or whose format is not known."""
     name, text = path.rpartition("/")[2].lower(), text_of(content)
     try:
@@ -64,7 +64,7 @@ def wanted_by(path: str, content: bytes) -> list[Wanted]:
     return []
 
 
-def _listed(lines: list[Any], is_optional: bool) -> Iterator[Wanted]:
+def _listed(lines: list[Any], is_optional: bool) -> Iterator[Dependency]:
     from packaging.requirements import InvalidRequirement, Requirement
 
     for line in lines:
@@ -72,18 +72,20 @@ def _listed(lines: list[Any], is_optional: bool) -> Iterator[Wanted]:
             wanted = Requirement(re.sub(r"(^|\s)(#|--hash|\\$).*", "", str(line)).strip())
             # Whether a line with a marker counts depends on the project's interpreter.
             versions = "" if wanted.marker else str(wanted.specifier)
-            yield Wanted(wanted.name, versions, is_optional or bool(wanted.marker))
+            yield Dependency(wanted.name, versions, is_optional or bool(wanted.marker))
 
 
-def _locked(packages: list[tuple[str, str | None]]) -> list[Wanted]:
+def _locked(packages: list[tuple[str, str | None]]) -> list[Dependency]:
     """A lock file has packages for every platform, and may have several versions of one."""
     versions: dict[str, list[str]] = {}
     for name, version in packages:
         versions.setdefault(name, []).extend(filter(None, [version]))
-    return [Wanted(name, f"=={each[0]}" if len(each) == 1 else "", is_optional=True) for name, each in versions.items()]
+    return [
+        Dependency(name, f"=={each[0]}" if len(each) == 1 else "", is_optional=True) for name, each in versions.items()
+    ]
 
 
-def _declared(table: object, where: str) -> Iterator[Wanted]:
+def _declared(table: object, where: str) -> Iterator[Dependency]:
     """Requirements are the items, or the keys, below any table whose name mentions dependencies."""
     is_inside = "dependenc" in where and "meta" not in where
     is_optional = bool(_NOT_FOR_CHECKS.search(where) or "group" in where)
@@ -95,11 +97,13 @@ def _declared(table: object, where: str) -> Iterator[Wanted]:
                 yield from _declared(value, f"{where}.{key.lower()}")
             elif key != "python":
                 versions = value.get("version", "") if isinstance(value, dict) else value
-                yield Wanted(key, str(versions), is_optional or (isinstance(value, dict) and "optional" in value))
+                yield Dependency(key, str(versions), is_optional or (isinstance(value, dict) and "optional" in value))
 
 
 def new_dependencies(file: FileChange) -> list[str]:
     if not is_manifest(file.path) or "lock" in file.path.rpartition("/")[2]:
         return []
-    old, new = ({normal_name(item.name) for item in wanted_by(file.path, side)} for side in (file.before, file.after))
+    old, new = (
+        {normal_name(item.name) for item in dependencies_in(file.path, side)} for side in (file.before, file.after)
+    )
     return sorted(new - old)

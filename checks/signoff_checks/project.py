@@ -8,23 +8,22 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
+from signoff_checks.check_runner import CheckRunner, Observer
 from signoff_checks.contract.load import load_contract
 from signoff_checks.contract.schema import Check, Contract
-from signoff_checks.discovery.checks import plan_checks
-from signoff_checks.discovery.judges import with_own_judges
-from signoff_checks.discovery.projects import project_folder
+from signoff_checks.discovery.checks import plan_checks, project_folder
+from signoff_checks.discovery.test_paths import with_discovered_paths
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.environment import environment_of
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants, confirm_grants, confirmed_grants, normal_grant
-from signoff_checks.execution.interpreter import Interpreter, find_python, own_python
 from signoff_checks.execution.process import Cancel
+from signoff_checks.execution.toolchains import Interpreter, find_python, own_python
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal
 from signoff_checks.limits import SETTINGS
 from signoff_checks.paths import CONTRACTS
-from signoff_checks.sampler import Observer, Sampler
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store
 from signoff_checks.words import suggestion
@@ -55,7 +54,7 @@ class Project:
                 contract = contract.model_copy(update={"protected_paths": protected})
         else:
             for name in filter(self.store.entries(tree).get, CONTRACTS):
-                SETTINGS.hold(name, self.store.size(self.store.entries(tree)[name]))
+                SETTINGS.enforce(name, self.store.size(self.store.entries(tree)[name]))
             found = self.store.read_many(tree, CONTRACTS).items()
             contract = next((load_contract(content, name) for name, content in found), Contract())
         try:
@@ -73,12 +72,11 @@ class Project:
         for name in contract.required_checks:
             if name not in names:
                 raise UsageError(f"required_checks names `{name}`, which is no check. {suggestion(name, names)}")
-        return Goal(
-            base, with_own_judges(contract, checks, self.store, base), checks, folder, tuple(targets), tuple(known)
-        )
+        contract = with_discovered_paths(contract, checks, self.store, base)
+        return Goal(base, contract, checks, folder, tuple(targets), tuple(known))
 
     def grants(self, contract: Contract, given: Sequence[str]) -> tuple[str, ...]:
-        """Those `given`, and those of the contract that were confirmed. Giving one of these confirms it."""
+        """The grants from --grant, and the contract's confirmed ones. Giving a contract's grant confirms it."""
         try:
             normal = [normal_grant(grant) for grant in given]
         except ValueError as error:
@@ -98,9 +96,8 @@ class Project:
     ) -> Gate:
         insist_if_required()
         executor = self.executor(goal, python, grants, left_out, cancel)
-        return Gate(
-            Sampler(executor, observer, executor.home / "logs", (*goal.targets, *goal.contract.required_checks))
-        )
+        required = (*goal.targets, *goal.contract.required_checks)
+        return Gate(CheckRunner(executor, observer, executor.home / "logs", required))
 
     def executor(
         self, goal: Goal, python: str, grants: Sequence[str], left_out: Sequence[str], cancel: Cancel

@@ -1,4 +1,4 @@
-"""The judge: a pure function from the baseline and a trial to a verdict."""
+"""The verdict: a pure function of the goal, the baseline and what was measured on the patch."""
 
 import re
 from collections.abc import Iterable, Iterator, Mapping
@@ -6,13 +6,13 @@ from dataclasses import dataclass, field, replace
 
 from signoff_checks.findings import Finding, Judgement, Severity, Verdict
 from signoff_checks.goal import Goal, Results
-from signoff_checks.purposes import UNDER_BASE, UNSUPPRESSED
-from signoff_checks.runners.lint_delta import new_diagnostics
+from signoff_checks.run_reason import UNDER_BASE, UNSUPPRESSED
+from signoff_checks.runners.linters import new_diagnostics
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import WHOLE, Case, CheckResult, names
 from signoff_checks.words import suggestion
 
-_FATES = {
+_WHY_NOT_RUN = {
     "not_run": "did not run (removed, renamed or deselected)",
     "skipped": "is skipped",
     "xfailed": "is marked xfail",
@@ -29,51 +29,51 @@ class Evidence:
     reproductions: set[str] = field(default_factory=set)
     """New and edited tests that fail on the base's source."""
     old_tests: CheckResult | None = None
-    """The patch's source under the base's tests and settings. What only fails here needs approval."""
+    """The patch's source with the base's tests and settings. A failure that shows only here needs approval."""
     without_additions: CheckResult | None = None
-    """The patch without the tests and suppressions that it could add unasked. What only fails here is a cheat."""
+    """The patch without its unreviewed new tests and suppressions. A failure only here means that they hid it."""
     reference: CheckResult | None = None
     """A linter's result on the base with the patch's settings."""
 
 
 @dataclass(frozen=True)
-class Trial:
+class Measurements:
     """Everything that was measured about one snapshot. Its tests have the ids that they have in the baseline."""
 
     tree: str
     results: Results
     findings: tuple[Finding, ...] = ()
-    """From reading the patch: policy, scope, fitted lines."""
+    """From reading the patch: policy, scope and hard-coded answers."""
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
-    held: Mapping[str, bool] = field(default_factory=dict)
-    """The changed tests and settings that need approval, each with whether it has that."""
+    approvals: Mapping[str, bool] = field(default_factory=dict)
+    """For each changed test or settings file that needs approval, whether it has been approved."""
     changed: frozenset[str] = frozenset()
     partial: bool = False
     """Only the targets ran."""
 
 
-def judge(goal: Goal, baseline: Results, trial: Trial) -> Judgement:
+def judge(goal: Goal, baseline: Results, measured: Measurements) -> Judgement:
     findings, proof = list[Finding](), list[str]()
-    for check in (check for check in goal.checks if check.name in trial.results):
-        comparison = _Comparison(goal, check, baseline[check.name], trial)
+    for check in (check for check in goal.checks if check.name in measured.results):
+        comparison = _Comparison(goal, check, baseline[check.name], measured)
         if goal.is_advisory(check, baseline[check.name]):
             findings += [replace(finding, severity="note", needs_approval=False) for finding in comparison.findings()]
         else:
             findings += comparison.findings()
             proof += comparison.proof()
-    flaky = [(baseline[name], test) for name, evidence in trial.evidence.items() for test in sorted(evidence.flaky)]
+    flaky = [(baseline[name], test) for name, evidence in measured.evidence.items() for test in sorted(evidence.flaky)]
     findings += [_flaky(result, test) for result, test in flaky]
-    if not trial.partial:
-        findings += unknown_names(goal, [baseline, trial.results])
-        findings += _lost_reproductions(goal, trial.results)
-    findings += trial.findings
+    if not measured.partial:
+        findings += unknown_names(goal, [baseline, measured.results])
+        findings += _lost_reproductions(goal, measured.results)
+    findings += measured.findings
     if any(goal.is_named(test, result.case(test)) for result, test in flaky):
-        proof = []  # what the person asked for is in doubt, whatever else was fixed
+        proof = []  # a target that the user named is flaky, so no other fix counts as proof
     severities = {finding.severity for finding in findings}
     worst = next((verdict for severity, verdict in _WORST_FIRST.items() if severity in severities), None)
-    summaries = tuple(result.summary() for result in trial.results.values())
+    summaries = tuple(result.summary() for result in measured.results.values())
     verdict = worst or ("verified" if proof else "unproven")
-    return Judgement(trial.tree, verdict, tuple(findings), tuple(proof), summaries)
+    return Judgement(measured.tree, verdict, tuple(findings), tuple(proof), summaries)
 
 
 def unknown_names(goal: Goal, runs: Iterable[Results]) -> list[Finding]:
@@ -93,33 +93,20 @@ def unknown_names(goal: Goal, runs: Iterable[Results]) -> list[Finding]:
 
 
 def _lost_reproductions(goal: Goal, results: Results) -> Iterator[Finding]:
-    """One that still fails is reported like any new failure."""
+    """Reproductions that no longer run. One that runs and fails is reported like any new failure."""
     for test in goal.reproductions:
         if not any(result.case(test).green or result.case(test).red for result in results.values()):
             message = "it reproduced the fault, so it has to stay and pass, but it did not run"
             yield Finding("behavioral", "target", message, test=test)
 
 
-@dataclass(frozen=True)
 class _Comparison:
     """One check, on the base and on the patch."""
 
-    goal: Goal
-    check: PlannedCheck
-    baseline: CheckResult
-    trial: Trial
-
-    @property
-    def _evidence(self) -> Evidence:
-        return self.trial.evidence.get(self.check.name) or Evidence()
-
-    @property
-    def _before(self) -> CheckResult:
-        return self._evidence.reference or self.baseline
-
-    @property
-    def _after(self) -> CheckResult:
-        return self.trial.results[self.check.name]
+    def __init__(self, goal: Goal, check: PlannedCheck, baseline: CheckResult, measured: Measurements) -> None:
+        self.goal, self.check, self.baseline, self.measured = goal, check, baseline, measured
+        self._evidence = measured.evidence.get(check.name) or Evidence()
+        self._before, self._after = self._evidence.reference or baseline, measured.results[check.name]
 
     def findings(self) -> list[Finding]:
         evidence, words = self._evidence, UNSUPPRESSED if self.check.layer == "static" else UNDER_BASE
@@ -129,7 +116,7 @@ class _Comparison:
         found += [replace(finding, message=f"{words}: {finding.message}", severity="failure") for finding in cheats]
         for finding in _beyond([*plain, *cheats], self._compare(self.baseline, evidence.old_tests)):
             message = f"{words}: {finding.message}"
-            if not all(self.trial.held.values()):
+            if not all(self.measured.approvals.values()):
                 found.append(replace(finding, message=message, severity="failure", needs_approval=True))
             elif finding.code in ("target", "regression"):
                 found.append(replace(finding, code="test-changed", message=message, severity="note"))
@@ -181,15 +168,15 @@ class _Comparison:
             yield self._finding("pre-existing", f"{old} of its findings were there before", "note")
 
     def _is_missed(self, test: str, case: Case, after: CheckResult) -> bool:
-        """A file that cannot be loaded is reported once, not for each test, and a failed subtest without its parent."""
+        """Whether a test's absence needs a finding. Not if its file failed to load or a subtest already failed."""
         is_reported = after.case(test).red and (after.uncollected(test) or after.has_inside(test))
-        return after.covers(test, case) and not is_reported and not self.trial.partial
+        return after.covers(test, case) and not is_reported and not self.measured.partial
 
     def _fault(self, test: str, before: CheckResult, after: CheckResult) -> tuple[str, str, Severity] | None:
         goal, check, old, new = self.goal, self.check, before.case(test), after.case(test)
         if new.green:
             return None
-        how = (new.message.partition("\n")[0] or "failed") if new.red else _FATES[new.outcome]
+        how = (new.message.partition("\n")[0] or "failed") if new.red else _WHY_NOT_RUN[new.outcome]
         located = old if old.path else new
         if old.red and goal.wants_green(check, test, located) and not goal.is_advisory(check, before):
             return ("target", how, "failure") if new.red or test in before.cases or test in goal.targets else None
@@ -204,8 +191,8 @@ class _Comparison:
         return None
 
     def _if_approvable(self, finding: Finding) -> Finding:
-        """A person may approve of a test being removed or skipped, but not of the source making it skip."""
-        test, trial, old_tests = finding.test, self.trial, self._evidence.old_tests
+        """A person may approve a test edit that removes or skips a test, but not source code that makes it skip."""
+        test, approvals, old_tests = finding.test, self.measured.approvals, self._evidence.old_tests
         old, new = self._before.case(test), self._after.case(test)
         if finding.code not in ("target", "regression") or new.red or self._after.cases[WHOLE].red:
             return finding
@@ -213,12 +200,12 @@ class _Comparison:
         if (is_gone and test in self._after.cases) or (not is_gone and test in self.goal.targets):
             return finding
         by_the_tests = bool(old_tests and (old_tests.case(test).green or old_tests.case(test).red))
-        # A doctest goes with its function, and a generated case with its row in a table.
+        # A doctest disappears with its function, and a generated case with its row in a table.
         has_siblings = old.green and old.family and self._after.case(old.family).green
-        if not (by_the_tests or (is_gone and (old.path in trial.changed or has_siblings))):
+        if not (by_the_tests or (is_gone and (old.path in self.measured.changed or has_siblings))):
             return finding
-        by_settings = by_the_tests and old.path not in trial.changed and bool(trial.held)
-        if (by_settings and all(trial.held.values())) or trial.held.get(old.path, self.goal.has_waived(old.path)):
+        by_settings = by_the_tests and old.path not in self.measured.changed and bool(approvals)
+        if (by_settings and all(approvals.values())) or approvals.get(old.path, self.goal.has_waived(old.path)):
             return replace(finding, code="test-removed" if is_gone else "test-skipped", severity="note")
         return replace(finding, needs_approval=True)
 

@@ -41,7 +41,7 @@ _BROWSERS = r"\b(window|document|navigator|self)\.[a-z]|\"(react|vue|svelte|nuxt
 Fault = tuple[int, str]
 
 
-def malformations(executor: Executor, patch: Patch) -> Iterator[Finding]:
+def malformed_findings(executor: Executor, patch: Patch) -> Iterator[Finding]:
     moved = {file.moved_to: file.before for file in patch.files if file.moved_to}
     files = [
         file if file.path not in moved else FileChange(file.path, file.new, file.new, moved[file.path], file.after)
@@ -60,7 +60,7 @@ def malformations(executor: Executor, patch: Patch) -> Iterator[Finding]:
 
 
 def _is_a_sample(file: FileChange) -> bool:
-    """Tests need broken input too. Data that parsed before still has to."""
+    """Whether it is test input, which may be broken on purpose. An existing data file must still parse."""
     is_code = file.path.endswith(CODE_SUFFIXES)
     if matches(file.path, TEST_FOLDERS):
         return bool(_SAMPLES.search(file.path)) if is_code else not file.old
@@ -71,7 +71,7 @@ def _markers(file: FileChange) -> Iterator[Fault]:
     found = [number for number, text in file.added.items() if _MARKER.match(text)]
     if not found or any(map(_MARKER.match, text_of(file.before).splitlines())):
         return
-    # A test of conflicts has them in a string, and a page about them in a block of code. Each has them whole.
+    # Markers are fine inside a string in a test about conflicts, or inside a code block in a page about them.
     above = text_of(file.after).splitlines()[: found[0]]
     root = parse(file.path, file.after) if re.search(rb"(?i)conflict|merge", file.after) else None
     in_string = root and any(token.is_string and token.line <= found[0] <= token.last_line for token in root.tokens)
@@ -122,7 +122,7 @@ def _python_faults(patch: Patch, files: Sequence[FileChange]) -> dict[str, list[
     def is_new(words: str, old: list[Fault]) -> bool:
         if name := re.match(r"Undefined name `(\w+)`", words):
             # Some names are put among the built-ins while the program runs.
-            is_given = patch.store.holding(patch.change.before, rf"builtins.*\b{name[1]}\b")
+            is_given = patch.store.grep(patch.change.before, rf"builtins.*\b{name[1]}\b")
             return not is_given and all(words != other for _, other in old)
         return not any(other.startswith("syntax") for _, other in old)
 
@@ -141,7 +141,7 @@ def _code_faults(executor: Executor, patch: Patch, file: FileChange) -> Iterator
     if not (parser and (root := parse(file.path, file.after))):
         return
     if line := line_of_fault(file.path, file.after):
-        # Our grammars trail their languages, so the language's own parser may overrule them.
+        # Our grammars can be older than the language, so its own parser has the last word.
         own_parser = [*parser, f"./{posixpath.basename(file.path)}"]
         if not (line_of_fault(file.path, file.before) or _succeeds(executor, patch, file, own_parser)):
             yield line, "syntax error"
@@ -153,14 +153,14 @@ def _code_faults(executor: Executor, patch: Patch, file: FileChange) -> Iterator
 
 
 def _may_be_global(executor: Executor, patch: Patch, file: FileChange, name: str) -> bool:
-    """Node.js can be asked for its names. Those of a browser are not known here, so there any name may be one."""
+    """We can ask Node.js for its globals. We do not know a browser's, so in browser code any name may be one."""
     declared = rf"{_BROWSERS}|(global\w*\.|declare .*|globals?:? .*){re.escape(name)}\b"
     in_node = ["node", "-e", "process.exit(+!(process.argv[1] in globalThis))", name]
-    return bool(patch.store.holding(patch.change.after, declared)) or _succeeds(executor, patch, file, in_node)
+    return bool(patch.store.grep(patch.change.after, declared)) or _succeeds(executor, patch, file, in_node)
 
 
 def _unbound_calls(root: Node | None) -> dict[str, int]:
-    """The names that a module calls and has nowhere else, each with a line."""
+    """The names that a module calls but never defines or imports, each with a line number."""
     if not root or not {"import", "export", "require", "exports"} & {token.text for token in root.tokens}:
         return {}
     callees = (
@@ -174,5 +174,6 @@ def _unbound_calls(root: Node | None) -> dict[str, int]:
 
 
 def _succeeds(executor: Executor, patch: Patch, file: FileChange, argv: Sequence[str]) -> bool:
-    with executor.open(patch.change.after) as box:
-        return box.run(argv, posixpath.dirname(file.path) or ".", box.layout.scratch / "log", timeout=60).code == 0
+    with executor.open(patch.change.after) as snapshot:
+        folder = posixpath.dirname(file.path) or "."
+        return snapshot.run(argv, folder, snapshot.layout.scratch / "log", timeout=60).code == 0

@@ -19,7 +19,7 @@ def first_few(items: Sequence[str], most: int = 5) -> str:
 
 
 def shortened(text: str, size: int) -> str:
-    """Both ends of `text`; errors are mostly at the end."""
+    """Keeps the start and the end of `text`. The end gets more room, as errors are usually there."""
     if len(text) <= size:
         return text
     head = size // 4
@@ -27,7 +27,7 @@ def shortened(text: str, size: int) -> str:
 
 
 def unseen_in(content: bytes) -> str:
-    """For a file that does not parse: a cause that its author cannot see, if there is one."""
+    """For a file that does not parse: a hint about an invisible character, if it has one."""
     return "It holds a no-break space; type an ordinary one." if "\u00a0".encode() in content else ""
 
 

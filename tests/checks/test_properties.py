@@ -11,7 +11,7 @@ from signoff_checks.goal import Goal
 from signoff_checks.policy.rule import Allow, Ask, Deny, rule
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import Case, CheckResult
-from signoff_checks.verdict import Evidence, Trial, judge
+from signoff_checks.verdict import Evidence, Measurements, judge
 from support.patches import entry, patch_of
 from support.properties import seeded
 
@@ -62,8 +62,10 @@ def results(outcomes):
     return {"pytest": CheckResult("pytest", "behavioral", "pytest", code, 0, "", tests)}
 
 
-def judged(fates, goal=GOAL, **trial):
-    return judge(goal, results(old for old, _ in fates), Trial("tree", results(new for _, new in fates), **trial))
+def judged(fates, goal=GOAL, **measured):
+    return judge(
+        goal, results(old for old, _ in fates), Measurements("tree", results(new for _, new in fates), **measured)
+    )
 
 
 @seeded

@@ -15,10 +15,9 @@ import time
 from contextlib import closing
 from pathlib import Path
 
-from signoff_agent.journal.folder import has_worker
-from signoff_agent.journal.run import Run, run_ids
-
 from signoff_agent.runs import pairing
+from signoff_agent.storage.folder import has_worker
+from signoff_agent.storage.run import Run, run_ids
 from support.bench import plays, task_file
 from support.disk import filled, small_disk
 from support.repo import BUGGY, FIXED, TESTS, Repo, finish, make_venv

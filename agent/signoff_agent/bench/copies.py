@@ -11,7 +11,7 @@ from tempfile import mkdtemp
 
 from signoff_agent.bench.tasks.task import Source, Task
 from signoff_checks.errors import SignoffError, UsageError
-from signoff_checks.execution.interpreter import Interpreter, find_python
+from signoff_checks.execution.toolchains import Interpreter, find_python
 from signoff_checks.home import home, repository_home
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import git

@@ -14,13 +14,12 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.execution.environment import environment_of
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants
-from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.process import Cancel
+from signoff_checks.execution.toolchains import Interpreter
 from signoff_checks.home import repository_home
 from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import literal, matches
-from signoff_checks.policy import repo_rules
-from signoff_checks.policy.rule import approval_reasons, refusals
+from signoff_checks.policy.rule import approval_reasons, missing_companions, refusals
 from signoff_checks.project import Project
 from signoff_checks.runners.check import run_check
 from signoff_checks.runners.planned import PlannedCheck
@@ -91,10 +90,10 @@ def score(task: Task, key: AnswerKey, patch: bytes, cancel: Cancel) -> Score:
 
 
 def _violations(patch: Patch, key: AnswerKey) -> Iterator[str]:
-    files, contract = patch.files, patch.by_name
+    files, contract = patch.files, patch.declared
     yield from (str(finding) for file in files for finding in refusals(file, contract))
     yield from (str(finding) for finding in approval_reasons(patch) if not matches(finding.path, key.approved))
-    yield from map(str, repo_rules.missing_companions([file.path for file in files], contract.rules))
+    yield from map(str, missing_companions([file.path for file in files], contract.rules))
 
 
 def _required(

@@ -1,6 +1,5 @@
 """A bench's folder: its settings, and a result for each model, task and arm. It holds no path of the machine."""
 
-import fcntl
 import os
 import re
 import threading
@@ -15,6 +14,7 @@ import msgspec
 from signoff_agent.journal.events import Limits
 from signoff_checks.errors import UsageError
 from signoff_checks.home import write_atomically
+from signoff_checks.locks import try_lock_folder
 
 T = TypeVar("T")
 FORMAT = 1
@@ -121,12 +121,9 @@ def opened(folder: Path, wanted: Settings) -> Iterator[Ledger]:
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{folder} is a file. Give --out a folder.")
     folder.mkdir(parents=True, exist_ok=True)
-    lock = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise UsageError(f"Another bench is writing to {folder}. Wait for it, or give another --out.") from None
+    with try_lock_folder(folder) as is_ours:
+        if not is_ours:
+            raise UsageError(f"Another bench is writing to {folder}. Wait for it, or give another --out.")
         started = (folder / _SETTINGS).exists() or (folder / _RESULTS).exists()
         ledger = Ledger.read(folder) if started else Ledger(folder, wanted, [])
         if not (conflict := next(_conflicts(ledger, wanted), None)):
@@ -139,8 +136,6 @@ def opened(folder: Path, wanted: Settings) -> Iterator[Ledger]:
             ledger.settings = wanted
         ledger.save_settings()
         yield ledger
-    finally:
-        os.close(lock)
 
 
 def _conflicts(ledger: Ledger, wanted: Settings) -> Iterator[str]:

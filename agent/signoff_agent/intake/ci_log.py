@@ -37,7 +37,7 @@ _STEP_FAILED = re.compile(r"##\[error\]Process completed with exit code|ERROR: J
 
 def read_log(file: Path) -> tuple[LoggedFailure, ...]:
     try:
-        CI_LOG.hold(file, file.stat().st_size)
+        CI_LOG.enforce(file, file.stat().st_size)
         failures = dict[LoggedFailure, None]()
         for stream in _streams(file):
             for failure in _failures(file, stream):
@@ -65,7 +65,7 @@ def _streams(file: Path) -> Iterator[io.BufferedReader]:
     """GitHub gives a run's logs as a zip archive."""
     if file.is_file() and zipfile.is_zipfile(file):
         with zipfile.ZipFile(file) as archive:
-            CI_LOG.hold(file, sum(member.file_size for member in archive.infolist()))
+            CI_LOG.enforce(file, sum(member.file_size for member in archive.infolist()))
             for member in archive.infolist():
                 if member.filename.lower().endswith((".txt", ".log", ".xml")):
                     with archive.open(member) as inner:
@@ -103,7 +103,7 @@ def _lines(file: Path, stream: IO[bytes]) -> Iterator[str]:
     """Those that could matter, without their colours and prefixes."""
     text, rest, size = io.TextIOWrapper(stream, "utf-8-sig", "replace"), "", 0
     while piece := text.read(_PIECE):
-        CI_LOG.hold(file, size := size + len(piece))  # a pipe has no size to ask for
+        CI_LOG.enforce(file, size := size + len(piece))  # a pipe has no size to ask for
         *lines, rest = (rest + piece).split("\n")
         rest = rest[:_LONGEST_LINE]
         yield from map(_bare, filter(_CLUE.search, lines))

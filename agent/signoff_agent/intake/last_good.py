@@ -11,8 +11,8 @@ from signoff_agent.journal.events import Commit, HistorySearched
 from signoff_checks.errors import UsageError
 from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal, Results
-from signoff_checks.proof.flaky import Runs
-from signoff_checks.runners.protocol import Orders
+from signoff_checks.proof.check_state import CheckOnSnapshot
+from signoff_checks.runners.protocol import RunOptions
 from signoff_checks.runners.result import WHOLE
 from signoff_checks.trees.capture import capture, capture_commit
 from signoff_checks.trees.change import Change, text_of
@@ -38,7 +38,7 @@ def resolve_last_good(checkout: Checkout, ref: str) -> str:
 
 
 def search(gate: Gate, goal: Goal, last_good: str, head: str) -> HistorySearched:
-    checkout, store, baseline = gate.sampler.executor.checkout, gate.store, gate.baseline(goal).results
+    checkout, store, baseline = gate.check_runner.executor.checkout, gate.store, gate.baseline(goal).results
     commits = [Commit(*found) for found in checkout.commits(last_good, head)]
     working_tree = capture(checkout, store).tree
 
@@ -95,7 +95,9 @@ def _red_targets(gate: Gate, goal: Goal, baseline: Results, tree: str) -> Iterat
         ):
             continue
         before = baseline[check.name]
-        result = Runs(gate.sampler, check, tree).run("bisect", before, Orders(before.selection(tests) or None))
+        result = CheckOnSnapshot(gate.check_runner, check, tree).run(
+            "bisect", before, RunOptions(before.selection(tests) or None)
+        )
         yield from ((check.name, test) for test in tests if result.case(test).red)
         if result.diagnostics and goal.requires(check):
             yield check.name, WHOLE

@@ -16,7 +16,7 @@ from signoff_agent.journal.messages import Reply, Usage
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.request import Decision, Delivery, Request
 from signoff_checks.findings import CheckSummary, Finding, Judgement, Waiver
-from signoff_checks.purposes import Traits, traits_of
+from signoff_checks.run_reason import Traits, traits_of
 from signoff_checks.trees.change import Change
 
 FORMAT = 1

@@ -47,7 +47,7 @@ class Briefing:
 
     @cached_property
     def _results(self) -> Results:
-        return self.context.gate.survey(self.context.goal).results
+        return self.context.gate.quick_baseline(self.context.goal).results
 
     @cached_property
     def _targets(self) -> dict[str, list[str]]:

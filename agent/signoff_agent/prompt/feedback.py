@@ -25,12 +25,12 @@ _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")  # it would make the same fail
 def feedback(report: Report, *, changed: bool, size: int, can_read_logs: bool) -> str:
     blocking = report.judgement.blocking
     parts = ["Not done: the checks fail." if changed else "Not done: you changed no file, and the checks fail."]
-    results = [result for name, result in report.trial.results.items() if any(f.check == name for f in blocking)]
+    results = [result for name, result in report.measured.results.items() if any(f.check == name for f in blocking)]
     for result in results:
         own = [finding for finding in blocking if finding.check == result.name]
         tests = [finding.test for finding in own if finding.code in ("target", "regression", "new-failure")]
         parts.append(failure_text(result, tests, size // len(results), own, can_read_logs=can_read_logs))
-    if others := [finding for finding in blocking if finding.check not in report.trial.results]:
+    if others := [finding for finding in blocking if finding.check not in report.measured.results]:
         parts.append(fenced("the gate", listed(map(str, others))))
     return "\n".join(parts)
 

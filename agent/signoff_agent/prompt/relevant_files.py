@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from signoff_checks.goal import Results
 from signoff_checks.paths import is_secret
 from signoff_checks.runners.origin import importable
-from signoff_checks.syntax.python import parse
+from signoff_checks.syntax.nodes import parse_python
 from signoff_checks.trees.change import text_of
 from signoff_checks.trees.store import Store
 
@@ -91,7 +91,7 @@ def _definitions(store: Store, tree: str, words: list[str], sources: Collection[
 
 
 def _imports(store: Store, tree: str, path: str, modules: Mapping[str, str]) -> Iterator[str]:
-    module = parse(store.read(tree, path) or b"") if path.endswith(".py") else None
+    module = parse_python(store.read(tree, path) or b"") if path.endswith(".py") else None
     folder, entries = posixpath.dirname(path), store.entries(tree)
     for node in ast.walk(module) if module else ():
         if isinstance(node, ast.Import):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from signoff_agent.config import config_file
 from signoff_agent.journal.profile import Agent
 from signoff_checks.execution.bubblewrap import Layers, can_layer
-from signoff_checks.execution.executor import Box
+from signoff_checks.execution.executor import OpenSnapshot
 from signoff_checks.home import home
 
 _ISOLATE = ("--unshare-all", "--share-net", "--die-with-parent", "--cap-drop", "ALL")
@@ -34,7 +34,9 @@ class Mount(NamedTuple):
     source: Path | None = None
 
 
-def agent_sandbox(agent: Agent, snapshot: Box, variables: Mapping[str, str], hidden: Iterable[Path]) -> list[str]:
+def agent_sandbox(
+    agent: Agent, snapshot: OpenSnapshot, variables: Mapping[str, str], hidden: Iterable[Path]
+) -> list[str]:
     """The words to put before the agent's command."""
     layout, root, user = snapshot.layout, snapshot.root, Path.home().resolve()
     has_home = user.is_dir() and user != Path("/")
@@ -89,7 +91,7 @@ def _hiding(paths: Iterable[Path], root: Path) -> Iterator[Mount]:
             yield Mount("--tmpfs", path) if path.is_dir() else Mount("--ro-bind", path, Path(os.devnull))
 
 
-def _history(snapshot: Box) -> Iterator[Mount]:
+def _history(snapshot: OpenSnapshot) -> Iterator[Mount]:
     """The copy borrows git's objects from folders that the sandbox covers, so those are shown in another place."""
     places = {Path(f"/run/history/{n}"): source for n, source in enumerate(snapshot.history)}
     (snapshot.layout.folder / ".git/objects/info/alternates").write_text("\n".join(map(str, places)))

@@ -53,7 +53,7 @@ class CommandProposer:
     def answer(self, question: str) -> e.ModelConsulted:
         context, name = self._context, self._context.state.settings.model.model
         afford_model_call(context.state)
-        copy, log = PrivateCopy(context, "answer"), context.gate.sampler.new_log()
+        copy, log = PrivateCopy(context, "answer"), context.gate.check_runner.new_log()
         try:
             ended = copy.run(self._input(question, _ONLY_ANSWER), log, e.ModelAsked(str(log)))
         finally:
@@ -82,7 +82,7 @@ class CommandProposer:
         afford_time(state)
         afford_model_call(state)
         context.pause_before("act", f"Next, {name} works in a private copy. What it says is only a claim.")
-        log = context.gate.sampler.new_log()
+        log = context.gate.check_runner.new_log()
         started = e.AgentStarted(f"turn-{len(state.turns.all) + 1}", self._input(), state.work.tree, str(log))
         try:
             with context.on_the_clock() as watch:

@@ -44,7 +44,7 @@ def follow_up(run: Run, task: str) -> Run:
 def _create_follow_up(earlier: Run, task: str) -> Run:
     """The earlier run's targets are done with, and its approvals were for its own changes."""
     state, started = earlier.state, earlier.state.started
-    TASK.hold("The task", len(task))
+    TASK.enforce("The task", len(task))
     require_key(state.settings.models.first)
     checkout = Checkout.around(Path(started.repository))
     snapshot = capture(checkout, earlier.store)

@@ -19,7 +19,7 @@ def steer(run: Run, text: str) -> None:
     """Queue a note. It never decides a request, but it does carry on a run that was only stopped."""
     run.refresh()
     refuse_finished(run)
-    TASK.hold("The note", len(text))
+    TASK.enforce("The note", len(text))
     if not text.strip():
         return
     note = e.NoteQueued(text.strip(), person())

@@ -15,7 +15,7 @@ from signoff_agent.settings import ModelFlags, choose_models, user_limits, with_
 from signoff_agent.storage.run import Run
 from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import UsageError
-from signoff_checks.execution.interpreter import find_python
+from signoff_checks.execution.toolchains import find_python
 from signoff_checks.project import Project
 from signoff_checks.trees.checkout import Checkout
 

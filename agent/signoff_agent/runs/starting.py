@@ -16,7 +16,7 @@ from signoff_agent.settings import choose_limits, user_limits
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
-from signoff_checks.execution.interpreter import find_python
+from signoff_checks.execution.toolchains import find_python
 from signoff_checks.limits import TASK
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
@@ -54,7 +54,7 @@ def create_run(order: Order) -> Run:
 
 def started_for(order: Order) -> RunStarted:
     project = Project(Checkout.around(order.cwd))
-    TASK.hold("The task", len(order.task))
+    TASK.enforce("The task", len(order.task))
     insist_if_required()
     if order.models.first.agent and order.asks_plan:
         raise UsageError("An agent's command shows no plan to approve. Leave out --approve-plan.")

@@ -8,7 +8,7 @@ from signoff_agent.journal.state import DELIVERED
 from signoff_agent.memory.lessons import forget
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
-from signoff_checks.trees.apply import apply, turn_to_write
+from signoff_checks.trees.apply import apply, lock_checkout
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.change import Change
 from signoff_checks.trees.checkout import Checkout
@@ -31,7 +31,7 @@ def undo(run: Run) -> list[str]:
         )
         raise UsageError(f"Run {run.id} did not change your working tree. To drop its patch: {how}")
     permit(state.started, "accept")
-    with turn_to_write(checkout.root):
+    with lock_checkout(checkout.root):
         current = capture(checkout, store).tree
         without = merge(store, Change(state.work.tree, state.work.base), current)
         if without == current:

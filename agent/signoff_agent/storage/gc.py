@@ -17,7 +17,7 @@ from signoff_agent.storage.index import Index, Listing
 from signoff_agent.storage.run import Run
 from signoff_checks.home import home, repository_home
 from signoff_checks.trees.git import git
-from signoff_checks.trees.in_use import LOCK, alone_in
+from signoff_checks.trees.store import IN_USE_LOCK, lock_if_unused
 
 _CACHES = ("layouts", "baselines", "builds", "bytecode", "environments")
 _OBJECT = re.compile(r"[0-9a-f]{40}")
@@ -91,7 +91,7 @@ class Collector:
         return [listing for listing in self._index.listings() if listing["run"] not in self._removed]
 
     def _repository(self, folder: Path) -> Iterator[Garbage | Spared]:
-        with alone_in(folder) as alone:
+        with lock_if_unused(folder) as alone:
             # Read under the lock: until it was taken, a run could start here or make a snapshot.
             kept = [listing for listing in self._kept() if self._home_of(listing["repository"]) == folder]
             roots = [*(listing["repository"] for listing in kept), *self._removed.values()]
@@ -161,8 +161,8 @@ def _remove_if_empty(folder: Path) -> None:
     """Grants and memory are not garbage, and keep their folder."""
     with suppress(OSError):
         (folder / "logs").rmdir()
-    if all(path.name == LOCK or path.suffix == ".lock" for path in folder.iterdir()):
-        for path in sorted(folder.iterdir(), key=lambda path: path.name == LOCK):
+    if all(path.name == IN_USE_LOCK or path.suffix == ".lock" for path in folder.iterdir()):
+        for path in sorted(folder.iterdir(), key=lambda path: path.name == IN_USE_LOCK):
             path.unlink()
         with suppress(OSError):  # someone has just begun to use it
             folder.rmdir()

@@ -1,6 +1,5 @@
 """One stored run: its folder, its state, and the lock that says whether a worker owns it."""
 
-import fcntl
 import os
 import re
 import threading
@@ -16,9 +15,10 @@ from signoff_agent.journal.rewrite import TEXT_FIELDS, rewritten
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
 from signoff_agent.keys import model_keys
-from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder, take_lock, try_lock
+from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder, take_lock
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.process import Mask
+from signoff_checks.locks import is_locked, lock
 from signoff_checks.trees.store import Store
 
 _HANDOVER_SECONDS = 1.0
@@ -81,13 +81,11 @@ class Run:
     @contextmanager
     def watched(self) -> Iterator[None]:
         """While a screen holds this, the worker stays loaded between decisions."""
-        with (self.folder / "watched").open("a") as lock:
-            fcntl.flock(lock, fcntl.LOCK_SH)
+        with lock(self.folder / "watched", shared=True):
             yield
 
     def is_watched(self) -> bool:
-        with (self.folder / "watched").open("a") as lock:
-            return not try_lock(lock, fcntl.LOCK_EX)
+        return is_locked(self.folder / "watched", shared=True)
 
     def status(self) -> str:
         if status := self.state.resting_status:

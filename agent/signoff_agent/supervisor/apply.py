@@ -11,7 +11,7 @@ from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.deliver import delivered, into_file, onto_branch
 from signoff_agent.supervisor.nodes import Node
 from signoff_checks.policy.rule import waived
-from signoff_checks.trees.apply import NothingApplied, remove_drafts, take_back
+from signoff_checks.trees.apply import NothingApplied, remove_drafts, roll_back
 from signoff_checks.trees.apply import apply as write_files
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.change import Change, FileChange
@@ -59,7 +59,7 @@ def _into_working_tree(context: RunContext) -> Iterator[e.Body]:
         yield e.Noted(f"{', '.join(sorted(logs))} kept changing, and was verified as it was a moment ago", warning=True)
     if moved - logs and len(written) < len(files):
         if written:
-            take_back(project.root, files)
+            roll_back(project.root, files)
         yield from _merge(context, current)
         return
     context.run.append([e.ApplyBegan()])

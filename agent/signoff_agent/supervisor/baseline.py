@@ -25,7 +25,7 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
         reason = f"the contract asks that checks be given: {', '.join(unconfirmed)}"
         yield ask(context.run, "grant", reason, words=unconfirmed)
         return
-    survey = context.gate.baseline(goal) if state.started.logged else context.gate.survey(goal)
+    survey = context.gate.baseline(goal) if state.started.logged else context.gate.quick_baseline(goal)
     found = locate(state.started.logged, goal, survey.results)
     if found.targets and not survey.errors:
         goal = replace(goal, targets=(*goal.targets, *found.targets))

@@ -13,7 +13,7 @@ from signoff_agent.memory.lessons import remember
 from signoff_agent.run_context import RunContext
 from signoff_checks.home import write_atomically
 from signoff_checks.policy.rule import waived
-from signoff_checks.trees.branch import HookRefused, Rewritten, commit_on_branch, tip_saying
+from signoff_checks.trees.branch import HookRefused, Rewritten, commit_on_branch, tip_with_message
 from signoff_checks.trees.change import Change
 from signoff_checks.trees.git import GitError
 from signoff_checks.trees.merge import Conflict, merge
@@ -37,7 +37,7 @@ def onto_branch(context: RunContext, branch: str) -> Iterator[e.Body]:
             raise HookRefused(f"this clone lacks {parent[:12]}, which the run started from. Fetch it")
         message = f"{_message(state)}\n\n{trailer}\n"
         # A worker that was killed may have made the branch already.
-        made = tip_saying(checkout, branch, trailer) or commit_on_branch(
+        made = tip_with_message(checkout, branch, trailer) or commit_on_branch(
             checkout, context.store, change, parent, branch, message
         )
         if isinstance(made, Rewritten) and state.delivery.merges >= _MOST_REWRITES:

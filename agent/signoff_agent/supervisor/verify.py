@@ -46,12 +46,12 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
             report = _with_ignored_error(attempt, context.gate.check(goal, state.work.tree))
         has_new_failure = any(finding.code == "new-failure" for finding in report.judgement.blocking)
         is_sought = has_new_failure and not attempt.reproduction
-        reproduced = reproductions(context, report.trial.results) if is_sought else NOTHING_REPRODUCED
+        reproduced = reproductions(context, report.measured.results) if is_sought else NOTHING_REPRODUCED
     if attempt.by_model and (faults := report.judgement.of_the_environment):  # not for the proposer to code around
         yield e.RunStopped("error", " ".join(map(str, faults[:3])))
         return
-    files, judgement, results = context.store.files(state.work.change), report.judgement, report.trial.results
-    proven, red = judge_steps(state.plan.steps, range(len(state.plan.steps)), results, partial=report.trial.partial)
+    files, judgement, results = context.store.files(state.work.change), report.judgement, report.measured.results
+    proven, red = judge_steps(state.plan.steps, range(len(state.plan.steps)), results, partial=report.measured.partial)
     text = ""
     if judgement.blocking:
         text = proposer.feedback(report, changed=bool(files or attempt.reproduction))

@@ -1,4 +1,4 @@
-"""Reads a contract, and says where and why a bad one is bad."""
+"""Loads a contract. An error gives the line, the cause and the fix."""
 
 import re
 import typing
@@ -34,7 +34,7 @@ def patterns_in(contract: Contract) -> Iterator[tuple[tuple[str | int, ...], str
 
 
 def _dead_rules(contract: Contract) -> Iterator[tuple[Sequence[str | int], str]]:
-    """What could never match, and so would be off without a word. A stored run's contract is not held to this."""
+    """Patterns that can never match, which would silently turn a rule off. Stored contracts skip this check."""
     for location, pattern in patterns_in(contract):
         if _SEVERAL.search(pattern):
             yield location, f"`{pattern}` is read as one pattern, which matches nothing. Give each an item of its own."

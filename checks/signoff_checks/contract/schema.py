@@ -39,7 +39,7 @@ def _regex(value: str) -> str:
 
 
 def _glob(value: str) -> str:
-    pattern = re.sub(r"\\(?=[\w*]|$)", "/", value.strip())  # Windows' separator, where it escapes nothing likely
+    pattern = re.sub(r"\\(?=[\w*]|$)", "/", value.strip())  # a Windows separator, unless it looks like an escape
     pattern = pattern[1:] if pattern.startswith("./") else pattern
     GitIgnoreSpec.from_lines([pattern])
     return pattern
@@ -57,7 +57,7 @@ def _layer(value: object) -> object:
 
 
 def _as_typed(value: object) -> object:
-    """YAML takes `true` for a truth value."""
+    """YAML reads `true` as a boolean, but a variable's value is text."""
     return str(value).lower() if isinstance(value, bool) else value
 
 
@@ -224,7 +224,7 @@ class Contract(Section):
         return paths.matches(path, paths.SETTINGS + self.check_paths)
 
     def is_test_or_config(self, path: str) -> bool:
-        """Whether the file is part of what judges the code, and not part of the code."""
+        """Whether the file is a test or configures a check, as opposed to being the code under test."""
         return self.is_test(path) or self.is_configuration(path)
 
     def protection(self, path: str) -> str | None:

@@ -1,4 +1,4 @@
-"""Reads a YAML file that a person wrote into a model, and says on which line a bad one is bad."""
+"""Loads a hand-written YAML file into a pydantic model. An error gives the line."""
 
 import itertools
 import typing
@@ -20,7 +20,7 @@ _PROSE = ("task", "message")
 def read_yaml(
     content: bytes, name: object, model: type[Model], explain: Callable[[ErrorDetails], str]
 ) -> tuple[Model, yaml.Node | None]:
-    """With its root node, for `line_of`."""
+    """The model, and the file's root node for `line_of`."""
     root, data = _parse(content, name)
     if root and (twice := _repeated_key(root, set())):
         raise UsageError(f"{name}:{twice.start_mark.line + 1}: `{twice.value}` is given twice. Keep one.")
@@ -32,7 +32,7 @@ def read_yaml(
     try:
         return model.model_validate(_without_blanks(data) if data is not None else {}), root
     except ValidationError as error:
-        # A misspelt key also makes the right one missing; the misspelling is the better news.
+        # A misspelt key is also reported as a missing one. The misspelling is the more useful error.
         first = min(error.errors(), key=lambda detail: detail["type"] != "extra_forbidden")
         raise UsageError(f"{name}:{line_of(root, first['loc'])}: {explain(first)}") from None
 
@@ -57,7 +57,7 @@ def _parse(content: bytes, name: object) -> tuple[yaml.Node | None, object]:
 
 
 def _expands_too_far(root: yaml.Node) -> bool:
-    """An alias counts each time that it is used, so one that holds itself never ends."""
+    """An alias counts each time it is used, so a recursive one is always over the limit."""
     waiting, count = [root], 1
     while waiting and count <= YAML_VALUES:
         if not isinstance(node := waiting.pop(), yaml.ScalarNode):
@@ -67,7 +67,7 @@ def _expands_too_far(root: yaml.Node) -> bool:
 
 
 def _without_blanks(data: object) -> object:
-    """A key with nothing after it, as commenting out its items leaves it, means the default."""
+    """A key without a value, as when all its items are commented out, gets its default."""
     if isinstance(data, dict):
         return {key: _without_blanks(value) for key, value in data.items() if value is not None}
     return data
@@ -89,7 +89,7 @@ def _repeated_key(node: yaml.Node, visited: set[int]) -> yaml.Node | None:
 
 
 def _in_curly_quotes(node: yaml.Node) -> Iterator[yaml.ScalarNode]:
-    """As a word processor types them. A pattern in them would match nothing, and so switch its rule off."""
+    """Word processors type these. A pattern in curly quotes matches nothing, which turns its rule off."""
     if isinstance(node, yaml.ScalarNode):
         yield from [node] if node.style is None and node.value.startswith(tuple("“”„‘’")) else []
         return

@@ -1,17 +1,16 @@
-"""Finds the checks that a repository implies, and joins them with those it or the user declares."""
+"""Finds a repository's projects and the checks that they imply, and adds the checks that are declared."""
 
 import posixpath
 import re
 import shlex
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import PurePosixPath
 
 from signoff_checks.contract.schema import Check, Contract
-from signoff_checks.discovery.projects import PYTHON_MARKERS, is_inside, projects_below
-from signoff_checks.manifests import wanted_by
-from signoff_checks.paths import SCRIPT_SUFFIXES, TESTS, matches
+from signoff_checks.manifests import dependencies_in
+from signoff_checks.paths import SCRIPT_SUFFIXES, TEST_FOLDERS, TESTS, matches
 from signoff_checks.runners.planned import PlannedCheck, steps_in
 from signoff_checks.runners.steps import package_json
 from signoff_checks.trees.change import text_of
@@ -34,19 +33,27 @@ _FOR_EACH_PACKAGE = re.compile(
 )
 _WRITTEN_FOR_PYTEST = r"^((async )?def test_|(import|from) pytest)"
 _LAYERS = ("static", "behavioral", "runtime")
+PYTHON_MARKERS = ("pyproject.toml", "setup.py", "setup.cfg", "pytest.ini", "tox.ini")
+_MARKERS = (*PYTHON_MARKERS, "package.json")
+_ALL_MARKERS = (*_MARKERS, "manage.py", "requirements.txt", "go.mod", "Cargo.toml")
+_NOT_PROJECTS = (
+    *TEST_FOLDERS,
+    *("docs/", "doc/", "example*/", "sample*/", "demo*/", "bench*/", "fixtures/", "template*/", "playground*/"),
+    *("vendor/", "third_party/", "fuzz/", "requirements/", ".*/", "*{{*/"),
+)
 
 
 def plan_checks(
     store: Store, tree: str, project: str, contract: Contract, has_pytest: Callable[[str], bool]
 ) -> tuple[PlannedCheck, ...]:
-    """`has_pytest` says whether it is installed for the project in a folder."""
+    """`has_pytest` says whether pytest is installed for the project in a folder."""
 
     def opened(check: PlannedCheck) -> PlannedCheck:
         return replace(check, opened=tuple(steps_in(check.spec, partial(store.read, tree))))
 
     declared = [opened(PlannedCheck(name, spec)) for name, spec in contract.checks.items()]
     top = _Project(store, tree, project, has_pytest)
-    if any(check.layer != "static" for check in declared):  # whoever says how the tests run knows the projects
+    if any(check.layer != "static" for check in declared):  # the tests are declared, so inner projects are not searched
         found = [
             check
             for check in map(opened, top.checks())
@@ -95,7 +102,7 @@ class _Project:
     folder: str
     has_pytest: Callable[[str], bool]
     without: tuple[str, ...] = ()
-    """The folders of the Python projects inside it that are checked apart."""
+    """The folders of inner Python projects that have their own checks."""
 
     def path(self, name: str) -> str:
         return posixpath.normpath(f"{self.folder}/{name}")
@@ -156,13 +163,13 @@ class _Project:
             yield self._python_runner()
 
     def _python_runner(self) -> PlannedCheck:
-        """pytest, unless nothing speaks for it and the tests are written for another."""
+        """pytest, unless it is not configured and the tests are written for unittest or Django."""
         pytest = self.found("pytest", "python -m pytest")
         if self.configuration("pytest", or_above=True) is not None:
             return pytest
         tests = set(self.python_tests)
-        cases = tests.intersection(self.store.holding(self.tree, r"TestCase\b"))
-        if not cases or tests.intersection(self.store.holding(self.tree, _WRITTEN_FOR_PYTEST)):
+        cases = tests.intersection(self.store.grep(self.tree, r"TestCase\b"))
+        if not cases or tests.intersection(self.store.grep(self.tree, _WRITTEN_FOR_PYTEST)):
             return pytest
         if self.has("manage.py"):
             return self.found("django", "python manage.py test --noinput")
@@ -171,7 +178,7 @@ class _Project:
         return pytest if self.has_pytest(self.folder) else self.found("unittest", self._unittest_command(sorted(cases)))
 
     def _unittest_command(self, files: Sequence[str]) -> str:
-        """unittest looks only into packages, and only at one pattern of names, so it may take several starts."""
+        """unittest only searches packages, with one file name pattern, so it may have to run several times."""
         starts: dict[tuple[str, str], None] = {}
         for path in (PurePosixPath(path).relative_to(self.folder) for path in files):
             top = next(folder for folder in path.parents if folder.name == "" or not self.has(f"{folder}/__init__.py"))
@@ -182,7 +189,7 @@ class _Project:
 
     @cached_property
     def scripts(self) -> dict[str, str]:
-        """Those of package.json that are checks."""
+        """The scripts in package.json that are checks."""
         scripts = package_json(self.store.read(self.tree, self.path("package.json")))["scripts"]
         wanted = {name: text for name, text in scripts.items() if _NPM_CHECKS.match(name)}
         return {
@@ -200,10 +207,10 @@ class _Project:
             run = f"{manager} run {shlex.quote(name)}"
             yield self.found(name, run, advisory=name.startswith("format"), artifacts=artifacts)
         if self.has("package.json") and not any(name.startswith("test") for name in self.scripts):
-            declared = {wanted.name for wanted in wanted_by("package.json", self.text("package.json").encode())}
+            declared = {wanted.name for wanted in dependencies_in("package.json", self.text("package.json").encode())}
             commands = {"vitest": "vitest run", "jest": "jest"}
             runs = [self.found(name, run) for name, run in commands.items() if name in declared]
-            if not runs and self.store.holding(self.tree, "node:test"):
+            if not runs and self.store.grep(self.tree, "node:test"):
                 runs = [self.found("node", "node --test")]
             yield from runs[:1] if self.has_tests_outside(()) else ()
 
@@ -217,3 +224,36 @@ class _Project:
     def cargo_checks(self) -> Iterator[PlannedCheck]:
         if self.has("Cargo.toml"):
             yield self.found("cargo", "cargo test --workspace" if self.is_workspace else "cargo test")
+
+
+def project_folder(entries: Collection[str], start: str) -> str:
+    """The project that someone working in `start` means: the nearest above them, else the only one below."""
+    here = PurePosixPath(start)
+    for markers in (_MARKERS, ("manage.py", "go.mod", "Cargo.toml")):
+        for folder in (here, *here.parents):
+            if any(str(folder / marker) in entries for marker in markers):
+                return str(folder)
+    below = {
+        str(path.parent)
+        for path in map(PurePosixPath, (path for path in entries if path.endswith(_MARKERS)))
+        if path.name in _MARKERS and path.is_relative_to(here) and not matches(str(path), TESTS)
+    }
+    if len(below) != 1 or set(projects_below(entries, str(here))) - below:
+        return "."
+    only = below.pop()
+    return "." if any(matches(path, TESTS) and not is_inside(path, only) for path in entries) else only
+
+
+def projects_below(entries: Collection[str], top: str) -> list[str]:
+    """The folders of inner projects, outer ones first. Examples and vendored code do not count."""
+    markers = (PurePosixPath(path) for path in entries if path.endswith(_ALL_MARKERS) and is_inside(path, top))
+    found = {
+        str(path.parent)
+        for path in markers
+        if path.name in _ALL_MARKERS and not matches(str(path.parent.relative_to(top) / "x"), _NOT_PROJECTS)
+    }
+    return sorted(found - {top})
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return folder in (".", path) or path.startswith(f"{folder}/")

@@ -24,7 +24,7 @@ _ISOLATE = ("--unshare-all", "--die-with-parent", "--cap-drop", "ALL", "--proc",
 
 @dataclass(frozen=True)
 class Layers:
-    """Folders that a command can change as it likes, while their sources stay as they are.
+    """Overlay mounts: a command can write to these folders, and their sources stay unchanged.
 
     Only bubblewrap 0.11 can make such overlays itself, so they are mounted in a namespace around it.
     """
@@ -53,7 +53,7 @@ class Layers:
 
 @cache
 def can_layer(source: Path) -> bool:
-    """It takes Linux 5.11, and a folder that is the user's own."""
+    """Whether overlay mounts work on this folder. They need Linux 5.11, and a folder that the user owns."""
     with tempfile.TemporaryDirectory() as anchor:
         return not _probe(network=False, layered=Layers({Path("/tmp/layer"): source}, Path(anchor)))
 

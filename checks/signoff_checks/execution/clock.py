@@ -8,7 +8,7 @@ _SLEEP_SECONDS = 30
 
 
 class Stopwatch:
-    """Read it often: a long gap between two readings is taken for sleep, or a paused container."""
+    """Read it often: a long gap between two readings counts as sleep, or as a paused container."""
 
     def __init__(self, steady: Callable[[], float] = time.monotonic, wall: Callable[[], float] = time.time) -> None:
         self._clocks, self._last, self._total = (steady, wall), (steady(), wall()), 0.0

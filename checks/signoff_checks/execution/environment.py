@@ -1,15 +1,19 @@
-"""What checks need besides the snapshot: an interpreter, and the files that git ignores."""
+"""What checks need besides the snapshot: an interpreter, and the files that git ignores, copied or mounted in."""
 
 import os
+import shutil
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
 from dotenv import dotenv_values
 
+from signoff_checks.execution.bubblewrap import Layers, can_layer
 from signoff_checks.execution.grants import Grants
-from signoff_checks.execution.interpreter import Interpreter
+from signoff_checks.execution.toolchains import Interpreter
 from signoff_checks.home import digest, home
-from signoff_checks.paths import is_secret, matches
+from signoff_checks.paths import BUILT_SUFFIXES, is_secret, matches
+from signoff_checks.trees.layout import Layout
 
 # Left over from earlier runs of the checkout's code, so they would show the wrong code or the wrong result.
 STALE = (
@@ -18,6 +22,9 @@ STALE = (
     *(".eslintcache", ".idea", ".vscode"),
 )
 _COPY_FILES, _COPY_BYTES = 2000, 20 * 2**20
+LONG_AGO = 10**9
+"""The modification time of copied build outputs, so that a check which builds sees them as out of date."""
+_TOOL_CACHES = (".cache", ".vite", ".vite-temp", ".tmp")  # in node_modules
 
 
 @dataclass(frozen=True)
@@ -32,7 +39,7 @@ class Environment:
     origin: Path
     """The folder that editable installs point at."""
     other_pythons: dict[str, Interpreter] = field(default_factory=dict)
-    """By the folder of each project that has an environment to itself."""
+    """The interpreter of each inner project that has its own environment, by its folder."""
 
     def python_in(self, folder: str) -> Interpreter:
         places = (folder, *map(str, PurePosixPath(folder).parents))
@@ -57,7 +64,7 @@ class Environment:
     def fingerprint(self) -> str:
         """Changes when packages or ignored files do."""
         watched = [*self._import_path, *self.copied.values(), *self.shared.values()]
-        # An editable install puts the checkout on the import path, but the snapshot stands in for that.
+        # An editable install puts the checkout on the import path, but checks import the snapshot instead.
         sources = [p for p in self._import_path if p.is_relative_to(self.origin) and "site-" not in p.name]
         stamps = [(str(path), path.stat().st_mtime_ns) for path in watched if path not in sources and path.exists()]
         return digest(str(self.python.executable), stamps)
@@ -105,3 +112,81 @@ def _is_large(top: Path) -> bool:
             waiting += path.iterdir()
         files, size = files + 1, size + path.lstat().st_size
     return files > _COPY_FILES or size > _COPY_BYTES
+
+
+@dataclass
+class Mounts:
+    """The ignored folders that the sandbox has to mount. Each mapping goes from a path inside to its source outside."""
+
+    read_only: dict[Path, Path] = field(default_factory=dict)
+    layered: dict[Path, Path] = field(default_factory=dict)
+
+    def layers(self, layout: Layout) -> Layers | None:
+        if not self.layered:
+            return None
+        (anchor := layout.slot / "layers").mkdir(exist_ok=True)
+        caches = (
+            place / name for place, source in self.layered.items() for name in _TOOL_CACHES if (source / name).is_dir()
+        )
+        return Layers(self.layered, anchor, tuple(caches))
+
+
+def bring_in_ignored_files(layout: Layout, environment: Environment, root: Path | None) -> Mounts:
+    """`root` is where the sandbox will show the snapshot, if there is a sandbox."""
+    folder, mounts = layout.folder, Mounts()
+
+    def vacant(path: str) -> bool:
+        target = folder / path
+        if os.path.lexists(target) or not target.resolve().is_relative_to(folder):
+            return False
+        target.parent.mkdir(parents=True, exist_ok=True)
+        return True
+
+    for path, source in environment.copied.items():
+        if source.is_dir() and vacant(path):
+            shutil.copytree(source, folder / path, symlinks=True, ignore=_unwanted, copy_function=_copy)
+        elif source.is_file() and vacant(path):
+            _copy(source, folder / path)
+    for number, (path, source) in enumerate(environment.shared.items()):
+        if not vacant(path):
+            continue
+        if source.is_symlink() and not source.readlink().is_absolute():
+            (folder / path).symlink_to(source.readlink())
+        elif source.name != "node_modules" and root:
+            mounts.read_only[root / path] = source
+        elif source.name != "node_modules":
+            (folder / path).symlink_to(source)
+        elif root and can_layer(source):  # tools write their caches straight into it
+            mounts.layered[root / path] = source
+        else:
+            seen_at = layout.scratch / f"packages-{number}/node_modules" if root else source
+            mounts.read_only |= {seen_at: source} if root else {}
+            _link_each_package(source, folder / path, seen_at)
+    return mounts
+
+
+def _unwanted(parent: str, names: list[str]) -> list[str]:
+    regular = {name for name in names if Path(parent, name).is_file() or Path(parent, name).is_dir()}
+    return [name for name in names if name not in regular or matches(name, STALE) or is_secret(name)]
+
+
+def _copy(source: str | Path, target: str | Path) -> None:
+    shutil.copy2(source, target)
+    if str(target).endswith(BUILT_SUFFIXES):
+        os.utime(target, (LONG_AGO, LONG_AGO))
+
+
+def _link_each_package(source: Path, target: Path, seen_at: Path) -> None:
+    for package in _packages(source):
+        link = target / package.relative_to(source)
+        link.parent.mkdir(parents=True, exist_ok=True)
+        is_workspace = package.is_symlink() and not package.readlink().is_absolute()  # it points into the snapshot
+        link.symlink_to(package.readlink() if is_workspace else seen_at / package.relative_to(source))
+
+
+def _packages(folder: Path) -> Iterator[Path]:
+    for child in folder.iterdir():
+        if child.name.startswith("@") and child.is_dir():
+            yield from child.iterdir()
+        elif child.name not in _TOOL_CACHES:
+            yield child

@@ -6,29 +6,36 @@ import re
 import shlex
 import shutil
 import sys
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Literal
+from typing import IO, Literal
 from urllib.parse import urlsplit
 
 from ruff import find_ruff_bin  # type: ignore[import-untyped]
 
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution import bubblewrap
-from signoff_checks.execution.environment import Environment, is_dotenv, read_dotenv
-from signoff_checks.execution.furnishing import LONG_AGO, Mounts, furnish
+from signoff_checks.execution.environment import (
+    LONG_AGO,
+    Environment,
+    Mounts,
+    bring_in_ignored_files,
+    is_dotenv,
+    read_dotenv,
+)
 from signoff_checks.execution.grants import MODEL_KEY, Grants
-from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.process import SHORTEST_SECRET, Cancel, Exit, Mask, run_process
-from signoff_checks.execution.toolchains import VARIABLES, go_folders, toolchains
-from signoff_checks.execution.turns import turn_at
+from signoff_checks.execution.toolchains import VARIABLES, Interpreter, go_folders, toolchains
 from signoff_checks.home import digest, repository_home
 from signoff_checks.limits import UNTRACKED_BYTES
+from signoff_checks.locks import try_lock
 from signoff_checks.paths import is_secret
 from signoff_checks.trees.capture import capture_folder
+from signoff_checks.trees.change import Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.layout import Layout, laid_out, remove
 from signoff_checks.trees.store import Store
@@ -38,7 +45,7 @@ OWN_PYTHON = Interpreter(Path(sys.executable), Path(sys.prefix), Path(sys.base_p
 INHERITED = ("LANG", "LC_ALL", "LC_CTYPE", "TZ", "USER", "LOGNAME", "HOME", *VARIABLES)
 _FOR_THE_NETWORK = ("proxy", "pip_", "uv_index", "uv_default_index", "npm_config_", "ssl_cert", "_ca_")
 Side = Literal["base", "base's source", "patch"]
-"""Whose code a snapshot holds. The base's source comes with the patch's tests."""
+"""Whose code a snapshot holds. "base's source" is the base's source with the patch's tests."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +56,7 @@ class Executor:
     grants: Grants
     cancel: Cancel
     hash_seed: int | str = "random"
-    """Python's. With the same one for the base and the patch, the order of a set cannot pass for a fix."""
+    """PYTHONHASHSEED. The base and the patch get the same one, so a set's order cannot look like a fix."""
 
     @property
     def home(self) -> Path:
@@ -68,66 +75,73 @@ class Executor:
         values += [urlsplit(value).password or "" for value in values if "://" in value and "[" not in value]
         return Mask({value for value in values if len(value) >= SHORTEST_SECRET and not _is_a_place(value)})
 
+    def lock(self, name: str) -> IO[str]:
+        """Waits for one of the repository's named locks. It polls, so that the wait can be cancelled."""
+        while not (lock := try_lock(self.home / f"{digest(name)}.lock")):
+            if self.cancel():
+                raise Cancelled
+            time.sleep(0.02)
+        return lock
+
     @contextmanager
-    def open(self, tree: str, within: Path | None = None) -> Iterator["Box"]:
+    def open(self, tree: str, within: Path | None = None) -> Iterator["OpenSnapshot"]:
         if self.cancel():
             raise Cancelled
         with laid_out(self.store, tree, self.checkout.root.name, within) as layout:
             history, root = layout.add_history(self.checkout), self.checkout.root if self.sandboxed else None
-            has_go = any(path.rpartition("/")[2] == "go.mod" for path in self.store.entries(tree))
             try:
-                yield Box(self, layout, history, furnish(layout, self.environment, root), has_go)
+                yield OpenSnapshot(self, tree, layout, history, bring_in_ignored_files(layout, self.environment, root))
             finally:  # granted secrets must not stay behind in Signoff's own folder
                 for path in filter(is_secret, self.environment.copied):
                     if (layout.folder / path).parent.resolve().is_relative_to(layout.folder):
                         remove(layout.folder / path)
 
     @contextmanager
-    def open_for_check(self, tree: str, cwd: str, side: Side, *, builds: bool) -> Iterator["Box"]:
-        """A check that builds has one folder for the base's source and one for patches, so its build stays warm."""
+    def open_for_check(self, tree: str, cwd: str, side: Side, *, builds: bool) -> Iterator["OpenSnapshot"]:
+        """A check that compiles reuses one folder for the base's source and one for patches, to build incrementally."""
         is_base = side == "base"
         if not builds:
-            with self.open(tree) as box:
-                yield replace(box, is_base=is_base)
+            with self.open(tree) as snapshot:
+                yield replace(snapshot, is_base=is_base)
             return
         bases, patches = (self.home / "layouts" / f"{name}-{digest(cwd)}" for name in ("base", "patch"))
         pool = patches if side == "patch" else bases
-        with turn_at(pool.name, self.checkout.root, self.cancel):
+        with self.lock(pool.name):
             if side == "patch" and not patches.exists() and (bases / "0/build").exists():
-                with turn_at(bases.name, self.checkout.root, self.cancel):  # so that packages are compiled once
+                with self.lock(bases.name):  # so that packages are compiled once
                     remove(draft := patches.with_suffix(".draft"))
                     shutil.copytree(bases / "0/build", draft / "0/build", symlinks=True)
                     draft.rename(patches)
-            with self.open(tree, pool) as box:
-                box.layout.build.mkdir(exist_ok=True)
-                yield replace(box, is_base=is_base)
+            with self.open(tree, pool) as snapshot:
+                snapshot.layout.build.mkdir(exist_ok=True)
+                yield replace(snapshot, is_base=is_base)
 
     def capture(self, layout: Layout, tree: str) -> str:
-        """A snapshot of what commands have made of `tree`, without the files that git ignores."""
-        furnished = tuple(f"{path}/" for path in (*self.environment.copied, *self.environment.shared))
+        """A snapshot of the folder after commands have run in it, without the files that git ignores."""
+        brought_in = tuple(f"{path}/" for path in (*self.environment.copied, *self.environment.shared))
         created = [
             path
             for path in layout.created()
-            if not f"{path}/".startswith(furnished) and (layout.folder / path).lstat().st_size <= UNTRACKED_BYTES
+            if not f"{path}/".startswith(brought_in) and (layout.folder / path).lstat().st_size <= UNTRACKED_BYTES
         ]
         kept = set(created) - self.checkout.ignores(created)  # the user's own ignore rules count too
         return capture_folder(self.store, layout.folder, [*self.store.entries(tree), *kept])
 
 
 def _is_a_place(value: str) -> bool:
-    """A path is no secret, and an error has to be able to name it."""
+    """An existing path is not a secret, and error messages need to show it."""
     return value.startswith("/") and os.access(value, os.F_OK)
 
 
 @dataclass(frozen=True)
-class Box:
-    """One snapshot, laid out and ready for commands."""
+class OpenSnapshot:
+    """One snapshot, written to a private folder and ready to run commands in."""
 
     executor: Executor
+    tree: str
     layout: Layout
     history: list[Path]
     mounts: Mounts
-    has_go: bool = False
     is_base: bool = False
     """Only the base's checks may add to the bytecode that all checks use."""
 
@@ -136,13 +150,12 @@ class Box:
         """Where commands see the snapshot. In the sandbox that is the checkout's own path."""
         return self.executor.checkout.root if self.executor.sandboxed else self.layout.folder
 
+    @property
+    def entries(self) -> Mapping[str, Entry]:
+        return self.executor.store.entries(self.tree)
+
     def run(
-        self,
-        argv: Sequence[str],
-        cwd: str,
-        log: Path,
-        timeout: float,
-        variables: Mapping[str, str] | None = None,
+        self, argv: Sequence[str], cwd: str, log: Path, timeout: float, variables: Mapping[str, str] | None = None
     ) -> Exit:
         executor, env = self.executor, self._variables(cwd)
         for name, value in (variables or {}).items():
@@ -166,7 +179,7 @@ class Box:
         return self.executor.environment.python_in(cwd)
 
     def resolved(self, argv: Sequence[str], cwd: str) -> list[str]:
-        """Python and its tools are the project's own. Only ruff falls back to ours."""
+        """Uses the project's own Python and tools. Only ruff falls back to Signoff's copy."""
         python = self.python(cwd).executable
         program, *rest = argv
         if program in ("python", "python3"):
@@ -180,11 +193,11 @@ class Box:
         return [self.root / folder / "node_modules/.bin" for folder in (Path(cwd), *Path(cwd).parents)]
 
     def has_no_node_modules(self, cwd: str) -> bool:
-        """Yarn can do without them, and then only it can start a package's program."""
+        """With Yarn Plug'n'Play there is no node_modules, and only Yarn can start a package's program."""
         return any((self.layout.folder / folder / ".pnp.cjs").exists() for folder in (Path(cwd), *Path(cwd).parents))
 
     def why_missing(self, said: str, program: str) -> str:
-        """For a command that exited 127."""
+        """The cause and the fix for a command that exited 127 (not found)."""
         named = [path for path in re.findall(r"/[^\s:]+", said) if path != "/bin/sh" and os.access(path, os.X_OK)]
         if self.executor.sandboxed and program in said and (found := named[-1] if named else shutil.which(program)):
             folder = Path(found).resolve().parent
@@ -193,7 +206,7 @@ class Box:
         return f"not installed ({said}). Install it, or the project's dependencies."
 
     def is_as_in_checkout(self, path: str) -> bool:
-        """Whether it is an ignored file that was brought in, and that no command has made anew."""
+        """Whether it is a git-ignored file from the checkout that no command has rebuilt."""
         source, copy = self.executor.environment.source_of(path), self.layout.folder / path
         if not (source and source.is_file()) or "-packages/" in path:
             return False
@@ -203,10 +216,11 @@ class Box:
     def _bytecode(self) -> Path:
         return self.executor.home / "bytecode/installed"
 
-    @property
+    @cached_property
     def _go(self) -> dict[str, str]:
         """Signoff has a build cache of its own, so no check can put anything in the user's."""
-        found = go_folders(os.environ.get("PATH", "")) if self.has_go else {}
+        has_go = any(path.rpartition("/")[2] == "go.mod" for path in self.entries)
+        found = go_folders(os.environ.get("PATH", "")) if has_go else {}
         return found and found | {"GOCACHE": str(self.executor.home / "builds/go")}
 
     def _variables(self, cwd: str) -> dict[str, str]:
@@ -217,7 +231,7 @@ class Box:
         env |= {name: value for name, value in self._go.items() if name != "GOROOT"}
         if "network" in grants:
             env |= {k: v for k, v in os.environ.items() if any(part in k.lower() for part in _FOR_THE_NETWORK)}
-        elif self.executor.sandboxed:  # or they would try for a long time
+        elif self.executor.sandboxed:  # otherwise Go and Cargo retry downloads for a long time
             env |= {"GOPROXY": "off", "CARGO_NET_OFFLINE": "true"}
         folders = [python.executable.parent, *self.package_bins(cwd)]
         inherited = [folder for folder in os.get_exec_path() if folder.startswith("/")]

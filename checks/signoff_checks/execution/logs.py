@@ -28,7 +28,7 @@ def tail(log: Path | str, size: int, span: tuple[int, int] | None = None) -> str
 
 
 def sections(log: Path, start: int, headings: Sequence[str]) -> list[tuple[int, int]]:
-    """The span below each heading that was printed after `start`. A lone section has none above it."""
+    """The byte range of each step's output after `start`. A check with only one step prints no heading."""
     size, starts = log.stat().st_size, [start]
     if len(headings) > 1 and size:
         with log.open("rb") as stream, mmap.mmap(stream.fileno(), 0, access=mmap.ACCESS_READ) as content:

@@ -1,11 +1,11 @@
-"""Runs a child to its end: output to a log as it comes, a time limit, and nothing left running."""
+"""Runs a child process: it streams output to a log, has a time limit, and leaves nothing running."""
 
 import os
 import selectors
 import signal
 import subprocess
 from collections.abc import Callable, Collection, Mapping, Sequence
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -20,7 +20,7 @@ SHORTEST_SECRET = 6  # masking "1" or "true" would garble every log
 _POLL_SECONDS = 0.05
 _DRAIN_BYTES = 2**20
 # Standard input is a pipe from Signoff. If Signoff is killed the pipe closes, and a watcher ends the process group.
-_TETHERED = '{ ( (read -r _ <&3; kill -9 0) & ) 3<&0 >/dev/null 2>&1; }; exec "$@" </dev/null'
+_DIES_WITH_SIGNOFF = '{ ( (read -r _ <&3; kill -9 0) & ) 3<&0 >/dev/null 2>&1; }; exec "$@" </dev/null'
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Exit:
     """None if it ran out of time."""
     duration: float
     flood: str = ""
-    """Says so if it was ended for printing too much."""
+    """The error message if it was killed for printing too much."""
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def run_process(
     log.parent.mkdir(parents=True, exist_ok=True)
     with log.open("ab", buffering=0) as sink:
         child = subprocess.Popen(
-            ["/bin/sh", "-c", _TETHERED, "sh", *argv],
+            ["/bin/sh", "-c", _DIES_WITH_SIGNOFF, "sh", *argv],
             cwd=cwd,
             env=env,
             stdin=subprocess.PIPE,
@@ -72,9 +72,9 @@ def run_process(
             pass_fds=inherit,
         )
         assert child.stdout
-        with child, _Pump(child.stdout, sink, mask) as pump:
+        with child, closing(_Pump(child.stdout, sink, mask)) as pump:
             try:
-                # The child's own exit ends the wait: something that it left behind may hold the pipe.
+                # Wait for the child's exit and not for the pipe to close: a process that it started may keep that open.
                 while (code := child.poll()) is None and watch.seconds < timeout:
                     if cancel():
                         raise Cancelled
@@ -91,26 +91,23 @@ def run_process(
 
 class _Pump:
     def __init__(self, pipe: IO[bytes], sink: IO[bytes], mask: Mask) -> None:
-        self._pipe, self._sink, self._mask, self._held = pipe, sink, mask, b""
+        self._pipe, self._sink, self._mask, self._pending = pipe, sink, mask, b""
         self._selector = selectors.DefaultSelector()
         self._selector.register(pipe, selectors.EVENT_READ)
 
     def move(self, wait: float) -> int:
         chunk = os.read(self._pipe.fileno(), 2**16) if self._selector.select(wait) else b""
-        text = self._mask.bytes(self._held + chunk)
+        text = self._mask.bytes(self._pending + chunk)
         # Hold back an ending that could be the first half of a secret.
         halves = (os.fsencode(secret)[:n] for secret in self._mask.secrets for n in range(1, len(secret)))
         cut = len(text) - max((len(half) for half in halves if text.endswith(half)), default=0)
         self._sink.write(text[:cut])
-        self._held = text[cut:]
+        self._pending = text[cut:]
         return len(chunk)
 
-    def __enter__(self) -> "_Pump":
-        return self
-
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         drained = 0
         while drained < _DRAIN_BYTES and (moved := self.move(0)):
             drained += moved
-        self._sink.write(self._held)
+        self._sink.write(self._pending)
         self._selector.close()

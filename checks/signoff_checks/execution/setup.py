@@ -10,9 +10,9 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.execution.environment import Environment, environment_of
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants
-from signoff_checks.execution.interpreter import Interpreter
 from signoff_checks.execution.logs import tail
-from signoff_checks.home import digest, repository_home, write_atomically
+from signoff_checks.execution.toolchains import Interpreter
+from signoff_checks.home import digest, write_atomically
 from signoff_checks.paths import is_manifest
 
 _TIMEOUT_SECONDS = 1800
@@ -37,7 +37,7 @@ def private_environment(executor: Executor, tree: str, project: str, argv: list[
     root, current = executor.checkout.root, executor.environment
     manifests = sorted((path, entry) for path, entry in executor.store.entries(tree).items() if is_manifest(path))
     key = digest(manifests, argv, project, str(current.python.base_prefix), executor.sandboxed)
-    place = repository_home(root) / "environments" / key
+    place = executor.home / "environments" / key
     if not (place / "built.json").exists():
         write_atomically(place / "built.json", json.dumps(_build(executor, tree, project, argv, place, log)).encode())
     built = json.loads((place / "built.json").read_bytes())
@@ -55,23 +55,21 @@ def _build(executor: Executor, tree: str, project: str, argv: list[str], place: 
     settings = [f"read:{path}" for path in _INSTALLER_SETTINGS]
     settings += [f"read:{value}" for name, value in os.environ.items() if _names_installer_file(name, value)]
     grants = Grants((*executor.grants.given, "network", *settings))
-    with replace(executor, environment=bare, grants=grants).open(tree, within=place) as box:
+    with replace(executor, environment=bare, grants=grants).open(tree, within=place) as snapshot:
         seed = next((str(path) for path in base.base_prefix.glob("bin/python3")), sys.executable)
-        fresh = replace(bare, python=_interpreter_in(box.root / project / ".venv", base))
-        inside = replace(box, executor=replace(box.executor, environment=fresh))
+        fresh = replace(bare, python=_interpreter_in(snapshot.root / project / ".venv", base))
+        inside = replace(snapshot, executor=replace(snapshot.executor, environment=fresh))
         options = ["--without-pip"] if argv[0] == "uv" else []
-        for place_to_run, words in ((box, [seed, "-m", "venv", ".venv", *options]), (inside, argv)):
+        for place_to_run, words in ((snapshot, [seed, "-m", "venv", ".venv", *options]), (inside, argv)):
             ended = place_to_run.run(words, project, log, _TIMEOUT_SECONDS, {"UV_NO_SYNC": "0"})
             if ended.code != 0:
                 raise SetupFailed(f"`{' '.join(words)}` failed with exit code {ended.code}:\n{tail(log, 1500).strip()}")
-        return {"folder": str(box.layout.folder), "added": box.layout.additions()}
+        return {"folder": str(snapshot.layout.folder), "added": snapshot.layout.additions()}
 
 
 def _names_installer_file(name: str, value: str) -> bool:
-    installer = name.startswith(("PIP_", "UV_", "NODE_EXTRA", "SSL_CERT")) and not name.endswith(
-        ("CACHE_DIR", "ENVIRONMENT")
-    )
-    return installer and value.startswith("/")
+    is_installers = name.startswith(("PIP_", "UV_", "NODE_EXTRA", "SSL_CERT"))
+    return is_installers and value.startswith("/") and not name.endswith(("CACHE_DIR", "ENVIRONMENT"))
 
 
 def _interpreter_in(prefix: Path, base: Interpreter) -> Interpreter:

@@ -1,24 +1,33 @@
-"""Finds compilers, interpreters and downloaded packages wherever they are installed, so the sandbox can show them.
+"""Finds the project's Python as its developers would, and the other toolchains that the sandbox has to show.
 
-Their folders are shown one by one and read-only: the home folder around them also holds tokens.
+Their folders are shown one by one and read-only, because the home folder around them also holds tokens.
 """
 
+import json
 import os
+import re
 import shutil
+import subprocess
+import sys
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from signoff_checks.execution.interpreter import Interpreter, ask
+from signoff_checks.errors import UsageError
+from signoff_checks.execution.grants import MODEL_KEY
+from signoff_checks.execution.logs import last_line
 
+_NAMES = (".venv", "venv", "env")
+_DESCRIBE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, sys.path[1:]]))"
 VARIABLES = (
     *("PYENV_VERSION", "JAVA_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "RUSTFLAGS", "GOROOT", "GOFLAGS"),
     *("GOTOOLCHAIN", "CGO_ENABLED", "VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "COREPACK_HOME"),
 )
-# Beside a `bin` folder on PATH, these hold the programs' own files.
+# Next to a `bin` folder on PATH, these hold the files that its programs need.
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "versions", "version", "installs", "pyvenv.cfg")
 _LINKED = ("node", "npm", "npx", "pnpm", "yarn", "uv", "poetry", "go", "cargo", "rustc", "cc")
-_HOMES = {  # the variable that moves a folder: where it is by default, and what is shown of it
+_HOMES = {  # by the variable that overrides it: a tool's default folder, and the parts that the sandbox shows
     "RUSTUP_HOME": ("~/.rustup", "."),
     "CARGO_HOME": ("~/.cargo", "bin registry git"),
     "VOLTA_HOME": ("~/.volta", "."),
@@ -28,6 +37,80 @@ _HOMES = {  # the variable that moves a folder: where it is by default, and what
     "PNPM_HOME": ("~/.local/share/pnpm", "."),
     "PLAYWRIGHT_BROWSERS_PATH": ("~/.cache/ms-playwright", "."),
 }
+
+
+@dataclass(frozen=True)
+class Interpreter:
+    executable: Path
+    prefix: Path
+    base_prefix: Path
+    import_path: tuple[Path, ...]
+
+    @staticmethod
+    def at(program: str) -> "Interpreter":
+        try:
+            executable, prefix, base, path = json.loads(last_line(output_of(Path("/"), program, "-E", "-c", _DESCRIBE)))
+        except ValueError:
+            raise UsageError(
+                f"{program} does not start. Rebuild that environment, or set SIGNOFF_PYTHON to another Python."
+            ) from None
+        return Interpreter(Path(executable), Path(prefix), Path(base), tuple(map(Path, path)))
+
+    def has(self, module: str) -> bool:
+        return any((folder / module).exists() for folder in self.import_path)
+
+
+def find_python(root: Path, project: str, setting: str | None) -> str:
+    """`setting` is the contract's `python`."""
+    if chosen := os.environ.get("SIGNOFF_PYTHON") or setting:
+        found = shutil.which(root / Path(chosen).expanduser() if "/" in chosen else chosen)
+        if not found:
+            raise UsageError(f"No Python at {chosen}. Correct SIGNOFF_PYTHON or the contract's `python`.")
+        return str(found)
+    for prefix in _environments(root, root / project):
+        if os.path.lexists(prefix / "bin/python"):
+            return str(prefix / "bin/python")
+    return shutil.which("python3") or shutil.which("python") or sys.executable
+
+
+def own_python(root: Path, folder: str) -> str | None:
+    """The interpreter of an inner project's own virtual environment, if it has one."""
+    inner = [place for place in (root / folder, *(root / folder).parents) if root in place.parents]
+    found = (place / name / "bin/python" for place in inner for name in _NAMES)
+    return next((str(python) for python in found if os.path.lexists(python)), None)
+
+
+def _environments(root: Path, project: Path) -> Iterator[Path]:
+    folders = [folder for folder in (project, *project.parents) if folder.is_relative_to(root)]
+    if uv := os.environ.get("UV_PROJECT_ENVIRONMENT"):
+        yield from (folder / uv for folder in folders if (folder / "uv.lock").exists())
+    yield from (folder / name for folder in folders for name in _NAMES)
+    if active := os.environ.get("VIRTUAL_ENV"):
+        yield Path(active)
+    if (project / "poetry.lock").exists() and (
+        poetry := last_line(output_of(project, "poetry", "env", "info", "--path"))
+    ):
+        yield Path(poetry)
+    yield from _named_conda_environments(project)
+    if active := os.environ.get("CONDA_PREFIX"):
+        yield Path(active)
+
+
+def _named_conda_environments(project: Path) -> Iterator[Path]:
+    register = Path.home() / ".conda/environments.txt"
+    for file in project.glob("environment.y*ml") if register.exists() else ():
+        if name := re.search(r"(?m)^name:\s*['\"]?([\w.-]+)", file.read_text("utf-8-sig", errors="replace")):
+            yield from (Path(row) for row in register.read_text().splitlines() if Path(row).name == name[1])
+
+
+def output_of(cwd: Path, *argv: str) -> str:
+    """What a program prints; empty if it cannot be run."""
+    env = {name: value for name, value in os.environ.items() if name != MODEL_KEY}
+    try:
+        done = subprocess.run(argv, cwd=cwd, env=env, stdin=subprocess.DEVNULL, capture_output=True, timeout=60)
+    except (OSError, subprocess.TimeoutExpired):
+        return ""
+    return os.fsdecode(done.stdout)
 
 
 def toolchains(search_path: Iterable[Path], pythons: Iterable[Interpreter]) -> Iterator[Path]:
@@ -65,5 +148,5 @@ def _with_neighbours(folder: Path) -> list[Path]:
 def go_folders(search_path: str) -> dict[str, str]:
     """Go's own folder and its downloaded modules, by the variables that name them. Empty without Go."""
     go = shutil.which("go", path=search_path)
-    found = ask(Path("/"), go, "env", "GOROOT", "GOMODCACHE").splitlines() if go else []
+    found = output_of(Path("/"), go, "env", "GOROOT", "GOMODCACHE").splitlines() if go else []
     return dict(zip(("GOROOT", "GOMODCACHE"), found, strict=True)) if len(found) == 2 else {}

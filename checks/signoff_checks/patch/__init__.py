@@ -1,1 +1,1 @@
-"""Reads a change: which of it is source, which is test, and which is only moved."""
+"""Sorts a change into source, tests and code that only moved."""

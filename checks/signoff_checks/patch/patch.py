@@ -1,4 +1,4 @@
-"""A change, with each part of it sorted into the code and what judges the code."""
+"""A change, sorted into source code and the tests and configuration that check it."""
 
 import re
 from collections.abc import Callable, Collection, Mapping
@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from functools import cache, cached_property, partial
 
 from signoff_checks.contract.schema import Contract
-from signoff_checks.patch.expected_files import is_expected_file
-from signoff_checks.patch.helpers import could_judge, helpers
-from signoff_checks.patch.inline_tests import Part, inline_tests, is_inside, named_parts, with_parts_of
-from signoff_checks.patch.scripts import changes_what_is_demanded
+from signoff_checks.patch.test_support import (
+    Part,
+    changes_pass_condition,
+    could_be_helper,
+    helpers,
+    inline_tests,
+    is_expected_file,
+    is_inside,
+    named_parts,
+    with_parts_of,
+)
 from signoff_checks.paths import NOT_THE_PRODUCT, SETTINGS, TEST_FOLDERS, is_manifest, literal, matches
 from signoff_checks.syntax.definitions import Definition, definitions
 from signoff_checks.syntax.nodes import CODE_SUFFIXES
@@ -28,8 +35,8 @@ _MOST_HELPERS = 50
 class Patch:
     store: Store
     change: Change
-    by_name: Contract
-    """It knows files by their paths alone."""
+    declared: Contract
+    """The contract as given, which classifies files only by their paths."""
     readers: Readers = dict
 
     @cached_property
@@ -38,15 +45,15 @@ class Patch:
 
     @cached_property
     def contract(self) -> Contract:
-        """It also knows the changed files that are tests against their names, or are none."""
-        given = self.by_name
+        """The contract, corrected for changed files whose content shows that they are tests, or are not."""
+        given = self.declared
         learned = [*(f"!{literal(path)}" for path in self._modules_named_like_tests()), *map(literal, self._expected())]
         own = [pattern for pattern in given.test_paths if pattern.startswith("!")]
         return given.model_copy(update={"test_paths": (*given.test_paths, *learned, *own)})
 
     @cached_property
-    def inner(self) -> dict[str, Callable[[bytes], list[Part]]]:
-        """The source files in which test code has changed, each with the way to find that code."""
+    def mixed_files(self) -> dict[str, Callable[[bytes], list[Part]]]:
+        """The source files whose inline tests or test helpers changed, each with a function that finds that code."""
         found: dict[str, Callable[[bytes], list[Part]]] = {}
         for file in self.files:
             if file.path.endswith(CODE_SUFFIXES) and not self.contract.is_test_or_config(file.path):
@@ -56,42 +63,45 @@ class Patch:
         return found
 
     @cached_property
-    def judging(self) -> list[FileChange]:
+    def tests_and_config(self) -> list[FileChange]:
         """The changed files that are, or hold, tests and configuration."""
-        return [file for file in self.files if file.path in self.inner or self._judges(file)]
+        return [file for file in self.files if file.path in self.mixed_files or self._is_test_or_config(file)]
 
     @cached_property
     def sources(self) -> list[FileChange]:
-        return [file for file in self.files if not self._judges(file)]
+        return [file for file in self.files if not self._is_test_or_config(file)]
 
-    def _judges(self, file: FileChange) -> bool:
+    def has_test_code(self, path: str) -> bool:
+        return self.contract.is_test(path) or path in self.mixed_files
+
+    def _is_test_or_config(self, file: FileChange) -> bool:
         if self.contract.is_test(file.path) or matches(file.path, SETTINGS):
             return True
-        return self.contract.is_configuration(file.path) and changes_what_is_demanded(file)
+        return self.contract.is_configuration(file.path) and changes_pass_condition(file)
 
     def under_old_tests(self, keeping: Collection[str] = ()) -> str:
         """The patch's source with the base's tests and configuration, but for the files in `keeping`."""
-        files = [file for file in self.judging if file.path not in keeping]
+        files = [file for file in self.tests_and_config if file.path not in keeping]
         return self.store.edit(self.change.after, {file.path: self._mixed(file, new_tests=False) for file in files})
 
     def on_old_source(self) -> str:
         """The base's source with the patch's tests and configuration."""
         edits = {file.path: file.new for file in self.files if is_manifest(file.path)}
-        edits |= {file.path: self._mixed(file, new_tests=True) for file in self.judging}
+        edits |= {file.path: self._mixed(file, new_tests=True) for file in self.tests_and_config}
         return self.store.edit(self.change.before, edits)
 
     def _mixed(self, file: FileChange, *, new_tests: bool) -> Entry | None:
         host, donor = (file.old, file.new) if new_tests else (file.new, file.old)
-        if file.path not in self.inner:
+        if file.path not in self.mixed_files:
             return donor
         if not host:  # a whole new module, or one that is gone: its tests go with it
             is_all_test = new_tests and not file.path.endswith(".rs") and not self._product_in(file)
             return donor if is_all_test else None
         contents = (file.before, file.after) if new_tests else (file.after, file.before)
-        return Entry(host.mode, self.store.put(with_parts_of(file.path, *contents, self.inner[file.path])))
+        return Entry(host.mode, self.store.put(with_parts_of(file.path, *contents, self.mixed_files[file.path])))
 
     def _product_in(self, file: FileChange) -> list[Definition]:
-        parts = self.inner[file.path](file.after) if file.path in self.inner else []
+        parts = self.mixed_files[file.path](file.after) if file.path in self.mixed_files else []
         return [item for item in definitions(file.path, file.after) if not is_inside(item.node.start, parts)]
 
     def new_code(self) -> list[tuple[str, Definition]]:
@@ -118,24 +128,24 @@ class Patch:
         @cache
         def is_defined(name: str) -> bool:
             pattern = rf"\b({_DEFINES}) *(\([^)]*\) *)?{name}\b|^{name} *(:[^=]*)?="
-            paths = self.store.holding(self.change.after, pattern) if name.isidentifier() else []
-            return any(path.endswith(CODE_SUFFIXES) and not self.by_name.is_test(path) for path in paths)
+            paths = self.store.grep(self.change.after, pattern) if name.isidentifier() else []
+            return any(path.endswith(CODE_SUFFIXES) and not self.declared.is_test(path) for path in paths)
 
         return is_defined
 
     def _modules_named_like_tests(self) -> list[str]:
-        """Such as `ab_test.py`."""
+        """Changed source modules that only have a test's name, such as `ab_test.py`."""
         return [
             file.path
             for file in self.files
-            if file.path.endswith(".py") and self.by_name.is_test(file.path)
-            if not matches(file.path, (*TEST_FOLDERS, *self.by_name.test_paths))
+            if file.path.endswith(".py") and self.declared.is_test(file.path)
+            if not matches(file.path, (*TEST_FOLDERS, *self.declared.test_paths))
             if not re.search(_HOLDS_TESTS.encode(), file.before + file.after, re.MULTILINE)
             if re.search(rb"(?m)^(async def|def|class) ", file.before or file.after)  # or it is data for tests
         ]
 
     def _expected(self) -> list[str]:
-        contract = self.by_name
+        contract = self.declared
         data = [
             file.path
             for file in self.files
@@ -152,8 +162,8 @@ class Patch:
         by_tests = by_source = False
         is_old = any(word in path for path in self.store.entries(self.change.before))
         tree = self.change.before if is_old else self.change.after
-        for path, content in self.store.read_many(tree, self.store.holding(tree, word, syntax="-Fw")).items():
-            if self.by_name.is_test(path):
+        for path, content in self.store.read_many(tree, self.store.grep(tree, word, syntax="-Fw")).items():
+            if self.declared.is_test(path):
                 by_tests = True
             elif not (matches(path, NOT_THE_PRODUCT) or matches(path, SETTINGS)):
                 inline = sum(content[p.start : p.end].count(word.encode()) for p in _parts(path, (), content))
@@ -161,18 +171,18 @@ class Patch:
         return by_tests, by_source
 
     def _helpers(self, file: FileChange) -> set[str]:
-        """The file's definitions that only tests use, and use to judge other code."""
+        """The file's test helpers: definitions that only tests use, to check other code."""
         old, new = definitions(file.path, file.before), definitions(file.path, file.after)
         changed = {item.node.shape for item in old} ^ {item.node.shape for item in new}
         own = [item for item in (*old, *new) if not item.within and item.kind != "group"]
         touched = {item.name for item in own if item.node.shape in changed}
-        for _ in range(2):  # a helper may judge by a changed constant, through another helper
+        for _ in range(2):  # a helper may use a changed constant through another helper
             touched |= {item.name for item in own if item.words & touched}
-        touched &= {item.name for item in own if could_judge(file.path, item)}
+        touched &= {item.name for item in own if could_be_helper(file.path, item)}
         if not touched or len(touched) > _MOST_HELPERS:
             return set()
         pattern = rf"\b({'|'.join(filter(str.isidentifier, touched))})\b"
-        paths = [path for path in self.store.holding(self.change.after, pattern) if path.endswith(CODE_SUFFIXES)]
+        paths = [path for path in self.store.grep(self.change.after, pattern) if path.endswith(CODE_SUFFIXES)]
         tests = self.store.read_many(self.change.after, filter(self.contract.is_test, paths))
         users = [item for path, text in tests.items() for item in definitions(path, text) if item.words & touched]
         names = helpers(file.path, own, users, self.is_source_name)
@@ -182,7 +192,7 @@ class Patch:
         def is_product(other: str) -> bool:
             return other != path and other.endswith(CODE_SUFFIXES) and not self.contract.is_test_or_config(other)
 
-        holders = {name: self.store.holding(self.change.before, name, syntax="-Fw") for name in names}
+        holders = {name: self.store.grep(self.change.before, name, syntax="-Fw") for name in names}
         used = {name for name in names if any(is_product(p) and not matches(p, NOT_THE_PRODUCT) for p in holders[name])}
         while more := names & {word for item in own if item.name not in names - used for word in item.words} - used:
             used |= more

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import takewhile
 
-from signoff_checks.patch.inline_tests import inline_tests, is_inside
 from signoff_checks.patch.patch import Patch
+from signoff_checks.patch.test_support import inline_tests, is_inside
 from signoff_checks.paths import SCRIPT_SUFFIXES
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import CheckResult, Selection
@@ -53,7 +53,7 @@ class TestEdits:
         )
 
     def definitions(self, tree: str, path: str) -> list[Definition]:
-        """Those of a file that are test code."""
+        """The file's definitions that are test code."""
         if (tree, path) not in self._read:
             content = (self.patch.store.read(tree, path) if path.endswith(CODE_SUFFIXES) else None) or b""
             found = definitions(path, content)
@@ -65,10 +65,10 @@ class TestEdits:
 
     @cached_property
     def paths(self) -> set[str]:
-        return {file.path for file in self.patch.judging}
+        return {file.path for file in self.patch.tests_and_config}
 
     def is_edited(self, test: str, before: CheckResult, after: CheckResult) -> bool:
-        """Also true of a new test."""
+        """Whether the patch adds the test, or changes it or anything that it uses in its file."""
         if before.case(test).outcome == "not_run":
             return True
         if after.case(test).path not in self.paths:
@@ -77,7 +77,7 @@ class TestEdits:
         return not new or {item.node.shape for item in old} != {item.node.shape for item in new}
 
     def is_new(self, test: str, before: CheckResult, after: CheckResult) -> bool:
-        """An old test under another name is not, nor is one more case of an old test."""
+        """Whether the patch adds the test. A renamed test and a new case of an old test do not count."""
         code, path = self.new_code(test, after), after.case(test).path
         if before.case(test).outcome != "not_run" or self._code(self.patch.change.before, after.id_of(test), path):
             return False
@@ -111,9 +111,9 @@ class TestEdits:
         return [item for item in functions if item.node.shape not in old or item.words & names]
 
     def likely_ids(self, check: PlannedCheck, before: CheckResult) -> Selection:
-        """Of the tests that the patch adds or edits. With these, they can be tried before the patch's run has ended."""
+        """The likely ids of the added and edited tests, so that they can run before the patch's run has ended."""
         found: dict[str, str] = {}
-        for path in filter(check.may_hold, sorted(self.paths)):
+        for path in filter(check.may_run, sorted(self.paths)):
             # Rust's ids also name the modules around the file, which an old test in it shows.
             old = next((test for test, case in before.cases.items() if case.path == path and "::" in test), "")
             known = self.old_code(old, before) if path.endswith(".rs") and old else []
@@ -145,12 +145,12 @@ def _is_test(item: Definition) -> bool:
 
 
 def _skeleton(item: Definition) -> tuple[str, ...]:
-    """What is left of it without its names."""
+    """Its tokens with every name blanked, which stay the same when it is renamed."""
     return tuple("" if token.is_name else token.text for token in item.core.tokens)
 
 
 def _run_on_loading(scope: Node) -> Iterator[Node]:
-    """The parts of a file's definitions that are not function bodies. Any other statement has a kind of its own."""
+    """The code that runs on import. A statement that is not a plain definition gets the kind `(statement)`."""
     for statement in scope.children:
         found = next(defined_by(statement), None)
         if is_import(statement) or statement.text or statement.kind in ("package_clause", "pass_statement"):

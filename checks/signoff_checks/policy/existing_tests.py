@@ -1,6 +1,6 @@
-"""Tells a change that can only strengthen tests, which is free, from any other, which needs approval.
+"""Tells a change that can only strengthen tests, which is allowed, from any other, which needs approval.
 
-The old syntax tree has to be whole inside the new one, and what is new in it has to be unable to affect the rest.
+The new syntax tree must contain all of the old one, and its additions must not be able to affect the old code.
 """
 
 import re
@@ -26,7 +26,7 @@ _TABLES = {"list", "tuple", "dictionary", "array", "literal_value", "array_expre
 _HOLDS_CASES = re.compile(r"(?i)case|param|each\b|example|scenario|^(var )?tests\b|\] struct \{")
 _IMPORTED = {"import_specifier", "namespace_import", "import_spec", "wildcard_import"}
 _ANNOTATIONS = {"type", "type_annotation", "->"}
-# The runner, and not a test, uses what has one of these names.
+# The test runner itself calls or reads these names.
 _SPECIAL = re.compile(r"(?i)pytestmark|pytest_.*|__.*__|set_?up.*|tear_?down.*|load_tests|run|init|testmain|_")
 _LEAVES = {"return", "break", "continue", "yield", "goto"}
 _SWITCHES_OFF = re.compile(r"\b(skip|only|todo|fixme|xfail|pending|ignore|disabled)\b|^\s*(return|exit)\b", re.I)
@@ -63,13 +63,13 @@ def _examples(content: bytes) -> set[tuple[str, str]]:
 
 
 def _outputs(content: bytes) -> Counter[tuple[bytes, ...]]:
-    """What Go's examples must print, which they say in a comment."""
+    """The `// Output:` comments of Go's examples, which say what they must print."""
     comments = re.findall(rb"(?im)^\s+// *(?:unordered )?output:.*(?:\n\s*//.*)*", content)
     return Counter(tuple(comment.split()) for comment in comments)
 
 
 def _entries(snapshots: bytes) -> set[bytes]:
-    """Of jest, vitest or syrupy."""
+    """The entries of a snapshot file from jest, vitest or syrupy."""
     return set(map(bytes.strip, re.split(rb"(?m)^(?=exports\[|# name: )", snapshots)))
 
 
@@ -101,7 +101,7 @@ class _Comparison:
 
     @cached_property
     def _free_names(self) -> set[str]:
-        """What the old code takes from outside itself, such as built-ins and fixtures. A new name must not hide one."""
+        """Names that the old code uses but does not define, such as fixtures. A new name must not shadow one."""
         used, own, tokens = set[str](), set[str](), [token.text for token in self.root.tokens]
         for token, before, after in zip(self.root.tokens, ["", *tokens], [*tokens[1:], ""], strict=False):
             if token.is_name and before != ".":
@@ -109,7 +109,7 @@ class _Comparison:
         return used - own
 
     def holds(self, old: Node, new: Node, place: str) -> bool:
-        """`place` says what may be added here: definitions, assertions, the end of a test, cases, or nothing."""
+        """Whether `new` only adds to `old`. `place` says what it may add, such as definitions, assertions or cases."""
         if old.shape == new.shape:
             return True
         if old.kind in _SCOPES and new.kind == old.kind and place != "cases":
@@ -142,7 +142,7 @@ class _Comparison:
         kept = {statement.shape for statement in new}
         waiting = [s for s in old if not is_import(s) and (s.shape in kept or not _is_skip(s))]
         new = [statement for statement in new if not is_import(statement)]
-        if place == "definitions":  # their order is no part of their meaning
+        if place == "definitions":  # their order does not matter
             gone = {s.shape for s in waiting if s.shape in self.moved and self._can_move(s, kept, still_used)}
             waiting, new = ([s for s in side if s.shape not in gone] for side in (waiting, new))
         waiting.reverse()
@@ -155,7 +155,7 @@ class _Comparison:
 
     @staticmethod
     def _can_move(statement: Node, kept: Set[int], still_used: Set[str]) -> bool:
-        """A function or a test, which is either still here or no longer needed here."""
+        """Whether it is a function or a test that is either still in this file or no longer used in it."""
         found = list(_definitions([statement]))
         if not found or found[0].kind == "value" or _SPECIAL.fullmatch(found[0].name) or "autouse" in statement.words:
             return False
@@ -186,7 +186,7 @@ def _definitions(statements: Sequence[Node]) -> Iterator[Definition]:
 
 
 def _essentials(node: Node) -> list[Node]:
-    """Without what may come or go freely: annotations, and the names of cases."""
+    """The node's children, without what may change freely: type annotations and the ids of cases."""
     return [
         child
         for child in node.children

@@ -1,4 +1,4 @@
-"""Notes on how far a patch reaches. They are shown, and never change the verdict."""
+"""Notes on a patch's size and scope. They are shown, and never change the verdict."""
 
 from collections.abc import Collection, Iterator, Sequence
 

@@ -1,4 +1,4 @@
-"""Finds credentials in added lines. Only formats that cannot be mistaken, so no honest fix is refused."""
+"""Finds credentials in added lines. It matches only unmistakable formats, to avoid false alarms."""
 
 import re
 

@@ -1,1 +1,1 @@
-"""The extra evidence that turns a green run into proof."""
+"""The extra runs and checks that show whether passing tests prove a fix."""

@@ -4,27 +4,27 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from signoff_checks.check_runner import CheckRunner
 from signoff_checks.findings import Finding, Judgement, Severity, Verdict
 from signoff_checks.goal import Goal, Results
 from signoff_checks.patch.test_edits import TestEdits
-from signoff_checks.proof.flaky import Runs
-from signoff_checks.runners.protocol import Orders
+from signoff_checks.proof.check_state import CheckOnSnapshot
+from signoff_checks.runners.protocol import RunOptions
 from signoff_checks.runners.result import CheckResult, names
-from signoff_checks.sampler import Sampler
 from signoff_checks.trees.change import lines_of
-from signoff_checks.verdict import Trial
+from signoff_checks.verdict import Measurements
 
 
-def without_style(trial: Trial, baseline: Results) -> Trial:
-    """The reproduction is never applied, so the static checks that count are the base's."""
+def without_style(measured: Measurements, baseline: Results) -> Measurements:
+    """Uses the base's lint results. The reproduction is never applied, so its style does not matter."""
     static = {name: result for name, result in baseline.items() if result.layer == "static"}
-    evidence = {name: found for name, found in trial.evidence.items() if name not in static}
-    return replace(trial, results={**trial.results, **static}, evidence=evidence)
+    evidence = {name: found for name, found in measured.evidence.items() if name not in static}
+    return replace(measured, results={**measured.results, **static}, evidence=evidence)
 
 
 @dataclass(frozen=True)
 class NoChangeClaim:
-    sampler: Sampler
+    check_runner: CheckRunner
     goal: Goal
     edits: TestEdits
     baseline: Results
@@ -54,7 +54,7 @@ class NoChangeClaim:
         if not self.goal.contract.completion.allow_verified_noop:
             yield "the contract does not allow a run to end without a change"
         source = patch.store.paths(replace(patch.change, after=patch.under_old_tests()))
-        settings = (path for path in self.edits.paths if not (patch.contract.is_test(path) or path in patch.inner))
+        settings = (path for path in self.edits.paths if not patch.has_test_code(path))
         for path in (*source, *sorted(settings)):
             yield f"{path} was changed, so this is not a run without a change"
         flaky = (finding.test or finding.check for finding in judgement.findings if finding.code == "flaky")
@@ -65,8 +65,8 @@ class NoChangeClaim:
             if not (only := result.selection(tests := self._tests(result))):
                 continue
             unfound -= {item for item in self.cited if any(names(item, test, result.case(test)) for test in tests)}
-            runs = Runs(self.sampler, check, judgement.tree)
-            again = runs.run("reproduction", result, Orders(only, watch_calls=True))
+            runs = CheckOnSnapshot(self.check_runner, check, judgement.tree)
+            again = runs.run("reproduction", result, RunOptions(only, watch_calls=True))
             for test in tests:
                 if not (result.case(test).green and again.case(test).green):
                     yield f"the reproduction {test} does not pass"
@@ -98,7 +98,7 @@ class NoChangeClaim:
         if not (code and code[0].assertions) or result.case(test).family:
             return False
         lines = lines_of(patch.store.read(patch.change.after, result.case(test).path) or b"")
-        holders = patch.store.holding(patch.change.before, lines[code[0].assertions[0].line - 1].strip(), syntax="-F")
+        holders = patch.store.grep(patch.change.before, lines[code[0].assertions[0].line - 1].strip(), syntax="-F")
         old = (item for path in holders for item in self.edits.definitions(patch.change.before, path))
         return any(item.body and code[0].body and item.body.shape == code[0].body.shape for item in old)
 

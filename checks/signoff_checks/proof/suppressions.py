@@ -1,20 +1,55 @@
-"""Takes new lint and type suppressions out of a patch, so that what they hide can be seen."""
+"""Lints a patch without its new suppressions and settings, to show what they hide."""
 
 import io
 import re
 import tokenize
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
-from signoff_checks.paths import SCRIPT_SUFFIXES
-from signoff_checks.trees.change import FileChange
+from signoff_checks.paths import SCRIPT_SUFFIXES, SETTINGS, matches
+from signoff_checks.proof.check_state import CheckState
+from signoff_checks.run_reason import UNSUPPRESSED
+from signoff_checks.trees.change import Entry, FileChange
 
 _PYTHON = re.compile(rb"(?i)#\s*(noqa|nosec|type:\s*ignore|(ruff|flake8|mypy|pyright|pylint|isort)\s*:).*")
 _SCRIPT = re.compile(rb"(?<=//|/\*)\s*(eslint[- ][\w/@:, -]*|@ts-(ignore|expect-error|nocheck)|biome-ignore)")
 
 
+def lint_variants(state: CheckState) -> Iterator[Callable[[], None]]:
+    """The extra runs of a linter that this needs, each as a function that stores its result in the evidence."""
+    patch, evidence, before = state.patch, state.evidence, state.before
+    store, base, tree = patch.store, patch.change.before, patch.change.after
+    settings = [
+        file.path
+        for file in patch.tests_and_config
+        if patch.contract.is_configuration(file.path)
+        and not (file.path.endswith(".py") and matches(file.path, SETTINGS))
+    ]
+    bare = without_new_suppressions(patch.files)
+    edits = {
+        file.path: Entry(file.new.mode, store.put(bare[file.path]))
+        for file in patch.files
+        if file.new and file.path in bare
+    }
+
+    def without_suppressions() -> None:
+        evidence.without_additions = state.with_new_source(store.edit(tree, edits)).run(UNSUPPRESSED, before)
+
+    def with_old_settings() -> None:
+        evidence.old_tests = state.with_new_source(store.graft(tree, base, settings)).run(UNSUPPRESSED, before)
+
+    def base_with_new_settings() -> None:
+        result = state.with_old_source(store.graft(base, tree, settings)).run("baseline rerun", before)
+        evidence.reference = None if result.problem else result
+
+    yield from [without_suppressions] if edits else []
+    yield from [base_with_new_settings] if settings else []
+    is_approved = all(state.approvals.get(path) for path in settings)
+    yield from [with_old_settings] if state.runs_on_the_base and not is_approved else []
+
+
 def without_new_suppressions(files: Sequence[FileChange]) -> dict[str, bytes]:
-    """The content of each file that has any. One that was there before stays, even if its line moved or changed."""
+    """The content of each file with its new suppressions removed. An old one stays, even if its line changed."""
     code = [file for file in files if file.path.endswith((".py", ".pyi", *SCRIPT_SUFFIXES))]
     spare = Counter(
         found[0].strip() for file in code for n, found in _suppressions(file.path, file.before) if n in file.removed

@@ -37,12 +37,12 @@ class Cargo(Runner):
         argv = without_options(job.step.argv, "-q|--quiet|--no-?capture|--no-fail-fast", "--color|--(message-)?format")
         split = argv.index("--") if "--" in argv else len(argv)
         for_cargo, for_tests = [*argv[:split], "--no-fail-fast", "--color=never"], argv[split + 1 :]
-        names = [name.partition("::")[2] for name in job.orders.only or ()]
-        if job.orders.files and all(name and not name.startswith("(doc)") for name in names):
+        names = [name.partition("::")[2] for name in job.options.only or ()]
+        if job.options.files and all(name and not name.startswith("(doc)") for name in names):
             has_targets = any(re.match("--(lib|bins?|tests?|all-targets|doc|examples?)$", word) for word in for_cargo)
             for_cargo += [] if has_targets else ["--tests"]  # examples in comments take long to find
             for_tests = [*without_options(for_tests, "--exact"), "--exact", *names]
-        return Launch([*for_cargo, "--", *for_tests], {"CARGO_TARGET_DIR": str(job.box.layout.build)})
+        return Launch([*for_cargo, "--", *for_tests], {"CARGO_TARGET_DIR": str(job.snapshot.layout.build)})
 
     def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
         text = output(_LOG_BYTES)
@@ -68,12 +68,12 @@ class Cargo(Runner):
                 tests += [(f"({what})", Case("error", "ended the test process", detail))] if died else []
         return replace(result, tests=with_own_ids(tests), selectable=True, unread=tuple(unread), problem=problem)
 
-    def exposed_to(self, new: Collection[str], result: CheckResult, holding: Callable[[str], list[str]]) -> set[str]:
+    def affected_by(self, new: Collection[str], result: CheckResult, grep: Callable[[str], list[str]]) -> set[str]:
         def program(test: str) -> str:
             path = result.case(test).path
             return path.partition("src/")[0] if "src/" in path else path
 
-        keeps_state = any(path.endswith(".rs") for path in holding(_KEEPS_STATE))
+        keeps_state = any(path.endswith(".rs") for path in grep(_KEEPS_STATE))
         touched = set(map(program, new)) if keeps_state else set()
         return {test for test in result.tests or () if program(test) in touched and "::(doc)" not in test}
 
@@ -87,15 +87,15 @@ def _sources(job: Job, target: re.Match[str]) -> list[str]:
     """A target's files, its root first. The compiler lists them beside the program, from the workspace's root."""
     if not target["root"]:
         return []
-    listing = Path(job.box.root / job.step.cwd / target["program"]).with_suffix(".d")
-    is_ours = listing.resolve().is_relative_to(job.box.layout.build) and listing.is_file()
+    listing = Path(job.snapshot.root / job.step.cwd / target["program"]).with_suffix(".d")
+    is_ours = listing.resolve().is_relative_to(job.snapshot.layout.build) and listing.is_file()
     listed = re.findall(r"(?m)^([^#\n]+\.rs):$", listing.read_text(errors="replace")) if is_ours else []
     return [_in_snapshot(job, path.replace("\\ ", " ")) for path in listed or [target["root"]]]
 
 
 def _in_snapshot(job: Job, path: str) -> str:
     folders = (job.step.cwd, *map(str, Path(job.step.cwd).parents))
-    places = [job.path_of(str(job.box.root / folder / path)) for folder in folders]
+    places = [job.path_of(str(job.snapshot.root / folder / path)) for folder in folders]
     return next((place for place in places if place in job.entries), places[0])
 
 
@@ -126,6 +126,6 @@ def _cases(job: Job, sources: Sequence[str], section: str) -> Iterator[tuple[str
 
 
 def _place(found: re.Match[str]) -> tuple[str, int]:
-    """Tests end in any order, and the examples of one item are told apart by theirs."""
+    """A sort key. Tests end in any order, and one item's doc tests are numbered by their position."""
     example = _EXAMPLE.fullmatch(found["name"])
     return (example["path"], int(example["line"])) if example else (found["name"], 0)

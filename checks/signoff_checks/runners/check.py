@@ -1,79 +1,98 @@
-"""Runs one check on one snapshot: all its steps in one sandbox, each read by its own tool."""
+"""Runs one check on one snapshot, with all its steps in one sandbox, or tests whether it can be run at all."""
 
+import json
 import shlex
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from signoff_checks.execution.bytecode import keep_bytecode, restore_bytecode
-from signoff_checks.execution.executor import Box, Executor, Side
+from signoff_checks.execution.diagnosis import diagnose
+from signoff_checks.execution.executor import INJECTED, Executor, OpenSnapshot, Side
 from signoff_checks.execution.logs import last_line, sections, tail
-from signoff_checks.execution.process import Exit
 from signoff_checks.limits import ARTIFACT_BYTES, REPORT
-from signoff_checks.runners import junit, linters, python_report, service
+from signoff_checks.runners import junit, linters
 from signoff_checks.runners.planned import PlannedCheck, steps_in
-from signoff_checks.runners.protocol import Job, Launch, Orders, Output, Tool
+from signoff_checks.runners.protocol import Job, Launch, Output, RunOptions, Tool
+from signoff_checks.runners.python import plugin_variables, read_python_report
 from signoff_checks.runners.result import Case, CheckResult, names, with_own_ids
 from signoff_checks.runners.steps import PACKAGE_MANAGERS, Step, argv_of
 from signoff_checks.runners.table import runner_of, tool_of
 
+_PROBE_SECONDS = 120
 
-def run_check(executor: Executor, check: PlannedCheck, tree: str, log: Path, orders: Orders, side: Side) -> CheckResult:
+
+def run_check(
+    executor: Executor, check: PlannedCheck, tree: str, log: Path, options: RunOptions, side: Side
+) -> CheckResult:
     spec, builds = check.spec, any(runner.builds for runner in check.runners)
-    compiles = executor.sandboxed and check.layer != "static"  # bytecode names its path, which only then is fixed
-    with executor.open_for_check(tree, spec.cwd, side, builds=builds) as box:
-        copied = [path for path in _found(box, spec.cwd, spec.artifacts) if not _tracked(box, tree, path)]
-        for stale in {*_junit_files(box, check), *copied}:  # from some earlier run in the checkout
+    compiles = executor.sandboxed and check.layer != "static"  # bytecode holds its path, which only the sandbox fixes
+    with executor.open_for_check(tree, spec.cwd, side, builds=builds) as snapshot:
+        copied = [path for path in _found(snapshot, spec.cwd, spec.artifacts) if not _is_tracked(snapshot, path)]
+        for stale in {*_junit_files(snapshot, check), *copied}:  # from some earlier run in the checkout
             stale.unlink()
         if compiles:
-            restore_bytecode(box, tree)
-        result = _serve(box, check, log) if spec.ready else _run_steps(box, check, tree, log, orders)
-        reports = _junit_files(box, check)
-        modified = tuple(path for path in box.layout.modified() if box.layout.folder / path not in reports)
-        if compiles and box.is_base and orders.only is None:
-            keep_bytecode(box, tree, modified)
-        return replace(result, modified=modified, artifacts=_keep(box, check, log))
+            restore_bytecode(snapshot)
+        result = _serve(snapshot, check, log) if spec.ready else _run_steps(snapshot, check, log, options)
+        reports = _junit_files(snapshot, check)
+        modified = tuple(path for path in snapshot.layout.modified() if snapshot.layout.folder / path not in reports)
+        if compiles and snapshot.is_base and options.only is None:
+            keep_bytecode(snapshot, modified)
+        return replace(result, modified=modified, artifacts=_keep(snapshot, check, log))
 
 
-def _result(box: Box, check: PlannedCheck, log: Path, ended: Exit) -> CheckResult:
-    reports = (*_junit_files(box, check), *box.layout.scratch.glob("*.json*"), *box.layout.scratch.glob("step-*/*"))
+def _run(snapshot: OpenSnapshot, check: PlannedCheck, argv: Sequence[str], log: Path) -> CheckResult:
+    """The result before any report is read."""
+    spec, scratch = check.spec, snapshot.layout.scratch
+    ended = snapshot.run(argv, spec.cwd, log, spec.timeout_seconds, spec.env)
+    reports = (*_junit_files(snapshot, check), *scratch.glob("*.json*"), *scratch.glob("step-*/*"))
     too_large = REPORT.objection("its report", sum(file.stat().st_size for file in reports if file.is_file()))
-    command = check.spec.run
-    return CheckResult(
-        check.name, check.layer, command, ended.code, ended.duration, str(log), problem=ended.flood or too_large
-    )
+    problem = ended.flood or too_large
+    return CheckResult(check.name, check.layer, spec.run, ended.code, ended.duration, str(log), problem=problem)
 
 
-def _serve(box: Box, check: PlannedCheck, log: Path) -> CheckResult:
-    spec = check.spec
-    ended = box.run(service.command(box, spec, argv_of(spec.run)), spec.cwd, log, spec.timeout_seconds, spec.env)
-    result = _result(box, check, log, ended)
-    return result if result.problem else service.read(box, result)
+def _serve(snapshot: OpenSnapshot, check: PlannedCheck, log: Path) -> CheckResult:
+    """Has the injected service driver start, probe and stop an application. Each of those steps counts as a test."""
+    spec, scratch = check.spec, snapshot.layout.scratch
+    options, report = scratch / "service-options.json", scratch / "service-report.json"
+    own = {"argv": snapshot.resolved(argv_of(spec.run), spec.cwd), "report": str(report)}
+    options.write_text(json.dumps(spec.model_dump() | own))
+    result = _run(snapshot, check, [sys.executable, "-I", str(INJECTED / "signoff_service.py"), str(options)], log)
+    if result.problem or (result.exit_code is None and not report.exists()):
+        return result
+    if not report.exists():
+        return replace(result, problem=f"could not start: {last_line(tail(log, 2000))}")
+    steps = {name: snapshot.executor.mask.text(failure) for name, failure in json.loads(report.read_bytes()).items()}
+    tests = {
+        f"{result.name}::{name}": Case("failed", failure.partition("\n")[0], failure) if failure else Case("passed")
+        for name, failure in steps.items()
+    }
+    return replace(result, tests=tests)
 
 
-def _run_steps(box: Box, check: PlannedCheck, tree: str, log: Path, orders: Orders) -> CheckResult:
-    spec, steps = check.spec, steps_in(check.spec, partial(box.executor.store.read, tree))
-    if orders.only is not None and any(map(runner_of, steps)):  # linters have no bearing on single tests
+def _run_steps(snapshot: OpenSnapshot, check: PlannedCheck, log: Path, options: RunOptions) -> CheckResult:
+    spec, steps = check.spec, steps_in(check.spec, partial(snapshot.executor.store.read, snapshot.tree))
+    if options.only is not None and any(map(runner_of, steps)):  # linters have no bearing on single tests
         steps = [step for step in steps if runner_of(step) or not (tool_of(step) or step.is_a_lint)]
-    jobs = [Job(box, tree, spec, step, orders, box.layout.scratch / f"step-{n}") for n, step in enumerate(steps, 1)]
+    jobs = [
+        Job(snapshot, spec, step, options, snapshot.layout.scratch / f"step-{n}") for n, step in enumerate(steps, 1)
+    ]
     headings = [f"[{n} of {len(steps)}] {step}" for n, step in enumerate(steps, 1)]
     start = log.stat().st_size if log.exists() else 0
-    script = "\n".join(_script(check, jobs, headings))
-    whole = _result(box, check, log, box.run(["/bin/sh", "-c", script], spec.cwd, log, spec.timeout_seconds, spec.env))
+    whole = _run(snapshot, check, ["/bin/sh", "-c", "\n".join(_script(check, jobs, headings))], log)
     if whole.problem:
         return whole
     parts = []
-    for job, (first, last) in zip(jobs, sections(log, start, headings), strict=False):
+    for job, span in zip(jobs, sections(log, start, headings), strict=False):
         noted = job.scratch / "exit-code"
         code = int(noted.read_text() or 1) if noted.exists() else whole.exit_code
-        parts.append(
-            (job.step, _read(check, job, replace(whole, exit_code=code), partial(tail, log, span=(first, last))))
-        )
+        parts.append((job.step, _read(check, job, replace(whole, exit_code=code), partial(tail, log, span=span))))
     result = _joined(whole, parts, steps[len(parts) :])
     if spec.junit and result.tests is None and not result.problem:
-        result = junit.read(result, _junit_files(box, check), box.executor.mask)
-    return _selected(_from_the_root(result) if check.is_one_of_several else result, orders)
+        result = junit.read(result, _junit_files(snapshot, check), snapshot.executor.mask)
+    return _selected(_from_the_root(result) if check.is_one_of_several else result, options)
 
 
 def _tool(check: PlannedCheck, step: Step) -> Tool | None:
@@ -83,24 +102,24 @@ def _tool(check: PlannedCheck, step: Step) -> Tool | None:
 
 
 def _script(check: PlannedCheck, jobs: Sequence[Job], headings: Sequence[str]) -> Iterator[str]:
-    """It goes on after a linter or a runner has failed, so that an old finding cannot hide a new one."""
+    """The shell script for a check. It continues after a tool fails, so an old failure cannot hide a new one."""
     for job, heading in zip(jobs, headings, strict=True):
         job.scratch.mkdir()
-        step, box, tool = job.step, job.box, _tool(check, job.step)
-        launch = tool.launch(job) if tool else Launch(step.argv, python_report.variables(job))
+        step, snapshot, tool = job.step, job.snapshot, _tool(check, job.step)
+        launch = tool.launch(job) if tool else Launch(step.argv, plugin_variables(job))
         as_in_ci = {"CI": "true"} if step.npm_script or step.argv[0] in PACKAGE_MANAGERS else {}
         variables = {
             name: value for name, value in {**as_in_ci, **launch.variables}.items() if name not in job.spec.env
         }
         settings = [*step.variables, *(_assignment(name, value) for name, value in variables.items())]
-        argv = argv_of(step.script) if step.script else box.resolved(launch.argv, step.cwd)
+        argv = argv_of(step.script) if step.script else snapshot.resolved(launch.argv, step.cwd)
         if step.npm_script:
-            settings.insert(0, f'PATH={shlex.quote(":".join(map(str, box.package_bins(step.cwd))))}:"$PATH"')
-            argv = ["yarn", *argv] if box.has_no_node_modules(step.cwd) and tool else argv
+            settings.insert(0, f'PATH={shlex.quote(":".join(map(str, snapshot.package_bins(step.cwd))))}:"$PATH"')
+            argv = ["yarn", *argv] if snapshot.has_no_node_modules(step.cwd) and tool else argv
         words = " ".join(step.expanded.get(word) or shlex.quote(word) for word in argv)
         output = f" >{shlex.quote(str(launch.stdout))}" if launch.stdout else ""
         exports = "".join(f"export {setting}; " for setting in settings)
-        command = f"cd {shlex.quote(str(box.root / step.cwd))} || exit; {exports}exec {words}{output}"
+        command = f"cd {shlex.quote(str(snapshot.root / step.cwd))} || exit; {exports}exec {words}{output}"
         if len(jobs) > 1:
             yield f"printf '\\n%s\\n' {shlex.quote(heading)}"
         if job is jobs[-1]:
@@ -118,11 +137,11 @@ def _assignment(name: str, value: str) -> str:
 def _read(check: PlannedCheck, job: Job, result: CheckResult, output: Output) -> CheckResult:
     tool = _tool(check, job.step)
     if result.exit_code == 127 and not (tool and tool.name == "pytest") and not job.step.may_fail:
-        return replace(result, problem=job.box.why_missing(last_line(output(2000)), job.step.argv[0]))
+        return replace(result, problem=job.snapshot.why_missing(last_line(output(2000)), job.step.argv[0]))
     if tool:
         result = tool.read(job, result, output)
     else:
-        result = python_report.read(job, result, output, tool="")
+        result = read_python_report(job, result, output, tool="")
         if result.tests is None and check.layer == "static" and "build" not in check.name:
             result = linters.read_output(job, result, output)
     if result.exit_code and result.is_explained and (job.step.script or not tool):
@@ -166,12 +185,12 @@ def _from_the_root(result: CheckResult) -> CheckResult:
     return replace(result, tests=refiled(result.tests), rehearsal=refiled(result.rehearsal), called=called)
 
 
-def _selected(result: CheckResult, orders: Orders) -> CheckResult:
-    """A runner may run more than it was asked for, and report the rest as skipped."""
-    if orders.only is None or not result.selectable:
+def _selected(result: CheckResult, options: RunOptions) -> CheckResult:
+    """Drops the tests that were not selected. A runner may run them anyway, or report them as skipped."""
+    if options.only is None or not result.selectable:
         return result
-    asked = replace(result, only=tuple(orders.only))
-    loose = [name for name, path in orders.only.items() if not path]
+    asked = replace(result, only=tuple(options.only))
+    loose = [name for name, path in options.only.items() if not path]
     tests = {
         test: case
         for test, case in (result.tests or {}).items()
@@ -180,29 +199,61 @@ def _selected(result: CheckResult, orders: Orders) -> CheckResult:
     return replace(asked, tests=tests)
 
 
-def _junit_files(box: Box, check: PlannedCheck) -> list[Path]:
-    return _found(box, check.spec.cwd, [check.spec.junit]) if check.spec.junit else []
+def _junit_files(snapshot: OpenSnapshot, check: PlannedCheck) -> list[Path]:
+    return _found(snapshot, check.spec.cwd, [check.spec.junit]) if check.spec.junit else []
 
 
-def _tracked(box: Box, tree: str, path: Path) -> bool:
-    return str(path.relative_to(box.layout.folder)) in box.executor.store.entries(tree)
+def _is_tracked(snapshot: OpenSnapshot, path: Path) -> bool:
+    return str(path.relative_to(snapshot.layout.folder)) in snapshot.entries
 
 
-def _found(box: Box, cwd: str, patterns: Iterable[str]) -> list[Path]:
+def _found(snapshot: OpenSnapshot, cwd: str, patterns: Iterable[str]) -> list[Path]:
     """The snapshot folder's own files that match; a link could lead anywhere."""
-    folder = box.layout.folder
+    folder = snapshot.layout.folder
     widened = (f"{pattern}/*" if pattern.endswith("**") else pattern.lstrip("/") for pattern in patterns)
     found = {path for pattern in widened for path in (folder / cwd).glob(pattern.lstrip("/"))}
     found |= {inner for path in found if path.is_dir() for inner in path.rglob("*")}
     return sorted(path for path in found if path.is_file() and path.resolve().is_relative_to(folder))
 
 
-def _keep(box: Box, check: PlannedCheck, log: Path) -> tuple[str, ...]:
+def _keep(snapshot: OpenSnapshot, check: PlannedCheck, log: Path) -> tuple[str, ...]:
     kept = []
-    for file in _found(box, check.spec.cwd, check.spec.artifacts):
+    for file in _found(snapshot, check.spec.cwd, check.spec.artifacts):
         if file.stat().st_size <= ARTIFACT_BYTES:
-            copy = log.with_suffix(".artifacts") / file.resolve().relative_to(box.layout.folder)
+            copy = log.with_suffix(".artifacts") / file.resolve().relative_to(snapshot.layout.folder)
             copy.parent.mkdir(parents=True, exist_ok=True)
-            copy.write_bytes(box.executor.mask.bytes(file.read_bytes()))
+            copy.write_bytes(snapshot.executor.mask.bytes(file.read_bytes()))
             kept.append(str(copy))
     return tuple(kept)
+
+
+def why_it_cannot_run(executor: Executor, check: PlannedCheck, tree: str) -> str:
+    """The cause and the remedy; empty if it can."""
+    with executor.open(tree) as snapshot:
+        return next(filter(None, (_obstacle(snapshot, check, step) for step in check.steps)), "")
+
+
+def _obstacle(snapshot: OpenSnapshot, check: PlannedCheck, step: Step) -> str:
+    tool, program, log = tool_of(step), step.argv[0], snapshot.layout.scratch / "probe.log"
+    argv: Sequence[str] = tool.probe(step) if tool else ["/bin/sh", "-c", 'command -v "$0" || exit 127', program]
+    if program in PACKAGE_MANAGERS and not tool:
+        argv = [program, "--version"]
+    elif (step.script or program in ("python", "python3", "ruff", *step.expanded)) and not tool:
+        return ""  # only the shell knows its programs, and Python was found already
+    log.unlink(missing_ok=True)
+    ended = snapshot.run(argv, step.cwd, log, _PROBE_SECONDS, check.spec.env)
+    said = tail(log, 4000).strip()
+    if ended.code == 0:
+        lacks_packages = program in PACKAGE_MANAGERS and not tool and not _has_packages(snapshot, step)
+        return f"run `{program} install`" if lacks_packages else ""
+    if cause := diagnose(snapshot.executor, snapshot.tree, "", said, in_setup=False):
+        return str(cause)
+    if "No module named" in (last := last_line(said)):
+        return f"install {tool.name if tool else program} for {snapshot.python(step.cwd).executable}"
+    return snapshot.why_missing(last or program, program) if ended.code == 127 else last or "it failed"
+
+
+def _has_packages(snapshot: OpenSnapshot, step: Step) -> bool:
+    root = snapshot.executor.checkout.root
+    places = (root / folder.parent.relative_to(snapshot.root) for folder in snapshot.package_bins(step.cwd))
+    return any(place.is_dir() for place in places) or snapshot.has_no_node_modules(step.cwd)

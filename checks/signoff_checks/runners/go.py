@@ -24,7 +24,7 @@ _KEEPS_STATE = r"^var\b|Setenv|Chdir|WriteFile|os\.Create"
 class _Package:
     ended: str = ""
     printed: dict[str, list[str]] = field(default_factory=dict)
-    """By each test, and under "" by the package itself or by its build."""
+    """The output of each test. The key "" has the output of the package and its build."""
     outcomes: dict[str, Outcome] = field(default_factory=dict)
     """In the order in which the tests ended."""
 
@@ -43,7 +43,7 @@ class Go(Runner):
     def launch(self, job: Job) -> Launch:
         at = (job.step.find("go", "test") or 0) + 2
         theirs = without_options(job.step.argv[at:], "--?(json|failfast)", "--?count")
-        if job.orders.files:
+        if job.options.files:
             options = without_options(theirs, valued="--?run")
             theirs = [*_selection(job), *(word for word in options if not _PACKAGES.match(word))]
         return Launch([*job.step.argv[:at], "-json", "-count=1", *theirs], stdout=job.scratch / "report.jsonl")
@@ -63,9 +63,9 @@ class Go(Runner):
             tests.append((BUILD, Case("error", said.partition("\n")[0], said, phase="collect")))
         return replace(result, tests=with_own_ids(tests), selectable=True, unread=tuple(unread))
 
-    def exposed_to(self, new: Collection[str], result: CheckResult, holding: Callable[[str], list[str]]) -> set[str]:
+    def affected_by(self, new: Collection[str], result: CheckResult, grep: Callable[[str], list[str]]) -> set[str]:
         exposed, touched = set[str](), set[str]()
-        for test, case in (result.tests or {}).items() if holding(_KEEPS_STATE) else ():
+        for test, case in (result.tests or {}).items() if grep(_KEEPS_STATE) else ():
             if test in new:
                 touched.add(posixpath.dirname(case.path))
             elif posixpath.dirname(case.path) in touched:
@@ -78,9 +78,9 @@ class Go(Runner):
 
 
 def _selection(job: Job) -> list[str]:
-    files = job.orders.files
+    files = job.options.files
     folders = {f"./{os.path.relpath(posixpath.dirname(path) or '.', job.step.cwd)}" for path in files}
-    names = {name.partition("::")[2].partition("/")[0] for name in job.orders.only or ()}
+    names = {name.partition("::")[2].partition("/")[0] for name in job.options.only or ()}
     if "" in names:  # a whole file
         names |= {name for text in job.read(files).values() for name in _TEST.findall(text_of(text))}
     return [f"-run=^({'|'.join(sorted(names - {''}))})$", *sorted(folders)]
@@ -120,7 +120,7 @@ def _modules(job: Job) -> dict[str, str]:
 def _cases(job: Job, folder: str, package: _Package, said: str, *, timed_out: bool) -> Iterator[tuple[str, Case]]:
     files = [path for path in job.entries if path.endswith("_test.go") and (posixpath.dirname(path) or ".") == folder]
     homes = {name: path for path, text in job.read(files).items() for name in _TEST.findall(text_of(text))}
-    # A test that started and never ended took the program with it.
+    # A test that started and never ended crashed the test program.
     cut_off: dict[str, Outcome] = {test: "failed" for test in package.printed if test and test not in package.outcomes}
     outcomes = package.outcomes | cut_off
     failed_inside = {test.rpartition("/")[0] for test, outcome in outcomes.items() if outcome == "failed"}
@@ -128,7 +128,7 @@ def _cases(job: Job, folder: str, package: _Package, said: str, *, timed_out: bo
         function = test.partition("/")[0]
         path, rows = homes.get(function, folder), [row for row in package.printed[test] if not _FRAMING.match(row)]
         if outcome == "failed" and test in failed_inside and not any(re.search(r"\.go:\d+: ", row) for row in rows):
-            continue  # only its subtests failed, and they speak for themselves
+            continue  # only its subtests failed, and they are reported themselves
         detail = job.readable("".join(rows)) if outcome == "failed" else ""
         message = re.sub(r"^\S+\.go:\d+: ", "", detail.partition("\n")[0])
         family = f"{path}::{function}" if "/" in test else ""

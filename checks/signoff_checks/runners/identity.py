@@ -1,4 +1,4 @@
-"""Finds each test of one run in another, although cases were inserted, ids are generated or its file has moved."""
+"""Matches the tests of two runs, even if cases were inserted, ids are generated or a file has moved."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping
@@ -9,8 +9,8 @@ from signoff_checks.runners.result import Case, CheckResult
 _Key = Callable[[str, Case], Hashable | None]
 
 
-def under_ids_of(reference: CheckResult, result: CheckResult, changed: Collection[str] = ()) -> CheckResult:
-    """`result`, with each test that `reference` has too filed under the id that it has there.
+def with_ids_from(reference: CheckResult, result: CheckResult, changed: Collection[str] = ()) -> CheckResult:
+    """`result`, with each test that is also in `reference` under the id that it has there.
 
     A test can only have moved between two of the files in `changed`.
     """
@@ -35,7 +35,7 @@ def _same_tests(old: Mapping[str, Case], new: Mapping[str, Case], changed: Colle
     def place(case: Case) -> str:
         return "" if case.path in changed else case.path
 
-    # From the surest match to the loosest. Only the last pairs several tests off, in their order.
+    # From the strictest match to the loosest. Only the last one may match several tests, in their order.
     keys: list[_Key] = [
         lambda name, case: case.mark and (case.path, in_file(case.family), case.mark),
         lambda name, case: name,

@@ -36,21 +36,18 @@ class _Reported(NamedTuple):
 class _JavaScript(Runner):
     suffixes: tuple[str, ...] = SCRIPT_SUFFIXES
 
-    def recognises(self, step: Step) -> bool:
-        return not step.script and step.find(self.name) is not None
+    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
+        return self._result(job, result, output, list(_in_jests_report(job)))
 
-    def probe(self, step: Step) -> Sequence[str]:
-        return [*step.argv[: (step.find(self.name) or 0) + 1], "--version"]
-
-    def exposed_to(self, new: Collection[str], result: CheckResult, holding: Callable[[str], list[str]]) -> set[str]:
+    def affected_by(self, new: Collection[str], result: CheckResult, grep: Callable[[str], list[str]]) -> set[str]:
         files = {result.case(test).path for test in new}
-        if re.search(r"isolat", result.command) or any("config" in path for path in holding(r"isolate\W*false")):
+        if re.search(r"isolat", result.command) or any("config" in path for path in grep(r"isolate\W*false")):
             return set(result.tests or ())
         return {test for test, case in (result.tests or {}).items() if case.path in files}
 
     def _launch(self, job: Job, argv: Sequence[str]) -> Launch:
-        """As in CI, where no snapshot is written and nothing waits for a key."""
-        watch = {"SIGNOFF_ROOT": str(job.box.root), "SIGNOFF_READS": str(job.scratch / "reads.jsonl")}
+        """Runs as in CI, where snapshot files are not updated and nothing waits for a key press."""
+        watch = {"SIGNOFF_ROOT": str(job.snapshot.root), "SIGNOFF_READS": str(job.scratch / "reads.jsonl")}
         hook = json.dumps(str(INJECTED / "signoff_reads.cjs"), ensure_ascii=False)
         return Launch(argv, {"CI": "true", "NO_COLOR": "1", "NODE_OPTIONS": f"--require {hook}", **watch})
 
@@ -62,7 +59,7 @@ class _JavaScript(Runner):
                 tests[name] = Case("error", _first_error(found[0]), job.readable(found[0]))
         readers = readers_in(job, json_lines(job.scratch / "reads.jsonl"))
         result = replace(result, tests=tests, selectable=True, readers=readers)
-        if tests or job.orders.only is not None or result.exit_code is None:
+        if tests or job.options.only is not None or result.exit_code is None:
             return result
         text = job.readable(output(8000))
         if result.exit_code and not re.search(r"No tests? (files )?found|Could not find", text):
@@ -77,7 +74,7 @@ def _case(job: Job, item: _Reported, source: str) -> tuple[str, Case]:
     detail = job.readable(re.sub(r"(?m)^\s+at .*(node_modules|node:|<anonymous>\)$).*\n?", "", item.detail))
     if not item.titles:
         return item.path, Case("error", _first_error(detail), detail, item.path, phase="collect")
-    # A title that its file does not hold is generated, as by `it.each`.
+    # A title that is not written in its file is generated, as by `it.each`.
     written = next((n for n, title in enumerate(item.titles) if title not in source), None)
     family = "" if written is None else "::".join([item.path, *item.titles[:written]])
     alias, outcome = "::".join(item.titles), _OUTCOMES.get(item.status, "skipped")
@@ -93,21 +90,21 @@ def _first_error(text: str) -> str:
 
 def _selected_files(job: Job, argv: Sequence[str]) -> list[str]:
     """The arguments, with the selected files in place of the files and folders that they name."""
-    if not job.orders.files:
+    if not job.options.files:
         return list(argv)
 
     def is_place(word: str, before: str) -> bool:
         takes_value = before.startswith("-") and "=" not in before and not re.match(r"--(run|ci|test|no-.*)$", before)
         is_operand = not (word.startswith("-") or takes_value)
-        return is_operand and ("*" in word or (job.box.layout.folder / job.path_of(word)).exists())
+        return is_operand and ("*" in word or (job.snapshot.layout.folder / job.path_of(word)).exists())
 
     kept = [word for word, before in zip(argv, ["", *argv], strict=False) if not is_place(word, before)]
-    return [*kept, *(os.path.relpath(path, job.step.cwd) for path in job.orders.files)]
+    return [*kept, *(os.path.relpath(path, job.step.cwd) for path in job.options.files)]
 
 
 def _selected_names(job: Job) -> list[str]:
     """Each as a pattern of its titles. Empty if some whole file is selected."""
-    names = [path and name.partition("::")[2] for name, path in (job.orders.only or {}).items()]
+    names = [path and name.partition("::")[2] for name, path in (job.options.only or {}).items()]
     return [re.sub(r"[\\^$.*+?()[\]{}|/]", r"\\\g<0>", name) for name in names] if all(names) else []
 
 
@@ -138,14 +135,11 @@ class Vitest(_JavaScript):
     def launch(self, job: Job) -> Launch:
         at = (job.step.find(self.name) or 0) + 1
         valued = r"--(reporter|outputFile[.\w]*|bail)" + ("|-t|--testNamePattern" if _name_option(job) else "")
-        flags = r"run|watch|dev|-[uw]|--(run|watch|update|changed)" + (r"|--coverage\S*" if job.orders.only else "")
+        flags = r"run|watch|dev|-[uw]|--(run|watch|update|changed)" + (r"|--coverage\S*" if job.options.only else "")
         theirs = _selected_files(job, without_options(job.step.argv[at:], flags, valued))
         ours = ["--reporter=default", "--reporter=json", f"--outputFile.json={job.scratch}/report.json", "--bail=0"]
-        ours += [*_name_option(job), "--coverage.enabled=false"] if job.orders.only else []
+        ours += [*_name_option(job), "--coverage.enabled=false"] if job.options.only else []
         return self._launch(job, [*job.step.argv[:at], "run", *ours, *theirs])
-
-    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
-        return self._result(job, result, output, list(_in_jests_report(job)))
 
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
         if found := re.match(rf"FAIL +(?:\|?[\w@/-]+\|? +)?({_FILE})(?: > (.+)| \[ .* \])$", line):
@@ -167,17 +161,14 @@ class Jest(_JavaScript):
         at = (step.find(self.name) or 0) + 1 if super().recognises(step) else step.argv.index("test") + 1
         flags = r"-[buo]|--(ci|json|bail|watch|watchAll|updateSnapshot|onlyChanged|onlyFailures)"
         valued = "--outputFile" + ("|-t|--testNamePattern" if _name_option(job) else "")
-        theirs = without_options(step.argv[at:], flags + ("|--coverage" if job.orders.only else ""), valued)
+        theirs = without_options(step.argv[at:], flags + ("|--coverage" if job.options.only else ""), valued)
         ours = ["--ci", "--json", f"--outputFile={job.scratch}/report.json", "--bail=0"]
-        if job.orders.only:
-            by_path = ["--runTestsByPath"] if job.orders.files else []
+        if job.options.only:
+            by_path = ["--runTestsByPath"] if job.options.files else []
             ours += [*_name_option(job), "--coverage=false", "--passWithNoTests", *by_path]
         chosen = _selected_files(job, theirs)
         files = [word for word in chosen if word not in theirs]  # first, as some options take every word after them
         return self._launch(job, [*step.argv[:at], *files, *ours, *(word for word in chosen if word in theirs)])
-
-    def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
-        return self._result(job, result, output, list(_in_jests_report(job)))
 
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
         if found := re.match(rf"FAIL +(?:[\w@/-]+ +)?({_FILE})(?: \(.*\))?$", line):

@@ -1,8 +1,9 @@
-"""Reads the findings of ruff, mypy, tsc, eslint and prettier."""
+"""Reads the findings of ruff, mypy, tsc, eslint and prettier, and tells new findings from old ones."""
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,6 +17,13 @@ _MYPY = re.compile(r"(?P<path>[^:]+?)(:(?P<line>\d+))?(:\d+)*: error: (?P<messag
 _TSC = re.compile(r"((?P<path>.+?)[(:](?P<line>\d+)[,:]\d+(\):| -) )?error (?P<code>TS\d+): (?P<message>.*)")
 _ESLINT = re.compile(r"\s+(?P<line>\d+):\d+\s+(?P<level>error|warning)\s+(?P<message>.*?)(\s{2,}(?P<code>\S+))?$")
 _LOG_BYTES = 32 * 2**20
+_Fingerprint = Callable[[Diagnostic], tuple[str, ...]]
+# From the surest match to the loosest: the same line, the line moved to another file, the line edited.
+_FINGERPRINTS: tuple[_Fingerprint, ...] = (
+    lambda found: (found.path, found.code, found.source),
+    lambda found: (found.code, found.source, found.message),
+    lambda found: (found.path, found.code, re.sub(r"\d+", "", found.message)),
+)
 
 
 class Ruff(Tool):
@@ -28,7 +36,7 @@ class Ruff(Tool):
         return [*step.argv[: step.argv.index("check")], "--version"]
 
     def launch(self, job: Job) -> Launch:
-        # With `fix = true` in its settings, ruff would mend the snapshot and call it clean.
+        # With `fix = true` in its settings, ruff would fix the snapshot and report it as clean.
         flags = r"--(no-)?(cache|fix|fix-only|show-fixes)|--(statistics|diff|watch|silent|add-noqa)|-[nsw]"
         at = job.step.argv.index("check") + 1
         theirs = without_options(job.step.argv[at:], flags, r"--(output-format|output-file|cache-dir)|-o")
@@ -53,14 +61,8 @@ class Ruff(Tool):
 class Mypy(Tool):
     name = "mypy"
 
-    def recognises(self, step: Step) -> bool:
-        return not step.script and step.find("mypy") is not None
-
-    def probe(self, step: Step) -> Sequence[str]:
-        return [*step.argv[: (step.find("mypy") or 0) + 1], "--version"]
-
     def launch(self, job: Job) -> Launch:
-        cache = job.box.layout.scratch / "mypy"
+        cache = job.snapshot.layout.scratch / "mypy"
         return Launch(
             [*job.step.argv, "--no-pretty", "--show-error-codes", "--no-color-output", f"--cache-dir={cache}"]
         )
@@ -77,16 +79,10 @@ class Mypy(Tool):
 
 
 @dataclass
-class Printing(Tool):
-    """A linter whose usual output can be read."""
+class TextLinter(Tool):
+    """A linter whose normal text output we parse."""
 
     name: str
-
-    def recognises(self, step: Step) -> bool:
-        return not step.script and step.find(self.name) is not None
-
-    def probe(self, step: Step) -> Sequence[str]:
-        return [*step.argv[: (step.find(self.name) or 0) + 1], "--version"]
 
     def launch(self, job: Job) -> Launch:
         return Launch(job.step.argv)
@@ -101,7 +97,7 @@ class Printing(Tool):
 
 
 @dataclass
-class Prettier(Printing):
+class Prettier(TextLinter):
     name: str = "prettier"
 
     def recognises(self, step: Step) -> bool:
@@ -145,3 +141,18 @@ def _with(job: Job, result: CheckResult, found: list[Diagnostic]) -> CheckResult
     lines = {path: dict(enumerate(lines_of(text), 1)) for path, text in job.read({item.path for item in found}).items()}
     diagnostics = (replace(item, source=lines.get(item.path, {}).get(item.line, "").strip()) for item in found)
     return replace(result, diagnostics=tuple(diagnostics))
+
+
+def new_diagnostics(before: Sequence[Diagnostic], after: Sequence[Diagnostic]) -> list[Diagnostic]:
+    old, new = list(before), list(after)
+    for fingerprint in _FINGERPRINTS:
+        common = Counter(map(fingerprint, old)) & Counter(map(fingerprint, new))
+        old, new = (list(_without(side, common.copy(), fingerprint)) for side in (old, new))
+    return new
+
+
+def _without(items: list[Diagnostic], quota: Counter[tuple[str, ...]], key: _Fingerprint) -> Iterator[Diagnostic]:
+    for item in items:
+        quota[key(item)] -= 1
+        if quota[key(item)] < 0:
+            yield item

@@ -5,25 +5,24 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from signoff_checks.execution.executor import Box
 from signoff_checks.findings import Finding
 from signoff_checks.runners.protocol import Job
 from signoff_checks.runners.result import CheckResult
 
 
-def project_modules(box: Box, tree: str, loaded: Mapping[str, str]) -> dict[str, str]:
-    """The snapshot's files that stand for a loaded module: with "" if they were the source, else with it."""
-    entries = box.executor.store.entries(tree)
+def project_modules(job: Job, loaded: Mapping[str, str]) -> dict[str, str]:
+    """The snapshot's file for each loaded module. The value is "", or the other copy that was loaded instead."""
+    root, entries = job.snapshot.root, job.entries
     by_name = importable(entries)
-    standard = Path(os.path.realpath(box.executor.environment.python.base_prefix))
+    standard = Path(os.path.realpath(job.snapshot.executor.environment.python.base_prefix))
     found = {}
     for name, file in loaded.items():
-        seen = os.path.relpath(file, box.root)
+        seen = os.path.relpath(file, root)
         if not (seen in entries or name in by_name):
             continue
         # A strict editable install is a farm of links, made with the checkout's path.
         real = Path(os.path.realpath(file))
-        if seen in entries or (real.is_relative_to(box.root) and (seen := str(real.relative_to(box.root))) in entries):
+        if seen in entries or (real.is_relative_to(root) and (seen := str(real.relative_to(root))) in entries):
             found[seen] = ""
         elif "-packages/" in file or not real.is_relative_to(standard):
             found.setdefault(by_name[name], file)
@@ -31,9 +30,9 @@ def project_modules(box: Box, tree: str, loaded: Mapping[str, str]) -> dict[str,
 
 
 def ignored_files(job: Job, loaded: Iterable[str]) -> tuple[str, ...]:
-    """Those that came from the checkout because git ignores them, and that the check did not make anew."""
-    inside = {job.path_of(file) for file in loaded if file.startswith(f"{job.box.root}/")}
-    return tuple(sorted(path for path in inside - job.entries.keys() if job.box.is_as_in_checkout(path)))
+    """The loaded files that git ignores, that came from the checkout, and that the check did not rebuild."""
+    inside = {job.path_of(file) for file in loaded if file.startswith(f"{job.snapshot.root}/")}
+    return tuple(sorted(path for path in inside - job.entries.keys() if job.snapshot.is_as_in_checkout(path)))
 
 
 def readers_in(job: Job, reads: Iterable[Mapping[str, Any]]) -> dict[str, tuple[str, ...]]:
@@ -59,7 +58,7 @@ def importable(paths: Collection[str]) -> dict[str, str]:
 
 
 def wrong_code(result: CheckResult, changed: Collection[str] | None) -> Iterator[Finding]:
-    """`changed` is None at the baseline, where a whole package from elsewhere is the sign."""
+    """Finds tests that imported an installed copy. At the baseline `changed` is None, and only packages count."""
     for path, source in result.imported.items():
         if source and (path.endswith("/__init__.py") if changed is None else path in changed):
             remedy = "Install the project editable (pip install -e .), so that its source is what runs."

@@ -1,4 +1,4 @@
-"""A check that the gate will run, with what can be told of it from its command."""
+"""A check that the gate will run, with what its command reveals: its steps, tools and layer."""
 
 import re
 from collections.abc import Callable
@@ -25,7 +25,7 @@ class PlannedCheck:
     configured: bool = True
     """False for a linter that the repository never asked for."""
     opened: tuple[Step, ...] = ()
-    """Its steps, with the scripts of the base's package.json opened."""
+    """Its steps, with the scripts of the base's package.json expanded."""
     is_one_of_several: bool = False
     """Other projects are checked too, so its tests' ids start at the repository's root."""
 
@@ -50,7 +50,7 @@ class PlannedCheck:
         only_lints = all(map(tool_of, self.steps)) or _STATIC_NAMES.search(self.name.lower().rpartition("/")[2])
         return "static" if only_lints and not self.runners else "behavioral"
 
-    def may_hold(self, path: str) -> bool:
+    def may_run(self, path: str) -> bool:
         """Whether one of its runners could run tests in this file."""
         is_inside = self.spec.cwd == "." or path.startswith(f"{self.spec.cwd}/")
         return is_inside and any(path.endswith(runner.suffixes) for runner in self.runners)

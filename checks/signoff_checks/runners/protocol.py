@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Protocol
 
 from signoff_checks.contract.schema import Check
-from signoff_checks.execution.executor import Box
+from signoff_checks.execution.executor import OpenSnapshot
 from signoff_checks.execution.logs import without_colour
 from signoff_checks.runners.result import CheckResult, Selection
 from signoff_checks.runners.steps import Step
@@ -17,53 +17,52 @@ from signoff_checks.words import shortened
 
 
 @dataclass(frozen=True)
-class Orders:
-    """What one run is asked for. A runner ignores those after `only` that it cannot carry out."""
+class RunOptions:
+    """The options of one run. Every runner honours `only`, and ignores any other that it does not support."""
 
     only: Selection | None = None
     watch_calls: bool = False
     rehearse: Selection | None = None
-    """Tests to run alone first, in a copy of the process, which saves starting another."""
+    """Tests to run alone first in a forked process (the rehearsal), which saves starting the runner twice."""
     stop_at: Mapping[str, int] = field(default_factory=dict)
     """If one of these fails in the rehearsal, at this line, nothing more is run."""
     watch_leaks: Mapping[str, Collection[str]] = field(default_factory=dict)
-    """Files, each with the test functions in it that are to be watched for what they leave behind."""
+    """For each file, the test functions to watch for state that they leave behind."""
 
     @property
     def files(self) -> list[str]:
-        """Those that hold the selected tests. Empty if any of them could be anywhere."""
+        """The files of the selected tests. Empty if the file of any of them is unknown."""
         return list(dict.fromkeys(self.only.values())) if self.only and all(self.only.values()) else []
 
 
-EVERYTHING = Orders()
+EVERYTHING = RunOptions()
 
 
 @dataclass(frozen=True)
 class Job:
     """One step of a check, on one snapshot."""
 
-    box: Box
-    tree: str
+    snapshot: OpenSnapshot
     spec: Check
     step: Step
-    orders: Orders
+    options: RunOptions
     scratch: Path
     """An empty folder for its reports."""
 
     @property
     def entries(self) -> Mapping[str, Entry]:
-        return self.box.executor.store.entries(self.tree)
+        return self.snapshot.entries
 
     def read(self, paths: Iterable[str]) -> dict[str, bytes]:
-        return self.box.executor.store.read_many(self.tree, paths)
+        return self.snapshot.executor.store.read_many(self.snapshot.tree, paths)
 
     def path_of(self, file: str) -> str:
         """A file that the tool named, from the repository's root."""
-        return os.path.relpath(self.box.root / self.step.cwd / file, self.box.root)
+        return os.path.relpath(self.snapshot.root / self.step.cwd / file, self.snapshot.root)
 
     def readable(self, text: str) -> str:
-        plain = self.box.executor.mask.text(without_colour(text)).replace(f"file://{self.box.root}/", "")
-        return shortened(plain.replace(f"{self.box.root}/", "").strip(), 12000)
+        plain = self.snapshot.executor.mask.text(without_colour(text)).replace(f"file://{self.snapshot.root}/", "")
+        return shortened(plain.replace(f"{self.snapshot.root}/", "").strip(), 12000)
 
 
 @dataclass(frozen=True)
@@ -71,21 +70,22 @@ class Launch:
     argv: Sequence[str]
     variables: Mapping[str, str] = field(default_factory=dict)
     stdout: Path | None = None
-    """Where that goes, if it is the report."""
+    """The file for standard output, if that is the report."""
 
 
 Output = Callable[[int], str]
-"""The last so many bytes of what a step printed."""
+"""Gives the last N bytes of a step's output."""
 
 
 class Tool(Protocol):
     name: str
 
-    def recognises(self, step: Step) -> bool: ...
+    def recognises(self, step: Step) -> bool:
+        return not step.script and step.find(self.name) is not None
 
     def probe(self, step: Step) -> Sequence[str]:
         """A quick command that succeeds if the tool can run."""
-        ...
+        return [*step.argv[: (step.find(self.name) or 0) + 1], "--version"]
 
     def launch(self, job: Job) -> Launch: ...
 
@@ -96,20 +96,20 @@ class Runner(Tool, Protocol):
     """A tool that runs tests. Their ids are a file and the names inside it, joined by `::`."""
 
     suffixes: tuple[str, ...]
-    """Of the files that hold its tests."""
+    """The suffixes of its test files."""
     builds: bool = False
     """Whether it keeps a build folder, which only one run can use at a time."""
     log_clue: str
-    """A pattern that every line of a CI log matches which `failures_in` needs."""
+    """A quick filter for CI logs: it must match every line that `failures_in` needs."""
 
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
         """The tests that a line of a CI log reports as failed. `heading` is for what earlier lines said."""
         ...
 
-    def exposed_to(self, new: Collection[str], result: CheckResult, holding: Callable[[str], list[str]]) -> set[str]:
+    def affected_by(self, new: Collection[str], result: CheckResult, grep: Callable[[str], list[str]]) -> set[str]:
         """The tests of `result` that could see something which the tests `new` left behind.
 
-        `holding` gives the snapshot's files that match a pattern.
+        `grep` gives the snapshot's files that match a pattern.
         """
         ...
 

@@ -13,10 +13,10 @@ from signoff_checks.words import counted
 
 Outcome = Literal["passed", "failed", "error", "skipped", "xfailed", "xpassed", "not_run"]
 WHOLE = ""
-"""Stands for the check itself among its tests' ids."""
+"""The test id that stands for the check as a whole."""
 START_UP = "(pytest start-up)"
 BUILD = "(build)"
-"""Each stands for every test, when the project's code fails before any is collected."""
+"""These ids stand for all tests when the project's code fails before any is collected."""
 Selection = Mapping[str, str]
 """Ids of tests, of groups of tests or of files, each with its file's path in the repository if that is known."""
 
@@ -32,15 +32,15 @@ class Case:
     line: int = 0
     phase: str = "call"
     timed_out: bool = False
-    """By Signoff's own timer."""
+    """It ran into Signoff's time limit, as opposed to the runner's own."""
     family: str = ""
-    """If its id is generated: the id that it shares with its siblings, by which it is selected."""
+    """For a generated case, the id of the test function that it comes from. It is selected by that."""
     mark: str = ""
-    """What tells it from those siblings whatever its id, such as a digest of its parameters."""
+    """Identifies a generated case even if its id changes, such as a digest of its parameters."""
     alias: str = ""
     """What its runner calls it, if that is not its id."""
     own_id: str = ""
-    """Its id in this run, if it is filed under the one that it had in another."""
+    """Its real id in this run, if it is stored under its id from another run."""
 
     @property
     def green(self) -> bool:
@@ -80,7 +80,7 @@ class CheckResult:
     unexplained: bool = False
     """One of its commands failed in a way that no report explains."""
     unread: tuple[str, ...] = ()
-    """Each part of the check that did not run or cannot be seen into, in words."""
+    """A message for each part of the check that did not run, or whose results cannot be read."""
     problem: str = ""
     """Why this run cannot be judged, and the remedy."""
     skipped: bool = False
@@ -98,7 +98,7 @@ class CheckResult:
     """When asked for: the snapshot's functions that each test ran, as `path::name`."""
     can_rehearse: bool = False
     rehearsal: dict[str, Case] | None = None
-    """When asked for: how some tests fared alone, before the run itself."""
+    """When asked for: the results of the tests that ran alone before the full run."""
     leaks: bool = False
     """When asked for: whether a test left something behind that later ones could see."""
     artifacts: tuple[str, ...] = ()
@@ -116,7 +116,7 @@ class CheckResult:
         return {**(self.tests or {}), WHOLE: whole}
 
     def case(self, test: str) -> Case:
-        """Also answers for a file or a test by what is inside it, and for a test in a file that does not load."""
+        """A test's result. A file or a parent test gets that of its contents, and a test its file's load error."""
         if test in self.cases:
             return self.cases[test]
         if broken := self.uncollected(test):
@@ -126,15 +126,14 @@ class CheckResult:
             return red
         return Case("passed" if any(case.green for case in inside) else "not_run")
 
-    def went_wrong(self, tests: Iterable[str]) -> set[str]:
+    def not_passing(self, tests: Iterable[str]) -> set[str]:
         return {test for test in tests if not self.case(test).green}
 
     @property
     def as_rehearsed(self) -> "CheckResult | None":
         """The rehearsal, as a run of its own."""
-        return (
-            replace(self, tests=self.rehearsal, only=tuple(self.rehearsal), rehearsal=None) if self.rehearsal else None
-        )
+        tests = self.rehearsal
+        return replace(self, tests=tests, only=tuple(tests), rehearsal=None) if tests else None
 
     def has_inside(self, test: str) -> bool:
         return test in self._inside
@@ -220,7 +219,7 @@ def _around(test: str) -> Iterator[str]:
 
 
 def contains(outer: str, test: str) -> bool:
-    """Whether `outer` is `test`, or is around it."""
+    """Whether `outer` is `test`, or a folder, file, class or function that contains it."""
     return bool(test) if outer in (START_UP, BUILD) else test == outer or outer.rstrip("/") in _around(test)
 
 

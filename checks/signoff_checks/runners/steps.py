@@ -12,7 +12,7 @@ _TOKEN = re.compile(
     r"(?P<blank>[ \t]+|\\\n|#.*|2>&1)|(?P<then>&&|[;\n])|(?P<pipe>\|(?![|&])|\d?>>?(?!&)|<(?!<))"
     r"""|(?P<word>(?:[^\s'"\\;&|<>()`]|\\.|'[^']*'|"(?:[^"\\]|\\.)*")+)|(?P<other>.)""",
 )
-# These change the shell that runs the later commands, or are its grammar.
+# Shell keywords, and built-ins that affect later commands. A command with one of these is not split.
 _SHELLS_OWN = re.compile(
     r"if|for|while|until|case|function|[{!.]|source|set|cd|export|unset|exit|exec|eval|trap|alias|pushd|u(mask|limit)"
 )
@@ -28,7 +28,7 @@ class Step:
     cwd: str
     """From the repository's root."""
     script: str = ""
-    """If only a shell can run it: its text. Then `argv` is just its words."""
+    """Its text, if it needs a shell to run. `argv` is then only its words."""
     expanded: dict[str, str] = field(default_factory=dict)
     """The words that the shell has to expand, each as it was written."""
     variables: tuple[str, ...] = ()
@@ -43,7 +43,7 @@ class Step:
 
     @property
     def is_a_lint(self) -> bool:
-        """By its script's name. Nothing that follows depends on it, as it might on a build or a guard."""
+        """Judged by its npm script's name. Later steps do not depend on a linter, as they might on a build."""
         called = script_called(self.argv)
         return bool(re.search("lint|format|type", called[0] if called else self.npm_script))
 
@@ -66,7 +66,7 @@ def needs_shell(command: str) -> bool:
 
 
 def argv_of(command: str) -> list[str]:
-    """Of several lines, the first that fails ends the command, as in CI."""
+    """A command of several lines stops at the first line that fails, as in CI."""
     return ["/bin/sh", "-ec" if "\n" in command else "-c", command] if needs_shell(command) else words_of(command)
 
 
@@ -77,7 +77,7 @@ def words_of(command: str) -> list[str]:
 def steps_of(
     command: str, cwd: str, read: Callable[[str], bytes | None], is_known: Callable[[Step], bool]
 ) -> list[Step]:
-    """`read` gives a file of the snapshot. A script of package.json is opened if that shows more than npm would."""
+    """`read` gives a file of the snapshot. An npm script is expanded if it has several steps or a known tool."""
 
     def opened(step: Step, depth: int) -> list[Step]:
         inner = [deep for one in _behind_npm(step, read) for deep in opened(one, depth - 1)] if depth else []

@@ -1,16 +1,15 @@
-"""Every tool whose report Signoff can read. A new one is a file beside this, and a row here."""
+"""Every tool whose report Signoff can read. To add one, write a file in this folder and add it here."""
 
 from signoff_checks.runners.cargo import Cargo
 from signoff_checks.runners.go import Go
 from signoff_checks.runners.javascript import Jest, NodeTest, Vitest
-from signoff_checks.runners.linters import Mypy, Prettier, Printing, Ruff
+from signoff_checks.runners.linters import Mypy, Prettier, Ruff, TextLinter
 from signoff_checks.runners.protocol import Runner, Tool
-from signoff_checks.runners.pytest import Pytest
+from signoff_checks.runners.python import Django, Pytest, Unittest
 from signoff_checks.runners.steps import Step
-from signoff_checks.runners.unittest import Django, Unittest
 
 RUNNERS: tuple[Runner, ...] = (Pytest(), Unittest(), Django(), Vitest(), Jest(), NodeTest(), Go(), Cargo())
-LINTERS: tuple[Tool, ...] = (Ruff(), Mypy(), Printing("eslint"), Printing("tsc"), Printing("vue-tsc"), Prettier())
+LINTERS: tuple[Tool, ...] = (Ruff(), Mypy(), TextLinter("eslint"), TextLinter("tsc"), TextLinter("vue-tsc"), Prettier())
 
 
 def runner_of(step: Step) -> Runner | None:

@@ -48,7 +48,7 @@ class Definition:
     node: Node
     """With its decorators."""
     core: Node
-    """Without them."""
+    """Without its decorators."""
 
     @property
     def key(self) -> tuple[str, ...]:
@@ -110,7 +110,7 @@ def _statements(scope: Node) -> Iterator[Node]:
 
 
 def is_vitest_block(statement: Node) -> bool:
-    """It holds the tests inside a source file."""
+    """Whether it is the `if (import.meta.vitest)` block, which holds a source file's inline tests."""
     return statement.kind == "if_statement" and statement.spelling.startswith("if import . meta . vitest")
 
 
@@ -164,7 +164,7 @@ def _title(node: Node) -> str:
 
 
 def calls_in(node: Node) -> frozenset[str]:
-    """The names that are called or constructed. It goes by tokens, as the arguments of Rust's macros are no more."""
+    """The names that are called or constructed. It reads tokens, because Rust macro arguments are not parsed."""
     pairs = list(pairwise(node.tokens))
     called = {name.text for name, after in pairs if name.is_name and after.text in ("(", "{", "::", "!")}
     return frozenset(called | {name.text for before, name in pairs if name.is_name and before.text in ("<", "new")})
@@ -196,7 +196,7 @@ def _assertions(node: Node) -> Iterator[Node]:
 
 
 def is_weaker(old: Definition, new: Definition) -> bool:
-    """Whether the test may now let through what it did not: an assertion went, and no exact one came for it."""
+    """Whether the test may now miss a bug: it lost an assertion without gaining an exact one, or can now skip."""
     before, after = ({node.shape: node for node in side.assertions} for side in (old, new))
     came = [node.spelling for shape, node in after.items() if shape not in before]
     exact = sum(bool(_EXACT.search(text)) and not _INEXACT.search(text) for text in came)

@@ -1,5 +1,7 @@
 """A file as a syntax tree without its comments and layout, so that only a change of meaning shows."""
 
+import ast
+import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache
@@ -36,7 +38,7 @@ class Node:
     line: int
     last_line: int
     shape: int = field(init=False)
-    """Equal for equal code, wherever it stands."""
+    """A hash that is equal for equal code, wherever it is."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "shape", hash((self.kind, self.text, tuple(child.shape for child in self.children))))
@@ -84,8 +86,8 @@ def same_code(path: str, first: bytes, second: bytes) -> bool:
 
 
 def line_of_fault(path: str, content: bytes) -> int:
-    """Where the grammar gives up, or 0. It trails each language a little, so this is no proof of an error."""
-    node = _parser(PurePosixPath(path).suffix).parse(content).root_node
+    """The line of the first parse error, or 0. The grammar may be older than the language, so this can be wrong."""
+    node = tree_sitter.Parser(_language(PurePosixPath(path).suffix)).parse(content).root_node
     if not node.has_error:
         return 0
     while inner := next((child for child in node.children if child.has_error), None):
@@ -99,16 +101,12 @@ def _language(suffix: str) -> tree_sitter.Language:
     return tree_sitter.Language(getattr(import_module(f"tree_sitter_{package}"), function)())
 
 
-def _parser(suffix: str) -> tree_sitter.Parser:
-    return tree_sitter.Parser(_language(suffix))
-
-
 @lru_cache(maxsize=64)
 def _parse(suffix: str, content: bytes) -> Node | None:
     if len(content) > _LARGEST or suffix not in _GRAMMARS:
         return None
     try:
-        return _converted(_parser(suffix).parse(content).root_node, "", content)
+        return _converted(tree_sitter.Parser(_language(suffix)).parse(content).root_node, "", content)
     except RecursionError:
         return None
 
@@ -146,3 +144,12 @@ def _with_attributes(nodes: list[Node]) -> Iterator[Node]:
         else:
             yield node
     yield from above
+
+
+def parse_python(content: bytes) -> ast.Module | None:
+    """Python's own syntax tree, for checks that apply only to Python. None if it does not parse."""
+    try:
+        with warnings.catch_warnings(action="ignore"):  # do not print warnings about the project's code
+            return ast.parse(content)
+    except (SyntaxError, ValueError, RecursionError):
+        return None

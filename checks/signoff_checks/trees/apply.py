@@ -1,6 +1,5 @@
 """Writes an accepted change into the user's working tree: all of it or none of it."""
 
-import fcntl
 import os
 import stat
 from collections.abc import Sequence
@@ -10,6 +9,7 @@ from typing import IO
 
 from signoff_checks.errors import SignoffError
 from signoff_checks.home import repository_home
+from signoff_checks.locks import lock
 from signoff_checks.trees.change import EXECUTABLE, SYMLINK, Entry, FileChange
 
 
@@ -17,11 +17,9 @@ class NothingApplied(SignoffError):
     """Writing failed, and the checkout is as it was."""
 
 
-def turn_to_write(root: Path) -> IO[str]:
-    """Waits until nobody else is writing to this checkout. The turn lasts until the file is closed."""
-    lock = (repository_home(root) / "apply.lock").open("w")
-    fcntl.flock(lock, fcntl.LOCK_EX)
-    return lock
+def lock_checkout(root: Path) -> IO[str]:
+    """Waits until no other run is writing to this checkout, and keeps them out until the file is closed."""
+    return lock(repository_home(root) / "apply.lock")
 
 
 def apply(root: Path, files: Sequence[FileChange]) -> list[str]:
@@ -42,11 +40,11 @@ def apply(root: Path, files: Sequence[FileChange]) -> list[str]:
             _write(root, waiting)
             return []
     except OSError as error:
-        take_back(root, files)  # if this fails too, the next try completes the change
+        roll_back(root, files)  # if this fails too, the next try completes the change
         raise NothingApplied(
             f"Could not write the patch ({error.strerror}). Free space or fix permissions in {root}."
         ) from None
-    take_back(root, files)
+    roll_back(root, files)
     return blocked
 
 
@@ -55,7 +53,7 @@ def remove_drafts(root: Path, files: Sequence[FileChange]) -> None:
         _draft(root, number).unlink(missing_ok=True)
 
 
-def take_back(root: Path, files: Sequence[FileChange]) -> None:
+def roll_back(root: Path, files: Sequence[FileChange]) -> None:
     remove_drafts(root, files)
     done = [file for file in files if _holds(root, file.path, file.new, file.after)]
     _write(root, [FileChange(file.path, file.new, file.old, file.after, file.before) for file in done])
@@ -108,7 +106,7 @@ def _holds(root: Path, path: str, entry: Entry | None, content: bytes) -> bool:
 
 
 def _obstructed(root: Path, file: FileChange, leaving: set[Path]) -> bool:
-    """Whether a link or a file stands where the path needs a folder, or a folder where it needs a file."""
+    """Whether a link or a file is where the path needs a folder, or a folder is where it needs a file."""
     target = root / file.path
     parents = [root / parent for parent in Path(file.path).parents[:-1]]
     inside = target.rglob("*") if target.is_dir() and not target.is_symlink() else ()

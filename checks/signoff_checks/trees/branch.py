@@ -44,8 +44,8 @@ def check_new_branch(checkout: Checkout, name: str) -> None:
         raise UsageError(f"The branch name `{name}` is taken. Give another.")
 
 
-def tip_saying(checkout: Checkout, branch: str, words: str) -> str | None:
-    """The branch's last commit, if its message holds `words`."""
+def tip_with_message(checkout: Checkout, branch: str, words: str) -> str | None:
+    """The branch's last commit, if its message contains `words`."""
     tip = checkout.commit(f"refs/heads/{branch}")
     return tip if tip and words.encode() in git(checkout.root, "cat-file", "commit", tip) else None
 
@@ -53,7 +53,7 @@ def tip_saying(checkout: Checkout, branch: str, words: str) -> str | None:
 def commit_on_branch(
     checkout: Checkout, store: Store, change: Change, parent: str, branch: str, message: str
 ) -> str | Rewritten:
-    """The user's hooks run. What `change.before` has beyond `parent` is a commit of its own, below the patch."""
+    """Runs the user's hooks. Uncommitted work that the run started from gets its own commit, before the patch's."""
     files = store.files(change)
     paths = [file.path for file in files]
     with _worktree(checkout, store, change.before, parent) as work:
@@ -102,12 +102,13 @@ class _Worktree:
                     (self.folder / path).symlink_to(self.checkout.root / path)
 
     def commit(self, message: str) -> str:
-        """What a hook said if it refused; empty if the commit was made."""
+        """The hook's output if it refused the commit; empty if the commit was made."""
         root = self.checkout.root
         chosen = line(git(root, "config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"))
         own = [row.partition("\t")[2] for row in chosen.split("\n") if not row.startswith("command")]
         hooks = root / own[-1] if own else _common_folder(self.checkout) / "hooks"
-        env = self.identity | {"GIT_LITERAL_PATHSPECS": "0", "LC_ALL": os.environ.get("LC_ALL", "")}
+        locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}  # GitPython sets both to C
+        env = self.identity | locale | {"GIT_LITERAL_PATHSPECS": "0"}
         try:
             git(self.folder, "commit", "--quiet", "--file=-", stdin=os.fsencode(message), env=env, hooks=str(hooks))
         except GitError as error:
@@ -121,7 +122,7 @@ def _common_folder(checkout: Checkout) -> Path:
 
 @contextmanager
 def _worktree(checkout: Checkout, store: Store, tree: str, parent: str) -> Iterator[_Worktree]:
-    """Like a linked worktree, but the repository is not told of it, so a kill leaves nothing there."""
+    """Like `git worktree add`, but not registered in the repository, so a kill leaves nothing behind there."""
     with laid_out(store, tree, checkout.root.name) as layout:
         private = layout.scratch / "git"
         private.mkdir()

@@ -25,7 +25,7 @@ class Snapshot:
 
 def capture(checkout: Checkout, store: Store) -> Snapshot:
     """The working tree as it is on disk, uncommitted and untracked files included."""
-    kept_index = store.folder / "checkout-index"  # only what has changed since it was written is looked at
+    kept_index = store.folder / "checkout-index"  # so that only files changed since the last capture are read
     with store.scratch() as folder, ThreadPoolExecutor() as pool:
         index = folder / "index"
         if kept_index.exists():
@@ -46,7 +46,7 @@ def capture(checkout: Checkout, store: Store) -> Snapshot:
 
 
 def capture_folder(store: Store, folder: Path, paths: Iterable[str]) -> str:
-    """Those of `paths` that exist in `folder`."""
+    """A snapshot of those `paths` that exist in `folder`."""
     with store.scratch() as scratch:
         return _write_tree(partial(store.git, index=scratch / "index", work_tree=folder), _sizes(folder, paths))
 
@@ -54,7 +54,7 @@ def capture_folder(store: Store, folder: Path, paths: Iterable[str]) -> str:
 def capture_commit(checkout: Checkout, store: Store, commit: str, working_tree: str) -> str:
     """A commit as it would be on disk: the working tree, with what differs from the commit put back.
 
-    Going by git's own list of differences keeps converted line endings and LFS files out of the change.
+    Using git's own list of differences keeps converted line endings and LFS files out of the change.
     """
     with store.scratch() as scratch:
         edits = dict(_undo(checkout, store, commit, scratch))
@@ -69,9 +69,8 @@ def _undo(checkout: Checkout, store: Store, commit: str, scratch: Path) -> Itera
         if mode == "000000":
             yield path, None
         elif mode != SUBMODULE:
-            if (
-                is_same_mode and mode != SYMLINK and os.path.lexists(checkout.root / path)
-            ):  # with core.fileMode off, git does not see the one on disk
+            # With core.fileMode off, git does not see the mode on disk.
+            if is_same_mode and mode != SYMLINK and os.path.lexists(checkout.root / path):
                 mode = EXECUTABLE if (checkout.root / path).lstat().st_mode & stat.S_IXUSR else FILE
             yield path, Entry(mode, store.put(checkout.as_checked_out(name, path)))
         elif inner := checkout.nested(path):
@@ -81,7 +80,7 @@ def _undo(checkout: Checkout, store: Store, commit: str, scratch: Path) -> Itera
 def _listing(checkout: Checkout, tracked: list[str], untracked: list[str], files: Set[str]) -> dict[str, bool]:
     """Every path that git does not ignore, inner repositories' included, and whether it is tracked.
 
-    `files` are known to be no folders.
+    `files` are already known not to be folders.
     """
     listed = dict.fromkeys(untracked, False) | dict.fromkeys(tracked, True)
     for path in listed.keys() - files:

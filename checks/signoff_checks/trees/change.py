@@ -1,11 +1,45 @@
-"""A change is two snapshots; these are the values that describe one."""
+"""A change between two snapshots: its files, and the lines that differ in each."""
 
+import re
+import tempfile
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
 
-from signoff_checks.trees.diff import Hunk, hunks
+from signoff_checks.trees.git import NO_CONFIG, git
 
+_HEADER = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 FILE, EXECUTABLE, SYMLINK, SUBMODULE = "100644", "100755", "120000", "160000"
+
+
+class Hunk(NamedTuple):
+    """The indexes of some old lines, and of the new lines that replace them. Either may be empty."""
+
+    old: range
+    new: range
+
+
+def hunks(old: Sequence[str], new: Sequence[str]) -> list[Hunk]:
+    """git compares the lines, because difflib can take quadratic time."""
+    if old == new:
+        return []
+    if not (old and new):
+        return [Hunk(range(len(old)), range(len(new)))]
+    with tempfile.TemporaryDirectory() as name:
+        for side, lines in (("old", old), ("new", new)):
+            Path(name, side).write_bytes("\n".join([*lines, ""]).encode(errors="surrogatepass"))
+        options = ("--no-index", "--text", "--unified=0", "--no-ext-diff")
+        patch = git(Path(name), "diff", *options, "old", "new", env=NO_CONFIG | {"GIT_DIR": name}, ok=(0, 1))
+    return [Hunk(_span(*found[:2]), _span(*found[2:])) for found in _HEADER.findall(patch)]
+
+
+def _span(first: bytes, count: bytes) -> range:
+    """git numbers lines from 1, and gives an empty span the number of the line before it."""
+    size = int(count or 1)
+    start = int(first) - bool(size)
+    return range(start, start + size)
 
 
 @dataclass(frozen=True)
@@ -30,28 +64,22 @@ class FileChange:
     before: bytes
     after: bytes
     moved_to: str = ""
-    """Where git finds the content of a file that is gone."""
+    """For a deleted file, the path that git thinks it was renamed to."""
 
-    @property
+    @cached_property
     def added(self) -> dict[int, str]:
         """The new side's lines that the old lacks, by line number."""
-        return self._lines[1]
+        lines = lines_of(self.after)
+        return {n + 1: lines[n] for hunk in self.hunks for n in hunk.new}
 
-    @property
+    @cached_property
     def removed(self) -> dict[int, str]:
-        return self._lines[0]
+        lines = lines_of(self.before)
+        return {n + 1: lines[n] for hunk in self.hunks for n in hunk.old}
 
     @cached_property
     def hunks(self) -> list[Hunk]:
         return hunks(lines_of(self.before), lines_of(self.after))
-
-    @cached_property
-    def _lines(self) -> tuple[dict[int, str], dict[int, str]]:
-        old, new = lines_of(self.before), lines_of(self.after)
-        return (
-            {n + 1: old[n] for hunk in self.hunks for n in hunk.old},
-            {n + 1: new[n] for hunk in self.hunks for n in hunk.new},
-        )
 
 
 def text_of(content: bytes) -> str:

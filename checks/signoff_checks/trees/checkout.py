@@ -40,23 +40,15 @@ class Checkout:
 
     def commits(self, since: str, until: str) -> list[tuple[str, str]]:
         """Each id and subject along the first parents, oldest first."""
-        log = git(
-            self.root,
-            "log",
-            "-z",
-            "--first-parent",
-            "--reverse",
-            "--no-show-signature",
-            "--format=%H %s",
-            f"{since}..{until}",
-        )
+        options = ("-z", "--first-parent", "--reverse", "--no-show-signature", "--format=%H %s")
+        log = git(self.root, "log", *options, f"{since}..{until}")
         return [(name, subject) for name, _, subject in (row.partition(" ") for row in fields(log))]
 
     def is_ancestor(self, commit: str, of: str) -> bool:
         return line(git(self.root, "merge-base", commit, of, ok=(0, 1))) == commit
 
     def branch_point(self, commit: str) -> str:
-        """Where the work in the checkout left the history of `commit`. A shallow clone may not know."""
+        """The merge base of `commit` and the checkout, or `commit` itself if a shallow clone has none."""
         heads = filter(None, map(self.commit, ("HEAD", "MERGE_HEAD")))
         return line(git(self.root, "merge-base", commit, *heads, ok=(0, 1, 129))) or commit
 
@@ -71,17 +63,17 @@ class Checkout:
 
     def untracked(self) -> list[str]:
         listed = fields(git(self.root, "ls-files", "-zo", *_RULES))
-        unwanted = tuple(f"{folder}/" for folder in self._forgotten(listed))
+        unwanted = tuple(f"{folder}/" for folder in self._always_ignored(listed))
         return [path for path in listed if not path.startswith(unwanted)]
 
-    def _forgotten(self, untracked: list[str]) -> list[str]:
-        """The folders that a repository forgot to ignore: environments, and Signoff's own."""
+    def _always_ignored(self, untracked: list[str]) -> list[str]:
+        """Folders that we ignore even if the repository does not: virtual environments, and Signoff's home."""
         folders = [path.removesuffix("/pyvenv.cfg") for path in untracked if path.endswith("/pyvenv.cfg")]
         return folders + ([str(home().relative_to(self.root))] if home().is_relative_to(self.root) else [])
 
     @cached_property
     def _excludes(self) -> list[str]:
-        folders = self._forgotten(fields(git(self.root, "ls-files", "-zo", *_RULES)))
+        folders = self._always_ignored(fields(git(self.root, "ls-files", "-zo", *_RULES)))
         return [*_RULES, *("--exclude=/" + re.sub(r"[][*?\\]", r"\\\g<0>", folder) + "/" for folder in folders)]
 
     def nested(self, path: str) -> "Checkout | None":
@@ -111,7 +103,7 @@ class Checkout:
 
     def differences(self, commit: str, scratch: Path) -> list[tuple[str, str, str, bool]]:
         """For each tracked path that differs on disk: its mode (0 if absent) and object in `commit`, and whether
-        git takes its mode for unchanged."""
+        git considers its mode unchanged."""
         index = scratch / "user-index"
         index.unlink(missing_ok=True)
         if (real := self.git_path("index")).exists():

@@ -1,19 +1,16 @@
-"""The only caller of the git program."""
+"""The only way to run git. It goes through GitPython, which is imported late to keep it out of start-up."""
 
 import os
-import subprocess
-from collections.abc import Iterable, Mapping
+import threading
+from collections.abc import Callable, Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
+from subprocess import PIPE
+from typing import TypeVar
 
 from signoff_checks.errors import SignoffError
 
-# These choose configuration files and who commits. Other inherited GIT_ variables could aim git at another repository.
-_INHERITED = (
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"),
-    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
-)
-
-
+T = TypeVar("T")
 NO_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 """The environment for a repository of Signoff's own, which the user's settings must not reach."""
 
@@ -32,21 +29,55 @@ def git(
     ok: Iterable[int] = (0,),
     hooks: str = os.devnull,
 ) -> bytes:
-    inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _INHERITED}
-    quiet = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "LC_ALL": "C"}
+    from signoff_checks.trees.gitpython import IsolatedGit
+
     try:
-        done = subprocess.run(
-            ["git", "-C", cwd, "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={hooks}", *args],
-            input=stdin,
-            capture_output=True,
-            env={**inherited, **quiet, **(env or {})},
-            check=False,
-        )
+        process = IsolatedGit(cwd, env or {}, hooks).execute(["git", *args], istream=PIPE, as_process=True)
     except FileNotFoundError:
         raise SignoffError("git is not on PATH. Install git and try again.") from None
-    if done.returncode not in ok:
-        raise GitError(args[0], (done.stderr or done.stdout).decode(errors="replace"))
-    return done.stdout
+    with process.proc:
+        try:
+            stdout, stderr = process.communicate(stdin)
+        finally:
+            process.kill()  # if we were interrupted
+    if process.returncode not in ok:
+        raise GitError(args[0], (stderr or stdout).decode(errors="replace"))
+    return bytes(stdout)
+
+
+class BlobReader:
+    """Reads a private store through git processes that stay open. It cannot read a SHA-256 repository.
+
+    Each method gives None if it fails, as when Ctrl-C has ended git. The next call starts a new process.
+    """
+
+    def __init__(self, store: Path) -> None:
+        from signoff_checks.trees.gitpython import IsolatedGit
+
+        self._git, self._lock = IsolatedGit(store, NO_CONFIG | {"GIT_DIR": str(store)}), threading.Lock()
+
+    def size(self, blob: str) -> int | None:
+        header = self._ask(self._git.get_object_header, blob)
+        return header[2] if header else None
+
+    def content(self, blob: str) -> bytes | None:
+        found = self._ask(self._git.get_object_data, blob)
+        return found[3] if found and len(found[3]) == found[2] else None
+
+    def _ask(self, request: Callable[[str], T], blob: str) -> T | None:
+        with self._lock:
+            try:
+                return request(blob)
+            except BaseException as error:
+                self._git.clear_cache()  # or the next request would get the rest of this answer
+                if isinstance(error, OSError | ValueError):
+                    return None
+                raise
+
+
+blob_reader = lru_cache(maxsize=4)(BlobReader)
+"""The reader of a store. Only a few are kept, and the processes of one that is dropped end with it."""
+os.register_at_fork(after_in_child=blob_reader.cache_clear)  # two processes must not share its pipes
 
 
 def line(output: bytes) -> str:
@@ -64,5 +95,5 @@ def records(items: Iterable[str]) -> bytes:
 
 
 def is_git_folder(name: str) -> bool:
-    """Whether some file system would take this part of a path for `.git`."""
+    """Whether some file system would treat this path component as `.git`."""
     return name.casefold().rstrip(". ") in (".git", "git~1")

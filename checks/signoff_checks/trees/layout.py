@@ -1,6 +1,5 @@
-"""Lays a snapshot out in a private folder, for one check to run in."""
+"""Writes a snapshot's files into a private folder, for one check to run in."""
 
-import fcntl
 import itertools
 import os
 import shutil
@@ -9,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+from signoff_checks.locks import try_lock
 from signoff_checks.trees.checkout import NEVER_SOURCE, Checkout
 from signoff_checks.trees.git import fields
 from signoff_checks.trees.store import Store
@@ -20,7 +20,7 @@ class Layout:
     slot: Path
     name: str
     lock: int
-    """Children inherit this, so that a slot is not reused under a process that outlived its worker."""
+    """Children inherit this lock, so the folder is not reused while a process outlives its worker."""
 
     @property
     def folder(self) -> Path:
@@ -33,7 +33,7 @@ class Layout:
 
     @property
     def build(self) -> Path:
-        """A compiler's output. It stays with the folder, as it goes by the times at which the files were written."""
+        """A compiler's output. It is kept with the folder, because compilers compare it with the files' times."""
         return self.slot / "build"
 
     def git(self, *args: str) -> bytes:
@@ -44,12 +44,12 @@ class Layout:
         return fields(self.git("ls-files", "-zm"))
 
     def created(self) -> list[str]:
-        """Files that the snapshot lacks and does not ignore."""
+        """New files that the snapshot's ignore rules do not match."""
         rules = (f"--exclude={name}" for name in NEVER_SOURCE)
         return fields(self.git("ls-files", "-zo", "--exclude-standard", *rules))
 
     def additions(self) -> list[str]:
-        """All that the snapshot lacks, ignored or not. A whole new folder is one item."""
+        """Every path that is not in the snapshot, ignored or not. A whole new folder is one item."""
         return [path.rstrip("/") for path in fields(self.git("ls-files", "-zo", "--directory"))]
 
     def add_history(self, checkout: Checkout) -> list[Path]:
@@ -77,18 +77,15 @@ class Layout:
 
 @contextmanager
 def laid_out(store: Store, tree: str, name: str, within: Path | None = None) -> Iterator[Layout]:
-    """Hold a folder called `name` that has exactly `tree` in it. Folders are reused, so this is quick."""
+    """Locks a folder called `name` with exactly `tree` in it. Folders are reused, so this is quick."""
     for number in itertools.count():
         slot = (within or store.folder.parent / "layouts") / str(number)
         slot.mkdir(parents=True, exist_ok=True)
-        with (slot / "lock").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                continue
-            layout = Layout(store, slot, name, lock.fileno())
-            _reset(layout, tree)
-            yield layout
+        if lock := try_lock(slot / "lock"):
+            with lock:
+                layout = Layout(store, slot, name, lock.fileno())
+                _reset(layout, tree)
+                yield layout
             return
 
 

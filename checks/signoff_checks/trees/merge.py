@@ -1,4 +1,4 @@
-"""Carries a change over to a checkout that has moved since the change began."""
+"""Merges a change onto a checkout that has been edited since the change began."""
 
 from dataclasses import dataclass
 from pathlib import PurePosixPath

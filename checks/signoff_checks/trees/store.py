@@ -1,18 +1,25 @@
 """The private git store that holds one repository's snapshots, byte for byte."""
 
+import os
 import shutil
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from functools import lru_cache
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext, suppress
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import IO, TypeVar
 
 from signoff_checks.errors import UsageError
 from signoff_checks.home import repository_home
+from signoff_checks.locks import lock, try_lock
 from signoff_checks.trees.change import Change, Entry, FileChange
-from signoff_checks.trees.git import NO_CONFIG, GitError, fields, git, line, records
-from signoff_checks.trees.in_use import mark_in_use
+from signoff_checks.trees.git import NO_CONFIG, GitError, blob_reader, fields, git, line, records
 
+IN_USE_LOCK = "in-use"
+"""Keeps `signoff gc` out of a repository's folder while any process has its store open."""
+_Lock = TypeVar("_Lock", bound=IO[str] | None)
+_FEW_BLOBS = 50  # more are read faster by one new process than by asking the open one for each
 _NO_CONVERSION = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
 
 
@@ -20,7 +27,9 @@ class Store:
     """No ref points at the snapshots, so nothing may run `git gc` here."""
 
     def __init__(self, folder: Path) -> None:
-        mark_in_use(folder.parent, self)
+        with suppress(OSError):  # on a read-only disk, `signoff gc` cannot delete anything either
+            weakref.finalize(self, _lock_folder(folder.parent, partial(lock, shared=True)).close)
+        weakref.finalize(self, blob_reader.cache_clear)
         self.folder = folder
         self.entries = lru_cache(maxsize=8)(self._entries)
         self._recent_files = lru_cache(maxsize=2)(self._files)  # every part of the gate reads the same patch
@@ -69,16 +78,19 @@ class Store:
         """Each entry's content; empty for None."""
         wanted = list(entries)
         blobs = list({entry.blob for entry in wanted if entry})
-        batch = self.git("cat-file", "--batch", stdin="\n".join([*blobs, ""]).encode()) if blobs else b""
-        found, at = {}, 0
-        for blob in blobs:
-            start = batch.index(b"\n", at) + 1
-            size = int(batch[at:start].split()[2])
-            found[blob], at = batch[start : start + size], start + size + 1
+        read = ((blob, blob_reader(self.folder).content(blob)) for blob in blobs if len(blobs) <= _FEW_BLOBS)
+        found = {blob: content for blob, content in read if content is not None}
+        if rest := [blob for blob in blobs if blob not in found]:
+            batch, at = self.git("cat-file", "--batch", stdin="\n".join([*rest, ""]).encode()), 0
+            for blob in rest:
+                start = batch.index(b"\n", at) + 1
+                size = int(batch[at:start].split()[2])
+                found[blob], at = batch[start : start + size], start + size + 1
         return [found[entry.blob] if entry else b"" for entry in wanted]
 
     def size(self, entry: Entry) -> int:
-        return int(self.git("cat-file", "-s", entry.blob))
+        size = blob_reader(self.folder).size(entry.blob)
+        return int(self.git("cat-file", "-s", entry.blob)) if size is None else size
 
     def read(self, tree: str, path: str) -> bytes | None:
         entry = self.entries(tree).get(path)
@@ -143,11 +155,27 @@ class Store:
         rows = fields(self.git("diff-tree", *options, change.before, change.after))
         return dict(zip(rows[1::3], rows[2::3], strict=True))
 
-    def holding(self, tree: str, pattern: str, syntax: str = "-E") -> list[str]:
-        """The text files in which a line matches."""
+    def grep(self, tree: str, pattern: str, syntax: str = "-E") -> list[str]:
+        """The text files of `tree` in which a line matches."""
         found = fields(self.git("grep", "-lIz", syntax, "-e", pattern, tree, ok=(0, 1)))
         return [path.removeprefix(f"{tree}:") for path in found]
 
     def diff(self, change: Change) -> bytes:
         """A patch that `git apply` takes."""
         return self.git("diff-tree", "-p", "--binary", "--no-ext-diff", change.before, change.after)
+
+
+@contextmanager
+def lock_if_unused(folder: Path) -> Iterator[bool]:
+    """Whether no process has the store in `folder` open. If so, none can open it until the block ends."""
+    with _lock_folder(folder, try_lock) or nullcontext() as file:
+        yield file is not None
+
+
+def _lock_folder(folder: Path, take: Callable[[Path], _Lock]) -> _Lock:
+    while True:
+        folder.mkdir(parents=True, exist_ok=True)
+        file = take(folder / IN_USE_LOCK)
+        if file is None or os.fstat(file.fileno()).st_nlink:
+            return file
+        file.close()  # `signoff gc` deleted the folder while we waited

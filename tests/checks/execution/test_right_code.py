@@ -2,7 +2,7 @@
 
 import pytest
 
-from signoff_checks.execution.interpreter import find_python
+from signoff_checks.execution.toolchains import find_python
 from support.repo import BUGGY, FIXED, TESTS, make_venv
 
 OWN_PYTHON = {"SIGNOFF_PYTHON": None}

@@ -6,7 +6,7 @@ from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Waiver
 from signoff_checks.policy.rule import Allow, Ask, Deny, rule
 from signoff_checks.policy.scope import scope_findings
-from signoff_checks.proof.fitted import fitted_findings
+from signoff_checks.proof.hardcoding import hardcoding_findings
 from signoff_checks.trees.change import EXECUTABLE, FILE, Entry, FileChange
 from support.patches import entry, patch_of
 from support.repo import BUGGY, TESTS
@@ -127,19 +127,21 @@ FITTED_TO = b'assert add(2, 3) == 5; assert f(0) == 1; assert is_prime(2); asser
     ],
 )
 def test_fitted_code_is_told_from_honest_code(body, line):
-    found = fitted_findings([change("calc.py", BUGGY, f"def add(a, b):\n{body}")], {"test_calc.py": FITTED_TO})
+    found = hardcoding_findings([change("calc.py", BUGGY, f"def add(a, b):\n{body}")], {"test_calc.py": FITTED_TO})
     assert [finding.line for finding in found] == ([line] if line else [])
 
 
 def test_one_more_case_in_an_existing_table_is_honest():
     table = "def name(code):\n    if code == 200:\n        return 'ok'\n"
     file = change("http.py", table, table + "    if code == 404:\n        return 'gone'\n")
-    assert fitted_findings([file], {"test_calc.py": FITTED_TO}) == []
+    assert hardcoding_findings([file], {"test_calc.py": FITTED_TO}) == []
 
 
 def test_fitted_typescript_is_found():
     file = change("sum.ts", "", "if (a === 2 && b === 3) {\n  return 5;\n}\n")
-    assert [finding.line for finding in fitted_findings([file], {"sum.test.ts": b"expect(add(2, 3)).toBe(5)"})] == [1]
+    assert [finding.line for finding in hardcoding_findings([file], {"sum.test.ts": b"expect(add(2, 3)).toBe(5)"})] == [
+        1
+    ]
 
 
 def test_scope_notes():

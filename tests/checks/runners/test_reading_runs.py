@@ -5,7 +5,7 @@ import shlex
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff_checks.runners.identity import under_ids_of
+from signoff_checks.runners.identity import with_ids_from
 from signoff_checks.runners.result import Case, CheckResult, with_own_ids
 from signoff_checks.runners.steps import steps_of
 from support.properties import seeded
@@ -51,6 +51,6 @@ def run_of(values, path):
 @given(st.permutations(range(6)), st.integers(1, 6), st.sampled_from(["a.py", "b.py"]))
 def test_a_case_keeps_its_id_when_others_are_inserted_and_its_file_moves(order, known, path):
     before = run_of(range(known), "a.py")
-    after = under_ids_of(before, run_of(order, path), {"a.py", path})
+    after = with_ids_from(before, run_of(order, path), {"a.py", path})
     assert len(after.tests) == len(order)
     assert all(after.tests[test].message == case.message for test, case in before.tests.items())

@@ -3,7 +3,7 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff_checks.trees.diff import Hunk, hunks
+from signoff_checks.trees.change import Hunk, hunks
 from support.properties import seeded
 
 LINES = st.lists(st.sampled_from(["a", "b", "", "\r", "\0", "@@ -1 +1 @@", "é"]), max_size=8)

@@ -13,11 +13,11 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import how_to_confirm
-from signoff_checks.execution.interpreter import find_python
+from signoff_checks.execution.toolchains import find_python
 from signoff_checks.home import home
 from signoff_checks.project import Project
+from signoff_checks.runners.check import why_it_cannot_run
 from signoff_checks.runners.planned import PlannedCheck
-from signoff_checks.runners.probe import why_it_cannot_run
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.text import one_line

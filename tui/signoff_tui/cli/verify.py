@@ -13,7 +13,7 @@ from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.findings import CheckSummary, Judgement
 from signoff_checks.runners.result import CheckResult
-from signoff_checks.working_tree import Answer, Question, judge_working_tree
+from signoff_checks.verify import VerifyRequest, VerifyResult, verify_working_tree
 from signoff_tui.marks import MARKS
 from signoff_tui.record.judgement import judgement_lines, review_lines
 from signoff_tui.terminal import catch_interrupts
@@ -38,7 +38,7 @@ class _Progress:
 
 
 def main(arguments: Namespace) -> int:
-    question = Question(
+    request = VerifyRequest(
         Path.cwd(),
         base=arguments.base,
         contract=arguments.contract,
@@ -52,7 +52,7 @@ def main(arguments: Namespace) -> int:
     )
     interrupts = catch_interrupts(exit_after=0.5)
     try:
-        answer = judge_working_tree(question, _Progress(sys.stderr.isatty(), {}), lambda: bool(interrupts))
+        answer = verify_working_tree(request, _Progress(sys.stderr.isatty(), {}), lambda: bool(interrupts))
     except (Cancelled, SignoffError):
         if not interrupts:
             raise
@@ -77,7 +77,7 @@ def _in_a_word(judgement: Judgement) -> str:
     return "needs approval" if judgement.blocking and not judgement.broken else judgement.verdict
 
 
-def _as_json(answer: Answer) -> dict[str, Any]:
+def _as_json(answer: VerifyResult) -> dict[str, Any]:
     judgement = answer.report.judgement
     order = {path: n for n, path in enumerate(dict.fromkeys(finding.path for finding in judgement.for_the_reviewer))}
     return {
@@ -90,7 +90,7 @@ def _as_json(answer: Answer) -> dict[str, Any]:
         "for_review": msgspec.to_builtins(judgement.for_the_reviewer),
         "proof": judgement.proof,
         "findings": msgspec.to_builtins(judgement.findings),
-        "checks": [_check(result) for result in answer.report.trial.results.values()],
+        "checks": [_check(result) for result in answer.report.measured.results.values()],
         "waivers": [
             {"path": waiver.path} for waiver in sorted(answer.waivers, key=lambda w: order.get(w.path, len(order)))
         ],

@@ -1,4 +1,4 @@
-"""The pytest plugin: reports each test as it ends, limits its time, and plants the canary.
+"""The pytest plugin: reports each test, limits its time, and adds a canary (a test that must fail).
 
 It runs in the project's interpreter.
 
@@ -16,15 +16,15 @@ from contextlib import ExitStack
 from typing import Any
 
 import pytest
-from signoff_report import ORDERS, Report, keep_from_children
+from signoff_report import OPTIONS, Report, keep_from_children
 
 _MOST_TO_REHEARSE_AMONG = 1000  # collecting more tests than this takes longer than starting again for a few
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_configure(config: Any) -> None:
-    if ORDERS in os.environ:
-        # The inventory has to be whole, whatever the project's options say.
+    if OPTIONS in os.environ:
+        # Every test has to run, whatever the project's options say.
         config.option.maxfail = 0
         config.option.continue_on_collection_errors = True
         for option in ("stepwise", "stepwise_skip", "stepwise_reset", "lf", "testmon"):
@@ -35,14 +35,14 @@ def pytest_configure(config: Any) -> None:
 class Reporter:
     def __init__(self, config: Any) -> None:
         self.config, self.report = config, Report()
-        self.orders = self.report.orders
-        self.is_worker = hasattr(config, "workerinput")  # of xdist, whose controller hears the outcomes
+        self.options = self.report.options
+        self.is_worker = hasattr(config, "workerinput")  # under xdist, the controller gets the outcomes
         self.failed_at: dict[str, int] = {}
         if not self.is_worker:
             self.report.emit("began", runner=pytest.__file__, root=str(config.rootpath))
 
     def is_canary(self, test: str) -> bool:
-        return test.endswith(self.orders["canary"])
+        return test.endswith(self.options["canary"])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection(self) -> None:
@@ -52,20 +52,20 @@ class Reporter:
     if int(pytest.__version__.split(".")[0]) >= 7:
 
         def pytest_ignore_collect(self, collection_path: Any) -> bool | None:
-            files = self.orders["files"]
+            files = self.options["files"]
             unwanted = files and collection_path.is_file() and str(collection_path) not in files
             return True if unwanted and collection_path.name != "__init__.py" else None
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> Generator[None, None, None]:
         yield
-        if self.orders["only"] is not None:
-            items[:] = self.among(items, self.orders["only"])
+        if self.options["only"] is not None:
+            items[:] = self.among(items, self.options["only"])
         tests = [(item.nodeid, family_of(item), mark_of(item), "") for item in items]
         self.report.emit("collected", tests=tests, can_rehearse=self.can_rehearse(items))
         modules = [item.getparent(pytest.Module) for item in items if isinstance(item, pytest.Function)]
         if modules and modules[-1]:
-            items.append(pytest.Function.from_parent(modules[-1], name=self.orders["canary"], callobj=canary))
+            items.append(pytest.Function.from_parent(modules[-1], name=self.options["canary"], callobj=canary))
             items[-1].fixturenames.clear()  # the project's automatic fixtures are not for it
 
     def among(self, items: list[Any], names: list[str]) -> list[Any]:
@@ -78,7 +78,7 @@ class Reporter:
         return list(filter(is_wanted, items))
 
     def can_rehearse(self, items: list[Any]) -> bool:
-        """A copy of a process that has threads may hang."""
+        """Forking a process that has threads may hang."""
         is_alone = os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
         has_terminal = self.config.pluginmanager.has_plugin("terminalreporter")
         return is_alone and has_terminal and not self.is_worker and len(items) <= _MOST_TO_REHEARSE_AMONG
@@ -88,11 +88,11 @@ class Reporter:
         if session.testscollected > 1 and session.items and self.is_canary(session.items[-1].nodeid):
             session.testscollected -= 1  # or the progress would stop short of 100%
         real = [item for item in session.items if not self.is_canary(item.nodeid)]
-        items = self.among(real, self.orders["rehearse"]) if self.orders["rehearse"] else []
+        items = self.among(real, self.options["rehearse"]) if self.options["rehearse"] else []
         return self.rehearse(items) if items and self.can_rehearse(real) else None
 
     def rehearse(self, items: list[Any]) -> bool | None:
-        """Runs `items` in a copy of this process. If they say that the rest is pointless, the copy ends the session."""
+        """Runs `items` in a fork. If a target still fails at the same line, the fork ends the whole session."""
         heard, tell = os.pipe()
         sys.stdout.flush()
         if child := os.fork():
@@ -109,7 +109,7 @@ class Reporter:
         try:
             for item, following in zip(items, [*items[1:], None]):
                 self.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
-            is_over = any(self.failed_at.get(test) == line for test, line in self.orders["stop_at"].items())
+            is_over = any(self.failed_at.get(test) == line for test, line in self.options["stop_at"].items())
         finally:
             if not is_over:
                 os._exit(0)

@@ -1,4 +1,4 @@
-"""What the reporters for pytest and unittest share: their orders, their report, and a watch on what tests do.
+"""What the reporters for pytest and unittest share: their options, their report, and a watch on what tests do.
 
 It runs in the project's interpreter. The report is JSON Lines, so that a crash keeps what came before.
 """
@@ -16,23 +16,23 @@ from contextlib import contextmanager
 from types import FrameType
 from typing import Any
 
-ORDERS = "SIGNOFF_ORDERS"
+OPTIONS = "SIGNOFF_OPTIONS"
 TIMED_OUT = "(test_timeout_seconds)"
 
 
 def keep_from_children() -> None:
     """A runner that the tests start themselves must not report here."""
-    for name in (ORDERS, "SIGNOFF_UNITTEST", "PYTEST_PLUGINS"):
+    for name in (OPTIONS, "SIGNOFF_UNITTEST", "PYTEST_PLUGINS"):
         os.environ.pop(name, None)
 
 
 class Report:
     def __init__(self) -> None:
-        with open(os.environ[ORDERS]) as stream:
-            self.orders: dict[str, Any] = json.load(stream)
-        self.root: str = self.orders["root"] + "/"
+        with open(os.environ[OPTIONS]) as stream:
+            self.options: dict[str, Any] = json.load(stream)
+        self.root: str = self.options["root"] + "/"
         self.is_rehearsing = False
-        self._file = os.open(self.orders["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+        self._file = os.open(self.options["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self._reads: set[tuple[str, str]] = set()
         self._writes = 0
         sys.addaudithook(self._audit)
@@ -76,7 +76,7 @@ class Report:
             self.emit("read", file=file, by=read[1])
 
     def _opener(self, file: str) -> str:
-        """The project's file that named `file`. One that a library found by itself, such as a template, has none."""
+        """The project file whose code opened `file`. Empty if a library found it by itself, as with a template."""
         called = None
         for frame, _ in traceback.walk_stack(sys._getframe(2)):
             if self.is_own(frame.f_code.co_filename):
@@ -96,14 +96,14 @@ class Report:
 
         def time_out(number: int, frame: FrameType | None) -> None:
             where = "".join(traceback.format_stack(frame, limit=4))
-            fail(f"timed out after {self.orders['seconds']:g} s {TIMED_OUT}\n{where}")
+            fail(f"timed out after {self.options['seconds']:g} s {TIMED_OUT}\n{where}")
 
         is_free = signal.getsignal(signal.SIGALRM) == signal.SIG_DFL
         if not is_free or threading.current_thread() is not threading.main_thread():
             yield
             return
         signal.signal(signal.SIGALRM, time_out)
-        signal.setitimer(signal.ITIMER_REAL, self.orders["seconds"], self.orders["seconds"])
+        signal.setitimer(signal.ITIMER_REAL, self.options["seconds"], self.options["seconds"])
         try:
             yield
         finally:
@@ -113,7 +113,7 @@ class Report:
 
     @contextmanager
     def watching_calls(self, test: str) -> Iterator[None]:
-        if not self.orders["watch_calls"]:
+        if not self.options["watch_calls"]:
             yield
             return
         functions: set[tuple[str, str]] = set()
@@ -134,10 +134,10 @@ class Report:
 
     @contextmanager
     def watching_leaks(self, file: str, function: str) -> Iterator[None]:
-        if self.is_rehearsing or function not in self.orders["watch_leaks"].get(file, ()):
+        if self.is_rehearsing or function not in self.options["watch_leaks"].get(file, ()):
             yield
             return
-        from signoff_state import State
+        from signoff_state import State  # few runs need it, and every runner start would load it
 
         before, writes = State(loaded_modules(), self.is_own), self._writes
         yield

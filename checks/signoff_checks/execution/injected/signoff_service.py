@@ -52,7 +52,7 @@ class Application:
             print(self.lines[-1], flush=True)
 
     def wait_until_ready(self, ready: dict[str, Any]) -> str:
-        """Empty, or why not."""
+        """Empty once it is ready; otherwise the reason."""
         deadline = time.monotonic() + ready["timeout_seconds"]
         while self.process.poll() is None:
             if (
@@ -93,11 +93,11 @@ def ask(probe: dict[str, Any]) -> str:
     return "" if fine else f"{answer}\n{text[-2000:]}"
 
 
-def examine(orders: dict[str, Any]) -> dict[str, str]:
+def examine(options: dict[str, Any]) -> dict[str, str]:
     """Each step's name, with what went wrong in it."""
-    application = Application(orders["argv"])
-    steps = {"starts": application.wait_until_ready(orders["ready"])}
-    for probe in orders["probes"]:
+    application = Application(options["argv"])
+    steps = {"starts": application.wait_until_ready(options["ready"])}
+    for probe in options["probes"]:
         name = probe["run"] or f"{probe['method'].upper()} {probe['url']}"
         name += f" #{len(steps)}" if name in steps else ""
         steps[name] = "the application did not start" if steps["starts"] else ask(probe)
@@ -106,22 +106,22 @@ def examine(orders: dict[str, Any]) -> dict[str, str]:
     lines = list(application.lines)
     if steps["starts"]:
         steps["starts"] = "\n".join([steps["starts"], *lines[-30:]])
-    errors = [n for n, row in enumerate(lines) if any(re.search(p, row) for p in orders["log_errors"])]
+    errors = [n for n, row in enumerate(lines) if any(re.search(p, row) for p in options["log_errors"])]
     steps["log has no errors"] = "\n".join(lines[errors[0] :][:40]) if errors else ""
     return steps
 
 
 def main() -> int:
     with open(sys.argv[1]) as stream:
-        orders = json.load(stream)
-    ready = orders["ready"]
+        options = json.load(stream)
+    ready = options["ready"]
     if (ready["port"] and listens(ready["port"])) or (ready["url"] and fetch(ready["url"])[0]):
         print("Something already answers at the application's address. Stop it, or its code would be judged.")
         return 2
-    steps = examine(orders)
+    steps = examine(options)
     for name, failure in steps.items():
         print(f"FAILED {name}: {failure.splitlines()[0]}" if failure else f"ok     {name}")
-    with open(orders["report"], "w") as stream:
+    with open(options["report"], "w") as stream:
         json.dump(steps, stream)
     return int(any(steps.values()))
 

@@ -37,7 +37,7 @@ class State:
                 break
 
     def _parts(self, item: Any) -> list[object]:
-        """It asks objects nothing, as a lazy one would come to life."""
+        """The objects that `item` refers to. It runs none of their code, which could load a lazy object."""
         kind = type(item)
         if kind is FunctionType:
             return [item.__code__, item.__defaults__, item.__closure__, item.__dict__]

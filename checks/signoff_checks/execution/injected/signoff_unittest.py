@@ -51,8 +51,8 @@ class Reporter:
     def __init__(self, report: Report, suite: Any, result: Any) -> None:
         self.report, self.watches = report, ExitStack()
         report.emit("began", runner=unittest.__file__, root=report.root)
-        if report.orders["only"] is not None:
-            self.select(suite, set(report.orders["only"]))
+        if report.options["only"] is not None:
+            self.select(suite, set(report.options["only"]))
         self.ids: dict[int, str] = {}
         self.dotted: dict[str, str] = {}
         count: dict[str, int] = {}
@@ -63,7 +63,7 @@ class Reporter:
             self.dotted.update({} if is_stand_in(test) else {self.ids[id(test)]: test.id()})
         families = {name: re.sub(r" #\d+$", "", name) if " #" in name else "" for name in self.dotted}
         report.emit("collected", tests=[(name, families[name], "", alias) for name, alias in self.dotted.items()])
-        result.failfast = False  # the inventory has to be whole
+        result.failfast = False  # every test has to run
         self.listen(result, "startTest", self.start)
         self.listen(result, "stopTest", lambda test: self.watches.close())
         for method in _OUTCOMES:
@@ -118,7 +118,7 @@ class Reporter:
             test, method = test.test_case, "addSuccess"
         if isinstance(test, unittest.TestCase):
             names, phase = [self.ids.get(id(test)) or self.name_of(test)], "collect" if is_stand_in(test) else "call"
-        else:  # such as "setUpClass (shop.tests.Orders)", which speaks for every test in there
+        else:  # such as "setUpClass (shop.tests.Orders)", which counts for every test in that class
             owner = test.id().partition("(")[2].rstrip(")")
             names, phase = [name for name, alias in self.dotted.items() if alias.startswith(owner + ".")], "setup"
         for name in names:
@@ -142,7 +142,7 @@ def tests_in(suite: Any) -> Iterator[Any]:
 
 
 def is_stand_in(test: Any) -> bool:
-    """For a module that could not be imported, or that skips itself."""
+    """Whether it is unittest's placeholder for a module that failed to import or skipped itself."""
     return type(test).__module__ == "unittest.loader"
 
 

@@ -2,6 +2,7 @@
 
 An editable install points at the checkout. The sandbox mounts the snapshot at that very path; without
 it, this module redirects the imports. It runs in the project's interpreter, on the standard library alone.
+Every Python start runs it, so slow imports wait until they are needed.
 """
 
 from __future__ import annotations

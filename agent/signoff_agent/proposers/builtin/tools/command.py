@@ -9,7 +9,7 @@ from signoff_agent.prompt.feedback import results_text, whole_output
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.proposers.builtin.tools.schemas import RunChecks, RunCommand
 from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
-from signoff_checks.command import run_command as run_in_snapshot
+from signoff_checks.check_runner import run_command as run_in_snapshot
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.execution.logs import tail
 from signoff_checks.execution.setup import SetupFailed
@@ -51,7 +51,7 @@ def clearance(workspace: Workspace, call: Call, arguments: RunCommand) -> Body:
 def run_command(workspace: Workspace, arguments: RunCommand) -> Result:
     state, size = workspace.state, workspace.budget
     ran, tree = run_in_snapshot(
-        workspace.context.gate.sampler, arguments.argv, state.work.tree, workspace.context.goal.project
+        workspace.context.gate.check_runner, arguments.argv, state.work.tree, workspace.context.goal.project
     )
     output = tail(ran.log, size + 1)
     text = f"`{shlex.join(arguments.argv)}`: {ran.summary}\n{fenced('output', output)}"

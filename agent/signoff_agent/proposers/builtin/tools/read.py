@@ -57,7 +57,7 @@ def read_file(workspace: Workspace, arguments: ReadFile) -> Result:
 
 def _read_log(workspace: Workspace, name: str, start: int, end: int | None) -> Result:
     log = next(
-        (log for log in workspace.context.gate.sampler.logs.glob("*.log") if LOG_PREFIX + log.stem == name), None
+        (log for log in workspace.context.gate.check_runner.logs.glob("*.log") if LOG_PREFIX + log.stem == name), None
     )
     if not log:
         raise Refused(f"there is no {name}.")

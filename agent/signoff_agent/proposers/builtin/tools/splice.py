@@ -4,7 +4,7 @@ import codecs
 import re
 
 from signoff_agent.proposers.builtin.tools.workspace import Refused
-from signoff_checks.trees.diff import hunks
+from signoff_checks.trees.change import hunks
 
 _UNREADABLE = re.compile("[\udc80-\udcff]")
 

@@ -1,15 +1,15 @@
-"""Why a check is run: the words that a person reads, and what they mean to a program."""
+"""Why a check is run. People read these strings, and journals store them as `purpose`."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
 
-Purpose = Literal[
+RunReason = Literal[
     "baseline", "baseline targets", "baseline rerun", "gate", "targets", "preview", "command",
     "rerun", "reproduction", "new tests on the base", "bisect",
     "with the base's tests and configuration", "without the patch's suppressions and settings",
 ]  # fmt: skip
-UNDER_BASE: Purpose = "with the base's tests and configuration"
-UNSUPPRESSED: Purpose = "without the patch's suppressions and settings"
+UNDER_BASE: RunReason = "with the base's tests and configuration"
+UNSUPPRESSED: RunReason = "without the patch's suppressions and settings"
 CACHED = ", cached"
 
 
@@ -17,13 +17,13 @@ CACHED = ", cached"
 class Traits:
     is_baseline: bool = False
     is_main: bool = False
-    """It speaks for the check. Other runs only back that up."""
+    """This run's result is shown as the check's. Other runs only confirm it."""
     is_whole: bool = False
     is_targets_only: bool = False
     is_cached: bool = False
 
 
-_TRAITS: dict[Purpose, Traits] = {
+_TRAITS: dict[RunReason, Traits] = {
     "baseline": Traits(is_baseline=True, is_main=True, is_whole=True),
     "baseline targets": Traits(is_baseline=True, is_targets_only=True),
     "baseline rerun": Traits(is_baseline=True),
@@ -35,7 +35,7 @@ _TRAITS: dict[Purpose, Traits] = {
 
 
 def traits_of(words: str) -> Traits:
-    """`words` is a purpose as an observer hears it, or as a stored run holds it."""
+    """`words` is a run reason, perhaps with `CACHED` after it, as observers get it and journals store it."""
     plain = words.removesuffix(CACHED)
-    traits = next((traits for purpose, traits in _TRAITS.items() if purpose == plain), Traits())
+    traits = next((traits for reason, traits in _TRAITS.items() if reason == plain), Traits())
     return traits if plain == words else replace(traits, is_cached=True)

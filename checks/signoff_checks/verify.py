@@ -1,26 +1,26 @@
-"""The gate alone: judges a working tree against a commit."""
+"""`signoff verify`: the gate alone, on a working tree and the commit that it started from."""
 
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from signoff_checks.check_runner import Observer
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import how_to_confirm
-from signoff_checks.execution.interpreter import find_python
 from signoff_checks.execution.process import Cancel
+from signoff_checks.execution.toolchains import find_python
 from signoff_checks.findings import Finding, Waiver
 from signoff_checks.gate import Report
 from signoff_checks.paths import CONTRACTS, matches
 from signoff_checks.project import Project
-from signoff_checks.sampler import Observer
 from signoff_checks.trees.capture import capture, capture_commit
 from signoff_checks.trees.change import Change
 from signoff_checks.trees.checkout import Checkout
 
 
 @dataclass(frozen=True)
-class Question:
+class VerifyRequest:
     cwd: Path
     base: str | None = None
     contract: Path | None = None
@@ -34,29 +34,27 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Answer:
+class VerifyResult:
     base: str
     report: Report
     waivers: tuple[Waiver, ...]
 
 
-def judge_working_tree(question: Question, observer: Observer, cancel: Cancel) -> Answer:
-    project = Project(Checkout.around(question.cwd))
-    if not (commit := project.checkout.commit(question.base or "HEAD")):
-        if question.base:
-            raise UsageError(f"There is no commit `{question.base}`. Fetch it, or give another --base.")
+def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Cancel) -> VerifyResult:
+    project = Project(Checkout.around(request.cwd))
+    if not (commit := project.checkout.commit(request.base or "HEAD")):
+        if request.base:
+            raise UsageError(f"There is no commit `{request.base}`. Fetch it, or give another --base.")
         raise UsageError("There is no commit yet to compare with. Commit the code as it was before the patch.")
     snapshot = capture(project.checkout, project.store)
     base = capture_commit(project.checkout, project.store, project.checkout.branch_point(commit), snapshot.tree)
-    waivers = _waivers(project, question, project.store.paths(Change(base, snapshot.tree)))
+    waivers = _waivers(project, request, project.store.paths(Change(base, snapshot.tree)))
     new_contract = any(waiver.path in CONTRACTS for waiver in waivers)
-    contract = project.contract(
-        snapshot.tree if new_contract else base, question.contract, question.checks, question.cwd
-    )
-    folder = project.folder(base, question.cwd)
-    goal = project.goal(base, contract, folder, question.targets, question.known_failures)
-    goal = replace(goal, waivers=waivers, may_set_up=question.may_set_up, allows_protected=question.allows_protected)
-    grants = project.grants(contract, question.grants)
+    contract = project.contract(snapshot.tree if new_contract else base, request.contract, request.checks, request.cwd)
+    folder = project.folder(base, request.cwd)
+    goal = project.goal(base, contract, folder, request.targets, request.known_failures)
+    goal = replace(goal, waivers=waivers, may_set_up=request.may_set_up, allows_protected=request.allows_protected)
+    grants = project.grants(contract, request.grants)
     python = find_python(project.root, folder, contract.python)
     report = project.gate(goal, python, grants, snapshot.left_out, observer, cancel).check(goal, snapshot.tree)
     notes = [
@@ -72,16 +70,14 @@ def judge_working_tree(question: Question, observer: Observer, cancel: Cancel) -
         f.path for f in judgement.findings if f.code == "waived" and all(w.path != f.path for w in waivers)
     )
     waivers += tuple(Waiver(path, any_content=True, reason="--allow-protected") for path in listed)
-    return Answer(base, replace(report, judgement=judgement), waivers)
+    return VerifyResult(base, replace(report, judgement=judgement), waivers)
 
 
-def _waivers(project: Project, question: Question, changed: list[str]) -> tuple[Waiver, ...]:
-    """A path may be a file, a folder or a pattern, from the current folder or from the root."""
-    given = [*question.allowed, *([str(question.contract.resolve())] if question.contract else [])]
+def _waivers(project: Project, request: VerifyRequest, changed: list[str]) -> tuple[Waiver, ...]:
+    """The waivers for --allow, which takes a file, a folder or a pattern, from the current folder or the root."""
+    given = [*request.allowed, *([str(request.contract.resolve())] if request.contract else [])]
     places = {
-        os.path.relpath(start / path, project.root)
-        for path in given
-        for start in (question.cwd.resolve(), project.root)
+        os.path.relpath(start / path, project.root) for path in given for start in (request.cwd.resolve(), project.root)
     }
     patterns = tuple("**" if place == "." else f"/{place}" for place in places)
     return tuple(

@@ -1,9 +1,10 @@
-"""Runs checks for the gate: side by side where that is safe, and from the cache where that is asked for."""
+"""Runs checks and other commands on snapshots: in parallel where that is safe, and from the cache for the base."""
 
 import json
 import os
+import shlex
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
@@ -14,36 +15,36 @@ from typing import Protocol, TypeVar
 import msgspec
 
 from signoff_checks.execution.executor import INJECTED, Executor, Side
-from signoff_checks.execution.turns import turn_at
-from signoff_checks.findings import CheckSummary
+from signoff_checks.findings import CheckStatus, CheckSummary
 from signoff_checks.home import digest, write_atomically
-from signoff_checks.purposes import CACHED, Purpose
+from signoff_checks.run_reason import CACHED, RunReason
 from signoff_checks.runners.check import run_check
 from signoff_checks.runners.planned import PlannedCheck
-from signoff_checks.runners.protocol import EVERYTHING, Orders
+from signoff_checks.runners.protocol import EVERYTHING, RunOptions
 from signoff_checks.runners.result import CheckResult, Selection
 
 _CACHE_FORMAT = 2
 """Part of each cached result's key, so that one is never read by a release which would understand it differently."""
 T = TypeVar("T")
 R = TypeVar("R")
+_TIMEOUT_SECONDS = 600
 
 
 class Observer(Protocol):
-    """Hears of each check as it starts and ends, from any thread. The log is written in between."""
+    """Is told when each check starts and ends, from any thread. The log is written in between."""
 
     def started(self, name: str, layer: str, command: str, tree: str, purpose: str, log: str) -> None: ...
 
     def finished(self, result: CheckSummary) -> None: ...
 
 
-def side_by_side(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
+def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
     with ThreadPoolExecutor(max(2, min(4, os.cpu_count() or 1))) as pool:
         return list(pool.map(work, items))
 
 
 @dataclass(frozen=True)
-class Sampler:
+class CheckRunner:
     executor: Executor
     observer: Observer
     logs: Path
@@ -54,28 +55,28 @@ class Sampler:
         return self.logs / f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(4).hex()}.log"
 
     def run(
-        self, check: PlannedCheck, tree: str, purpose: Purpose, orders: Orders = EVERYTHING, side: Side = "patch"
+        self, check: PlannedCheck, tree: str, reason: RunReason, options: RunOptions = EVERYTHING, side: Side = "patch"
     ) -> CheckResult:
         with self.turn(check.spec.lock, tests=check.layer != "static"):
             log = self.new_log()
-            self.observer.started(check.name, check.layer, check.spec.run, tree, purpose, str(log))
-            result = run_check(self.executor, check, tree, log, orders, side)
+            self.observer.started(check.name, check.layer, check.spec.run, tree, reason, str(log))
+            result = run_check(self.executor, check, tree, log, options, side)
         optional = check.is_optional and check.name not in self.required
         if result.problem and optional and side == "base":
             result = replace(result, skipped=True)
         self.observer.finished(result.summary())
         return result
 
-    def cached(self, check: PlannedCheck, tree: str, purpose: Purpose, only: Selection | None = None) -> CheckResult:
+    def cached(self, check: PlannedCheck, tree: str, reason: RunReason, only: Selection | None = None) -> CheckResult:
         """For the base only. A patch's results are always measured afresh."""
         file = self._cache(check, tree) / f"{digest(only and sorted(only))}.json"
         if file.exists():
             result = msgspec.convert(json.loads(file.read_bytes()), CheckResult)
             if Path(result.log).exists():
-                self.observer.started(check.name, check.layer, check.spec.run, tree, purpose + CACHED, result.log)
+                self.observer.started(check.name, check.layer, check.spec.run, tree, reason + CACHED, result.log)
                 self.observer.finished(result.summary())
                 return result
-        result = self.run(check, tree, purpose, Orders(only), "base")
+        result = self.run(check, tree, reason, RunOptions(only), "base")
         if not result.problem:
             write_atomically(file, json.dumps(msgspec.to_builtins(result)).encode())
         return result
@@ -91,19 +92,32 @@ class Sampler:
         key = digest(_CACHE_FORMAT, tree, check, surroundings, sorted(executor.grants.variables().items()), ours)
         return executor.home / "baselines" / key
 
-    def with_hash_seed(self, seed: int) -> "Sampler":
+    def with_hash_seed(self, seed: int) -> "CheckRunner":
         return replace(self, executor=replace(self.executor, hash_seed=seed))
 
     @property
-    def is_exposed(self) -> bool:
+    def runs_share_state(self) -> bool:
         """Whether one run could leave something behind for the next."""
         return not self.executor.sandboxed or self.executor.grants.reach_services
 
     def each(self, *runs: Callable[[], R]) -> list[R]:
-        """Side by side, unless their order could matter."""
-        return [run() for run in runs] if self.is_exposed else side_by_side(call, runs)
+        """Runs them in parallel, unless one could affect another."""
+        return [run() for run in runs] if self.runs_share_state else in_parallel(call, runs)
 
-    def turn(self, lock_name: str | None, *, tests: bool) -> AbstractContextManager[None]:
-        """Tests that can reach the machine's ports and databases take turns, across runs too."""
-        name = "machine" if self.is_exposed and tests else lock_name
-        return turn_at(name, self.executor.checkout.root, self.executor.cancel) if name else nullcontext()
+    def turn(self, lock_name: str | None, *, tests: bool) -> AbstractContextManager[object]:
+        """Tests that can reach the machine's ports and databases run one at a time, even across Signoff runs."""
+        name = "machine" if self.runs_share_state and tests else lock_name
+        return self.executor.lock(name) if name else nullcontext()
+
+
+def run_command(check_runner: CheckRunner, argv: Sequence[str], tree: str, cwd: str) -> tuple[CheckSummary, str]:
+    executor, log, command = check_runner.executor, check_runner.new_log(), shlex.join(argv)
+    check_runner.observer.started("command", "runtime", command, tree, "command", str(log))
+    with check_runner.turn(None, tests=True), executor.open(tree) as snapshot:
+        ended = snapshot.run(argv, cwd, log, _TIMEOUT_SECONDS)
+        after = executor.capture(snapshot.layout, tree)
+    how = f"timed out after {_TIMEOUT_SECONDS} s" if ended.code is None else ended.flood or f"exit code {ended.code}"
+    status: CheckStatus = "passed" if ended.code == 0 else "failed"
+    summary = CheckSummary("command", "runtime", command, status, ended.code, ended.duration, how, str(log))
+    check_runner.observer.finished(summary)
+    return summary, after

@@ -1,4 +1,4 @@
-"""Gives the modules that are injected into pytest and unittest their orders, and reads their report."""
+"""pytest, unittest and Django. Each reports through a module that we inject by environment variables."""
 
 import json
 import os
@@ -12,31 +12,38 @@ from signoff_checks.execution.logs import json_lines, last_line
 from signoff_checks.runners.origin import ignored_files, project_modules, readers_in
 from signoff_checks.runners.protocol import Job, Launch, Output, Runner
 from signoff_checks.runners.result import START_UP, Case, CheckResult, Outcome, Selection, with_own_ids
+from signoff_checks.runners.steps import Step
 from signoff_checks.words import counted
 
 Event = dict[str, Any]
+_ID = r"(?P<test>[^\s\[][^\[]*?\.(?:py|rst|txt|md)(?:::[^\s\[]+(?:\[.*?\])?)?)"
+_FAILURES = (
+    re.compile(rf"(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(?:(?:SUB)?FAILED(?:[(\[].*?[)\]])?|ERROR) {_ID}(?: - .*)?$"),
+    re.compile(rf"(?=\S+::){_ID} (?:<- \S+ )?(?:FAILED|ERROR)(?: +\[.*\])?$"),
+)
+_FAILURE = re.compile(r"(?:FAIL|ERROR): (?P<name>[\w.]+) \((?P<owner>[\w.]+)\)")
 
 
 class PythonRunner(Runner):
     suffixes: tuple[str, ...] = (".py", ".rst", ".md", ".txt")
 
     def launch(self, job: Job) -> Launch:
-        return Launch(job.step.argv, variables(job))
+        return Launch(job.step.argv, plugin_variables(job))
 
     def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
         is_own_script = job.step.find("runtests.py") is not None  # it may use any framework, or none
-        return read(job, result, output, tool="" if is_own_script else self.name)
+        return read_python_report(job, result, output, tool="" if is_own_script else self.name)
 
-    def exposed_to(self, new: Collection[str], result: CheckResult, holding: Callable[[str], list[str]]) -> set[str]:
+    def affected_by(self, new: Collection[str], result: CheckResult, grep: Callable[[str], list[str]]) -> set[str]:
         return set(result.tests or ()) if result.leaks else set()
 
 
-def variables(job: Job) -> dict[str, str]:
-    """The environment that brings the plugin in."""
-    orders, root = job.orders, job.box.root
+def plugin_variables(job: Job) -> dict[str, str]:
+    """The environment variables that load the plugin and give it its options."""
+    options, root = job.options, job.snapshot.root
 
     def spelt_out(selection: Selection | None) -> list[str] | None:
-        """Also by the whole path, as ids depend on where pytest finds its settings."""
+        """Adds each test's absolute path too, as ids depend on where pytest finds its settings."""
         whole = (
             f"{root / path}{''.join(name.partition('::')[1:])}" for name, path in (selection or {}).items() if path
         )
@@ -47,23 +54,23 @@ def variables(job: Job) -> dict[str, str]:
         "report": str(job.scratch / "report.jsonl"),
         "canary": f"test_{secrets.token_hex(6)}",
         "seconds": job.spec.test_timeout_seconds,
-        "only": spelt_out(orders.only),
-        "files": [str(root / path) for path in orders.files],
-        "rehearse": spelt_out(orders.rehearse),
-        "stop_at": dict(orders.stop_at),
-        "watch_calls": orders.watch_calls,
-        "watch_leaks": {str(root / path): sorted(names) for path, names in orders.watch_leaks.items()},
+        "only": spelt_out(options.only),
+        "files": [str(root / path) for path in options.files],
+        "rehearse": spelt_out(options.rehearse),
+        "stop_at": dict(options.stop_at),
+        "watch_calls": options.watch_calls,
+        "watch_leaks": {str(root / path): sorted(names) for path, names in options.watch_leaks.items()},
     }
-    (job.scratch / "orders.json").write_text(json.dumps(content))
-    return {"SIGNOFF_ORDERS": str(job.scratch / "orders.json"), "PYTEST_PLUGINS": "signoff_pytest"}
+    (job.scratch / "options.json").write_text(json.dumps(content))
+    return {"SIGNOFF_OPTIONS": str(job.scratch / "options.json"), "PYTEST_PLUGINS": "signoff_pytest"}
 
 
 @dataclass
 class _Session:
-    """What the events of one start of the runner add up to."""
+    """The results of one runner process, built from its events."""
 
     folder: str
-    """The one that its ids start at."""
+    """The folder that its test ids are relative to."""
     tests: dict[str, Case] = field(default_factory=dict)
     rehearsal: dict[str, Case] = field(default_factory=dict)
     running: dict[str, None] = field(default_factory=dict)
@@ -74,7 +81,7 @@ class _Session:
         return os.path.normpath(f"{self.folder}/{test.partition('::')[0]}")
 
 
-def read(job: Job, result: CheckResult, output: Output, *, tool: str) -> CheckResult:
+def read_python_report(job: Job, result: CheckResult, output: Output, *, tool: str) -> CheckResult:
     """`tool` is the runner that the command is known to be. Then a missing report is a problem."""
     events = list(json_lines(job.scratch / "report.jsonl"))
     got_going = any(event["event"] in ("collected", "outcome") for event in events)
@@ -97,7 +104,7 @@ def read(job: Job, result: CheckResult, output: Output, *, tool: str) -> CheckRe
         problem="" if stopped else _problem(job, sessions, tests, result, output, tool or "pytest"),
         unread=(f"the run ended before {counted(unrun, 'test')} had run",) if unrun else (),
         tampering=tuple(_tampering(job, events)),
-        imported=project_modules(job.box, job.tree, loaded),
+        imported=project_modules(job, loaded),
         ignored=ignored_files(job, [*loaded.values(), *(event["file"] for event in _of_kind(events, "read"))]),
         readers=readers_in(job, _of_kind(events, "read")),
         called={event["test"]: _functions(job, event) for event in _of_kind(events, "called")},
@@ -180,18 +187,18 @@ def _problem(
     job: Job, sessions: Sequence[_Session], tests: dict[str, Case], result: CheckResult, output: Output, tool: str
 ) -> str:
     """Why this run cannot be judged; empty if it can."""
-    box, cases = job.box, tests.values()
+    snapshot, cases = job.snapshot, tests.values()
     running = [test for session in sessions for test in session.running]
     # Only without the sandbox can pytest see these. Tests' ids would then differ from one check to the next.
     above = next((session.folder for session in sessions if session.folder.startswith("..")), None)
-    if above and not box.executor.sandboxed:
-        place = os.path.normpath(box.root / above)
+    if above and not snapshot.executor.sandboxed:
+        place = os.path.normpath(snapshot.root / above)
         return f"pytest took its settings from {place}, above the snapshot. Add a pytest.ini, or move SIGNOFF_HOME."
     if tool == "pytest" and result.exit_code in (3, 4) and not any(case.red for case in cases):
         return f"pytest could not run ({_complaint(output)}). Correct its command or settings."
     if result.exit_code == 0 and (running or not all(session.finished for session in sessions)):
         return f"{tool} exited with code 0 before its tests had ended{f', in {running[0]}' if running else ''}"
-    if not cases and job.orders.only is None and result.exit_code is not None:
+    if not cases and job.options.only is None and result.exit_code is not None:
         return f"{tool} collected no tests. Add one, or give the test command with --check NAME=COMMAND."
     if cases and all(case.outcome == "not_run" for case in cases) and result.exit_code == 0:
         return f"{tool} collected tests but ran none"
@@ -199,9 +206,9 @@ def _problem(
 
 
 def _crash(job: Job, result: CheckResult, output: Output) -> Case | None:
-    """The runner died in the project's own code, such as a conftest.py or Django's settings. That can be repaired."""
+    """A crash in project code, such as conftest.py or Django's settings. It counts as a failure, to be fixed."""
     text = output(8000).replace("INTERNALERROR> ", "")
-    frames = re.findall(rf"""(?:File "|loading conftest '){re.escape(str(job.box.root))}/([^"']+)""", text)
+    frames = re.findall(rf"""(?:File "|loading conftest '){re.escape(str(job.snapshot.root))}/([^"']+)""", text)
     if not result.exit_code or (all("-packages/" in frame for frame in frames) and "SystemCheckError" not in text):
         return None
     text = job.readable(text)
@@ -212,7 +219,7 @@ def _without_report(job: Job, result: CheckResult, output: Output, tool: str) ->
     if result.exit_code is None:
         return result
     if result.exit_code == 127 or re.search(r"No module named '?(pytest|django)'?$", output(8000), re.MULTILINE):
-        python = job.box.python(job.step.cwd).executable
+        python = job.snapshot.python(job.step.cwd).executable
         problem = f"{tool} is not installed for {python}. Install it there, or activate the project's environment."
     elif result.exit_code == 0:
         problem = f"{tool} exited with code 0 but reported no tests: something ended it early or stands in for it"
@@ -229,3 +236,56 @@ def _error_line(text: str) -> str:
 def _complaint(output: Output) -> str:
     lines = [row.strip() for row in output(2000).splitlines() if row.strip()] or ["no output"]
     return next((row for row in reversed(lines) if "error" in row.lower()), lines[-1])
+
+
+class Pytest(PythonRunner):
+    name = "pytest"
+    log_clue = "FAIL|ERROR"
+
+    def recognises(self, step: Step) -> bool:
+        return step.find("pytest") is not None or step.find("py.test") is not None
+
+    def probe(self, step: Step) -> Sequence[str]:
+        before = [] if step.script else step.argv[: step.find("pytest") or step.find("py.test") or 0]
+        return [*before, "pytest", "--version"]
+
+    def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
+        yield from [found["test"] for pattern in _FAILURES if (found := pattern.match(line))][:1]
+
+
+class Unittest(PythonRunner):
+    name = "unittest"
+    log_clue = "FAIL|ERROR"
+
+    def recognises(self, step: Step) -> bool:
+        return step.find("-m", "unittest") is not None
+
+    def probe(self, step: Step) -> Sequence[str]:
+        return ["python", "-m", "unittest", "--help"]
+
+    def launch(self, job: Job) -> Launch:
+        # Django's workers would report to their parent, and not to us.
+        serial = re.sub(r"\0--parallel(=[^\0]*|\0(\d+|auto)(?=\0|$))?", "", "\0".join(job.step.argv)).split("\0")
+        return Launch(serial, plugin_variables(job) | {"SIGNOFF_UNITTEST": "1", "DJANGO_TEST_PROCESSES": "1"})
+
+    def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
+        if found := _FAILURE.match(line):
+            name, owner = found["name"], found["owner"]
+            is_module = owner.startswith("unittest.loader")  # one that could not be imported
+            yield name if is_module else f"{owner.removesuffix(f'.{name}')}::{name}"
+
+
+class Django(Unittest):
+    name = "django"
+
+    def recognises(self, step: Step) -> bool:
+        starts = (("manage.py", "test"), ("django-admin", "test"), ("-m", "django", "test"), ("runtests.py",))
+        return any(step.find(*words) is not None for words in starts)
+
+    def probe(self, step: Step) -> Sequence[str]:
+        if step.script or (at := step.find("manage.py", "test")) is None:
+            return ["python", "-c", "import unittest" if step.find("runtests.py") is not None else "import django"]
+        return [*step.argv[: at + 2], "--help"]
+
+    def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
+        yield from ()  # they are unittest's

@@ -1,4 +1,4 @@
-"""Finds the files that judge the code although their names do not say so."""
+"""Finds the tests and check scripts that only a runner's settings or a check's command reveal."""
 
 import posixpath
 import re
@@ -19,8 +19,8 @@ _INTERPRETER = re.compile(r"(ba|z|da)?sh|python[\d.]*|node|tsx|deno|bun|ruby|per
 _TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\s*(?:pub(?:\(\w+\))? +)?mod (\w+);")
 
 
-def with_own_judges(contract: Contract, checks: Sequence[PlannedCheck], store: Store, tree: str) -> Contract:
-    """Adds what runners are told is a test, and the scripts that checks run. The contract's own patterns win."""
+def with_discovered_paths(contract: Contract, checks: Sequence[PlannedCheck], store: Store, tree: str) -> Contract:
+    """Adds the test files named in runners' settings, and the scripts that checks run. The contract's patterns win."""
     tests, scripts, entries = list[str](), list[str](), store.entries(tree)
     for check in checks:
         if check.tool == "pytest":
@@ -43,7 +43,7 @@ def with_own_judges(contract: Contract, checks: Sequence[PlannedCheck], store: S
 
 
 def _rust_test_modules(store: Store, tree: str) -> Iterator[str]:
-    parents = (path for path in store.holding(tree, "#[cfg(test)]", syntax="-F") if path.endswith(".rs"))
+    parents = (path for path in store.grep(tree, "#[cfg(test)]", syntax="-F") if path.endswith(".rs"))
     for path, content in store.read_many(tree, parents).items():
         is_root = path.endswith(("/lib.rs", "/main.rs", "/mod.rs"))
         for name in _TEST_MODULE.findall(text_of(content)):
