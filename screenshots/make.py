@@ -20,7 +20,7 @@ from signoff_agent.demo.stories import STORIES
 from signoff_agent.storage.run import Run
 from signoff_tui.inbox.launching import start_demo
 from signoff_tui.screens.inbox import InboxScreen
-from signoff_tui.screens.opening import run_screen
+from signoff_tui.screens.run import run_screen
 from support.journal import kill_worker, until
 from support.repo import Repo
 

@@ -10,6 +10,8 @@ from textual import events
 from textual.keys import _character_to_key
 
 from signoff_tui.app import SignoffApp
+from signoff_tui.feed import LiveFeed
+from signoff_tui.screens.run import RunScreen
 from support.launcher import start_worker
 
 
@@ -63,7 +65,7 @@ class Terminal:
         for key in keys:
             keyboard = getattr(self.app.screen, "keyboard", None)
             if keyboard:
-                keyboard.burst.clear()  # in place of a pause before it
+                keyboard.recent_keys.clear()  # in place of a pause before it
             await self.pilot.press(key)
             await self.until(lambda: not (keyboard and keyboard.is_holding))  # noqa: B023
             await self.pilot.pause()
@@ -99,7 +101,8 @@ def on_screen(run, story, size=(150, 40)):
     """`run` is a run's id, or a screen."""
 
     async def play():
-        async with SignoffApp(run).run_test(size=size, notifications=True) as pilot:
+        first = RunScreen(LiveFeed(run)) if isinstance(run, str) else run
+        async with SignoffApp(first).run_test(size=size, notifications=True) as pilot:
             await story(Terminal(pilot))
 
     resource_tracker.ensure_running()  # it cannot be started while the application holds stderr

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from signoff_tui.panes.checks.logfile import LogFile
+from signoff_tui.panes.checks.log import LogFile
 from support.journal import only_run
 from support.repo import BUGGY, FIXED, TESTS, finish
 from support.screen import on_screen
@@ -85,7 +85,7 @@ def test_a_paste_and_stray_keys_decide_nothing_and_the_draft_outlives_the_screen
 
     async def come_back(terminal):
         await terminal.sees("line 39")
-        assert terminal.app.screen.controls.box.text == f"a real {TRACEBACK}"
+        assert terminal.app.screen.panel.box.text == f"a real {TRACEBACK}"
 
     on_screen(run, paste, (80, 24))
     on_screen(run, come_back)

@@ -16,14 +16,13 @@ from signoff_tui.themes import DARK, LIGHT, preferred_theme, remember_theme
 class SignoffApp(App[None]):
     TITLE = "Signoff"
     CSS_PATH = "app.tcss"
-    ENABLE_COMMAND_PALETTE = False  # a run's screen opens its own
+    ENABLE_COMMAND_PALETTE = False  # the screens open their own
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("ctrl+c", "quit", "close", show=False),
         Binding("ctrl+t", "switch_theme", "light or dark", show=False),
     ]
 
-    def __init__(self, first: str | Screen[Any]) -> None:
-        """`first` is the screen to start on, or the id of a run to show."""
+    def __init__(self, first: Screen[Any]) -> None:
         super().__init__()
         self._first = first
         self.register_theme(DARK)
@@ -31,21 +30,15 @@ class SignoffApp(App[None]):
         # Assigning the theme would parse all the CSS a second time before the first paint.
         self.set_reactive(App.theme, preferred_theme())
         self.stylesheet.set_variables(self.get_css_variables())
-        self.update_classes(
-            {"-dark-mode": self.current_theme.dark, "-light-mode": not self.current_theme.dark}, update=False
-        )
+        is_dark = self.current_theme.dark
+        self.update_classes({"-dark-mode": is_dark, "-light-mode": not is_dark}, update=False)
 
     def get_default_screen(self) -> Screen[Any]:
-        if isinstance(self._first, str):
-            from signoff_tui.feed import LiveFeed  # the inbox paints sooner without these
-            from signoff_tui.screens.run import RunScreen
-
-            self._first = RunScreen(LiveFeed(self._first))
         return self._first
 
     def on_ready(self) -> None:
         if not gc.isenabled():
-            gc.freeze()  # what has been loaded by now stays, so no key should wait for a search through it
+            gc.freeze()  # what is loaded by now is never garbage, and scanning it would delay keys
             gc.enable()
 
     async def on_event(self, event: events.Event) -> None:
@@ -56,7 +49,7 @@ class SignoffApp(App[None]):
             await super().on_event(event)
 
     def get_line_filters(self) -> Sequence[LineFilter]:
-        """For NO_COLOR, Textual would still paint in greys. Its other filter is for ANSI colours, and we use none."""
+        """With NO_COLOR, Textual would still paint in greys. Its other filter converts ANSI colours, unused here."""
         return [NoColor()] if self.no_color else []
 
     def action_switch_theme(self) -> None:

@@ -6,8 +6,7 @@ from typing import Literal, NamedTuple
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_checks.words import counted
-from signoff_tui.marks import MARKS
-from signoff_tui.text import one_line
+from signoff_tui.text import MARKS, one_line
 
 Voice = Literal["model", "tool", "gate", "person", "note", "warning"]
 _COMMITS_TOLD = 20

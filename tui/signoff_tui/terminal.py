@@ -1,4 +1,4 @@
-"""The process's own terminal: whether there is one, its error lines and its interrupts. This loads nothing heavy."""
+"""Whether there is a terminal, printing errors to it, and catching interrupts. This loads nothing heavy."""
 
 import os
 import signal

@@ -1,7 +1,11 @@
-"""The one sanitiser. All text from a model, a check or a repository passes here on its way to a terminal."""
+"""Text for a terminal. Whatever comes from a model, a check or a repository must pass through `safe`."""
 
 import re
 
+MARKS = {"passed": "✓", "failed": "✗", "error": "!", "skipped": "–"}
+"""For each status of a check."""
+EXCUSED = "~"
+"""The mark of a failed check that does not block."""
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )

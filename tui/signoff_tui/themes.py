@@ -47,14 +47,14 @@ VERDICT_COLOURS = {
 
 def preferred_theme() -> str:
     """SIGNOFF_THEME, else the last choice, else whatever suits the background that the terminal reports."""
-    wishes = [os.environ.get("SIGNOFF_THEME", "")]
+    choices = [os.environ.get("SIGNOFF_THEME", "")]
     with suppress(OSError):
-        wishes.append((home() / "theme").read_text(errors="replace"))
+        choices.append((home() / "theme").read_text(errors="replace"))
     is_light = os.environ.get("COLORFGBG", "").rpartition(";")[2] in ("7", "15")
-    names = (wish.strip().lower() for wish in wishes)
+    names = (choice.strip().lower() for choice in choices)
     return next((name for name in names if name in (DARK.name, LIGHT.name)), LIGHT.name if is_light else DARK.name)
 
 
 def remember_theme(name: str) -> None:
-    with suppress(OSError):  # it still holds until the screen closes
+    with suppress(OSError):  # the choice still applies until the screen closes
         write_atomically(home() / "theme", name.encode())

@@ -19,7 +19,7 @@ from signoff_agent.storage.run import Run
 from signoff_tui.record.markdown import MOST_BYTES, markdown
 from signoff_tui.record.page import page
 from signoff_tui.record.wording import moment
-from signoff_tui.screens.opening import run_screen
+from signoff_tui.screens.run import run_screen
 from support.handoff import Forgery, escalated, sample, take
 from support.screen import on_screen
 from support.server import call, done, fix

@@ -9,7 +9,7 @@ import pytest
 
 from signoff_agent.storage.run import Run
 from signoff_tui.screens.inbox import InboxScreen
-from signoff_tui.screens.opening import run_screen
+from signoff_tui.screens.run import run_screen
 from support.handoff import Laptop, escalated, exported, sample
 from support.repo import BUGGY, FIXED, SIGNOFF, TARGET
 from support.screen import on_screen

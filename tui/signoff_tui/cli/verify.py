@@ -14,10 +14,9 @@ from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.findings import CheckSummary, Judgement
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.verify import VerifyRequest, VerifyResult, verify_working_tree
-from signoff_tui.marks import MARKS
 from signoff_tui.record.judgement import judgement_lines, review_lines
 from signoff_tui.terminal import catch_interrupts
-from signoff_tui.text import one_line
+from signoff_tui.text import MARKS, one_line
 
 
 @dataclass

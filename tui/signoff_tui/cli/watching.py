@@ -43,7 +43,7 @@ def watch(run: Run, arguments: Namespace, after: int = 0) -> int:
 def on_screen(run: Run) -> int:
     gc.disable()  # until the first paint
     from signoff_tui.app import SignoffApp
-    from signoff_tui.screens.opening import run_screen
+    from signoff_tui.screens.run import run_screen
 
     SignoffApp(run_screen(run.id)).run()
     from signoff_tui import headless

@@ -1,1 +1,1 @@
-"""What surrounds a run's panes: the status, the request and the steering box."""
+"""What surrounds a run's panes: the status line, the bottom panel, and the keyboard."""

@@ -1,13 +1,15 @@
-"""What a person needs in order to decide a request, as labelled facts."""
+"""What a person needs in order to decide a request, as labelled facts. The details screen shows them uncut."""
 
 import shlex
 from collections.abc import Iterable, Iterator
+from datetime import datetime
 from typing import NamedTuple
 
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_checks.words import counted
 from signoff_tui.text import minutes_and_seconds, money
+from signoff_tui.widgets.line import Line, labelled_lines
 
 _RULES = {
     "write": "protected and destructive writes wait for a person",
@@ -24,7 +26,7 @@ class Fact(NamedTuple):
     items: tuple[str, ...]
     style: str = ""
     brief: str = ""
-    """All of it in two or three words, for a small screen."""
+    """The fact in two or three words, for a small screen."""
 
     @property
     def is_nil(self) -> bool:
@@ -68,12 +70,8 @@ def evidence(state: RunState) -> Iterator[Fact]:
     if judgement:
         yield _listed("pre-existing", (f.test or str(f) for f in findings if f.code == "pre-existing"), "$warning")
         scope = [str(finding) for finding in findings if finding.layer == "scope"]
-        yield Fact(
-            "scope",
-            (review.scope,) if review else tuple(scope) or ("nothing to report",),
-            "",
-            counted(len(scope), "scope note"),
-        )
+        notes = (review.scope,) if review else tuple(scope) or ("nothing to report",)
+        yield Fact("scope", notes, brief=counted(len(scope), "scope note"))
     if review and review.model:
         remarks = tuple(map(str, review.findings))
         brief = counted(len(remarks), "review finding")
@@ -82,14 +80,12 @@ def evidence(state: RunState) -> Iterator[Fact]:
         yield Fact("review", ("no model reviewed it",), "$text-muted", "unreviewed")
     waived = [f"{waiver.target} ({waiver.why})" for waiver in state.goal.waived_targets]
     waivers = (*dict.fromkeys(waiver.path for waiver in state.requests.waivers), *waived)
-    yield Fact(
-        "waivers", waivers or ("none",), "$warning" if waivers else "$text-muted", counted(len(waivers), "waiver")
-    )
+    yield _listed("waivers", waivers, "$warning")._replace(brief=counted(len(waivers), "waiver"))
     cost = money(state.spending.usage.cost_usd)
     spent = (counted(state.spending.model_calls, "model call"), counted(state.work.attempts_used, "attempt"))
     yield Fact(
         "cost",
-        (f"{cost.removeprefix('cost ')}, {', '.join(spent)}, {minutes_and_seconds(state.spending.seconds)}",),
+        (", ".join([cost.removeprefix("cost "), *spent, minutes_and_seconds(state.spending.seconds)]),),
         "",
         cost,
     )
@@ -98,3 +94,36 @@ def evidence(state: RunState) -> Iterator[Fact]:
 def _listed(label: str, items: Iterable[str], style: str) -> Fact:
     found = tuple(items)
     return Fact(label, found or ("none",), style if found else "$text-muted", f"{len(found)} {label}")
+
+
+def detail_lines(state: RunState) -> Iterator[Line]:
+    for fact in _details(state):
+        yield from labelled_lines(fact.label, fact.items, fact.style, indent=14)
+        yield from [Line("")] * bool(fact.items)
+
+
+def _details(state: RunState) -> Iterator[Fact]:
+    request = state.requests.pending
+    yield Fact("task", (state.started.task,))
+    yield from facts(state, request) if request else ()
+    if state.stop and not request:
+        yield Fact("why", (state.reason,))
+    if not (request and request.is_final):
+        yield from evidence(state)
+    if review := state.work.review:
+        yield from (Fact("behaviour", (review.behaviour,)), Fact("evidence", (review.evidence,)))
+    if history := state.goal.history:
+        yield Fact("history", (history.finding, *map(str, history.commits)))
+    yield Fact("recalled", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.goal.recalled))
+    yield Fact("refused", tuple(f"{refusal.what}: {refusal.why}" for refusal in state.requests.refusals))
+    yield Fact("warnings", tuple(state.warnings), "$warning")
+    yield Fact("decisions", tuple(_decisions(state)))
+
+
+def _decisions(state: RunState) -> Iterator[str]:
+    for decision in state.requests.decisions.values():
+        if (kind := state.requests.asked[decision.request].kind) != "step":
+            when = f" at {datetime.fromtimestamp(decision.at):%Y-%m-%d %H:%M}" * bool(decision.at)
+            who = decision.who + f" ({decision.role})" * bool(decision.role)
+            why = f": {decision.why}" * bool(decision.why)
+            yield f"{decision.request} ({kind}) {decision.in_words} by {who}{when}{why}"

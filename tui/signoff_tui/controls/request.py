@@ -9,8 +9,8 @@ from signoff_agent.journal.state import SOLVED, RunState
 from signoff_checks.words import counted
 from signoff_tui.controls.evidence import Fact, facts
 from signoff_tui.text import one_line, without_file
-from signoff_tui.widgets.frame import is_roomy
-from signoff_tui.widgets.keyline import Key, KeyLabel, key_rows
+from signoff_tui.widgets.key_hints import Key, KeyLabel, key_rows
+from signoff_tui.widgets.layout import is_roomy
 from signoff_tui.widgets.line import breaks
 
 _ASKS = {"command": "run a command", "grant": "give checks access", "plan": "approve the plan"}
@@ -21,14 +21,13 @@ class RequestBar(KeyLabel):
     """It never takes the focus, so a request cannot swallow what someone is typing."""
 
     keys_only = False
-    """For a screen that says all the rest itself."""
+    """Set by the brief, which shows the reason and the evidence in its own panes."""
     _shown: object = None
 
-    def show(self, state: RunState, status: str, keys: Sequence[Key], aside: Content | None = None) -> None:
-        """`aside` takes the place of the keys."""
+    def show(self, state: RunState, status: str, keys: Sequence[Key]) -> None:
         request, width, height = state.requests.pending, self.app.size.width - 4, self.app.size.height
         self.display = status != "running"
-        if not self.display or self._shown == (shown := (state.seq, status, keys, aside, width, height)):
+        if not self.display or self._shown == (shown := (state.seq, status, keys, width, height)):
             return
         self._shown = shown
         self.border_title = Content(one_line(_title(state, status), 200))
@@ -37,7 +36,7 @@ class RequestBar(KeyLabel):
         self.set_class(status in ("error", "interrupted", "rejected", "declined"), "bad")
         self.set_class(status == "cancelled" or bool(request and request.kind == "step"), "calm")
         rows = [] if self.keys_only else list(_body(state, status, width, roomy=is_roomy(self.app)))
-        self.update(Content("\n").join([*rows, *([aside] if aside else key_rows(keys, width))]))
+        self.update(Content("\n").join([*rows, *key_rows(keys, width)]))
 
 
 def _title(state: RunState, status: str) -> str:
@@ -71,9 +70,8 @@ def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[
         yield _loop(request)
     elif state.steering.last_word:
         words = Content.styled(f"“{one_line(state.steering.last_word.question, 4000)}”", "italic $accent")
-        yield from (
-            () if state.steering.last_word.is_answer else _wrapped(words, width, 6 if roomy else 3)
-        )  # that is above
+        if not state.steering.last_word.is_answer:  # an answer is shown above the bar
+            yield from _wrapped(words, width, 6 if roomy else 3)
     elif request.is_final:
         yield from _evidence(list(facts(state, request)), width, roomy)
     else:

@@ -26,7 +26,7 @@ def status_line(feed: Feed, width: int) -> Content:
     )
     attempt = min(state.work.attempts_used + is_trying, limits.max_repair_attempts) or 1
     unboxed = bool(state.goal.baseline and state.goal.baseline.not_sandboxed)
-    # Each with how early it gives way on a narrow screen.
+    # On a narrow screen, those with the highest number are left out first.
     figures = [
         (0, "asks writes" * state.settings.asks_writes, "bold $warning"),
         (0, "stepping" * state.settings.stepping, "bold $primary"),
@@ -35,11 +35,7 @@ def status_line(feed: Feed, width: int) -> Content:
         (4, f"calls {state.spending.model_calls}/{limits.max_model_calls}", ""),
         (3, money(state.spending.usage.cost_usd), ""),
         (5, minutes_and_seconds(seconds), ""),
-        (
-            1 - unboxed,
-            "not " * unboxed + "sandboxed" * bool(state.goal.baseline),
-            "bold $warning" if unboxed else "$success",
-        ),
+        (0, "not sandboxed", "bold $warning") if unboxed else (1, "sandboxed" * bool(state.goal.baseline), "$success"),
     ]
     for last in range(5, -1, -1):
         right = Content("  ").join(
@@ -53,20 +49,20 @@ def status_line(feed: Feed, width: int) -> Content:
 
 
 def _at_work_for(state: RunState, now: float) -> float:
-    """The seconds of the model's reply or the gate's run so far, which the journal hears of only at its end."""
+    """How long the model's reply or the gate's run has taken so far. The journal records that only when it ends."""
     if state.stream:
         return now - state.updated_at
     judging = state.work.attempts[-1].checks if state.work.due == "verify" else []
     return now - judging[0].time if judging else 0
 
 
-def happenings(feed: Feed, width: int, *, roomy: bool) -> Content:
+def activity(feed: Feed, width: int, *, roomy: bool) -> Content:
     state = feed.state
     rows = [Content.styled(f"! {one_line(warning, 400)}", "$warning") for warning in state.warnings[-1:]]
     notes = state.steering.unheard or (state.steering.notes[-1:] if state.steering.notes and _is_recent(feed) else [])
     is_answered = any(note.answer for note in notes)
     if feed.status == "running" or (roomy and not is_answered) or not (state.requests.pending or notes):
-        rows.append(_activity(feed, width))
+        rows.append(_latest_activity(feed, width))
     if len(notes) > 2:
         rows.append(Content.styled(f"◌ {len(notes) - 2} earlier notes are queued", "$text-muted"))
     rows += [row for note in notes[-2:] for row in _note(note, width, 6 if roomy else 2)]
@@ -90,8 +86,8 @@ def _note(note: Note, width: int, most: int) -> Iterator[Content]:
         yield Content.assemble(lead, (row[: width - 10 - len(more)], "italic $accent"), (more, "$text-muted"))
 
 
-def _activity(feed: Feed, width: int) -> Content:
-    """The model's words are set as a quotation: they are a claim. Everything else is a fact."""
+def _latest_activity(feed: Feed, width: int) -> Content:
+    """The model's words are in quotation marks, to tell its claims from what Signoff has seen."""
     state = feed.state
     if state.stop_asked and feed.status == "running":
         return Content.styled("◐ stopping…", "$warning")

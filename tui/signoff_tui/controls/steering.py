@@ -8,14 +8,14 @@ from textual import events
 from textual.content import Content
 
 from signoff_tui.text import one_line
-from signoff_tui.widgets.box import Box
+from signoff_tui.widgets.text_box import TextBox
 
 _MENTION = re.compile(r"(?:^|(?<=[\s(\"'`]))@(\S*)$")
-_OFFERED = 5
+_MOST_LISTED = 5
 
 
-def completions(typed: str, paths: Iterable[str]) -> list[str]:
-    """Paths whose name starts so, then those that hold the text, then those that hold its letters in order."""
+def matching_paths(typed: str, paths: Iterable[str]) -> list[str]:
+    """First the paths whose name starts with the text, then those that contain it, then those with its letters."""
     typed = typed.lower()
 
     def rank(path: str) -> tuple[bool, bool, int, str]:
@@ -27,10 +27,10 @@ def completions(typed: str, paths: Iterable[str]) -> list[str]:
         letters = iter(path.lower())
         return all(letter in letters for letter in typed)
 
-    return nsmallest(_OFFERED, filter(holds_letters, paths), key=rank)
+    return nsmallest(_MOST_LISTED, filter(holds_letters, paths), key=rank)
 
 
-class SteeringBox(Box):
+class SteeringBox(TextBox):
     def __init__(self, paths: Callable[[], Iterable[str]]) -> None:
         super().__init__(id="steering")
         self._paths = paths
@@ -44,9 +44,9 @@ class SteeringBox(Box):
         return found[1] if found else None
 
     @property
-    def offers(self) -> list[str]:
+    def completions(self) -> list[str]:
         if (typed := self._mention) != self._last[0]:
-            found = [] if typed is None else completions(typed, self._paths())
+            found = [] if typed is None else matching_paths(typed, self._paths())
             self._last, self._highlighted = (typed, [] if typed in found else found), 0
         return self._last[1]
 
@@ -54,7 +54,7 @@ class SteeringBox(Box):
     def menu(self) -> Content:
         rows = (
             Content.styled(f"▌@{one_line(path)}", "bold $primary") if n == self._highlighted else f" @{one_line(path)}"
-            for n, path in enumerate(self.offers)
+            for n, path in enumerate(self.completions)
         )
         return Content("\n").join(rows)
 
@@ -62,13 +62,13 @@ class SteeringBox(Box):
         self._last = (self._mention, [])
 
     def takes(self, event: events.Key) -> bool:
-        if not (offers := self.offers) or event.key not in ("tab", "enter", "up", "down"):
+        if not (paths := self.completions) or event.key not in ("tab", "enter", "up", "down"):
             return super().takes(event)
         if event.key in ("up", "down"):
-            self._highlighted = (self._highlighted + (1 if event.key == "down" else -1)) % len(offers)
+            self._highlighted = (self._highlighted + (1 if event.key == "down" else -1)) % len(paths)
             self.post_message(self.Changed(self))
         else:
-            (row, column), path = self.cursor_location, offers[self._highlighted]
+            (row, column), path = self.cursor_location, paths[self._highlighted]
             self.delete((row, column - len(self._mention or "")), (row, column))
             self.add(f"{path} ")
         return True

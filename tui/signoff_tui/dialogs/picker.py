@@ -12,7 +12,7 @@ from textual.widgets import Input, Static
 
 from signoff_tui.dialogs.dialog import Dialog
 from signoff_tui.text import one_line
-from signoff_tui.widgets.keyline import Key, key_line
+from signoff_tui.widgets.key_hints import Key, key_line
 from signoff_tui.widgets.line import Line
 from signoff_tui.widgets.lines import Lines
 

@@ -1,4 +1,4 @@
-"""The set-up screen: name a model, see that it answers, and save it as the default."""
+"""The set-up dialog: name a model, see that it answers, and save it as the default."""
 
 import os
 from typing import ClassVar
@@ -17,9 +17,9 @@ from signoff_agent.onboarding.draft import PROVIDERS, Draft, Provider, draft_of
 from signoff_agent.onboarding.saving import save_profile
 from signoff_checks.errors import SignoffError
 from signoff_tui.dialogs.dialog import Dialog
-from signoff_tui.places import short_path
+from signoff_tui.file_names import short_path
 from signoff_tui.text import one_line
-from signoff_tui.widgets.keyline import Key, KeyLabel, key_line
+from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
 
 _FIELDS = {
     "model": ("Model", "its name, as the provider spells it"),

@@ -2,7 +2,6 @@
 
 from typing import ClassVar, NamedTuple
 
-from textual import on
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Vertical
@@ -11,7 +10,7 @@ from textual.widgets import OptionList, Static
 
 from signoff_agent.demo.stories import STORIES
 from signoff_tui.dialogs.dialog import Dialog
-from signoff_tui.widgets.keyline import Key, KeyLabel, key_line
+from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
 
 _KEYS = (
     Key("enter", "play", "screen.play(False)"),
@@ -20,12 +19,12 @@ _KEYS = (
 )
 
 
-class Showing(NamedTuple):
+class ChosenStory(NamedTuple):
     story: str
     stepping: bool
 
 
-class StoriesDialog(Dialog[Showing]):
+class StoriesDialog(Dialog[ChosenStory]):
     DEFAULT_CSS = """
     StoriesDialog #dialog { width: 76; }
     StoriesDialog OptionList, StoriesDialog OptionList:focus {
@@ -40,7 +39,7 @@ class StoriesDialog(Dialog[Showing]):
         Binding("escape,q", "leave", "cancel"),
     ]
 
-    showing: Showing | None = None
+    showing: ChosenStory | None = None
 
     def compose(self) -> ComposeResult:
         with Vertical(id="dialog") as dialog:
@@ -56,19 +55,15 @@ class StoriesDialog(Dialog[Showing]):
             options.add_options([Content.assemble(*heading, story.outline), None])
         options.highlighted = 0
 
-    @on(OptionList.OptionSelected)
-    def _select(self) -> None:
+    def on_option_list_option_selected(self) -> None:
         self.action_play(False)
 
     def action_play(self, stepping: bool) -> None:
-        self._close(Showing(list(STORIES)[self.query_one(OptionList).highlighted or 0], stepping))
+        self.showing = ChosenStory(list(STORIES)[self.query_one(OptionList).highlighted or 0], stepping)
+        self.action_leave()
 
     def action_leave(self) -> None:
-        self._close(None)
-
-    def _close(self, showing: Showing | None) -> None:
-        self.showing = showing
         if len(self.app.screen_stack) > 1:
-            self.dismiss(showing)
+            self.dismiss(self.showing)
         else:
             self.app.exit()

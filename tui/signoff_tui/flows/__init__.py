@@ -1,1 +1,1 @@
-"""What a key does to a run, from its questions to the journal."""
+"""A flow carries out one action: it asks the person what it needs to, and records the result in the journal."""

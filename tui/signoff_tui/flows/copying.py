@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from signoff_checks.errors import UsageError
-from signoff_tui.places import file_named
+from signoff_tui.file_names import new_file_path
 from signoff_tui.text import one_line
 from signoff_tui.widgets.lines import Lines
 from signoff_tui.widgets.question import Question
@@ -42,7 +42,7 @@ async def save(pane: Lines, question: Question) -> None:
     place, why = f"~/signoff-{name}", ""
     while place := await question.ask(f"{why}Save to a file:", place) or "":
         try:
-            file = file_named(place)
+            file = new_file_path(place)
             if isinstance(content, Path):
                 await asyncio.to_thread(shutil.copyfile, content, file)
             else:
@@ -56,7 +56,7 @@ async def save(pane: Lines, question: Question) -> None:
 
 def _to_clipboard(content: bytes) -> bool:
     for command in _clipboard_programs():
-        try:  # these stay behind to serve the clipboard, and would hold a pipe open
+        try:  # no pipes: these programs keep running to serve the clipboard, and would hold one open
             quiet = subprocess.DEVNULL
             if subprocess.run(command, input=content, stdout=quiet, stderr=quiet, timeout=3).returncode == 0:
                 return True
@@ -70,5 +70,5 @@ def _clipboard_programs() -> Iterator[list[str]]:
         yield ["wl-copy"]
     if os.environ.get("DISPLAY"):
         yield from (["xclip", "-selection", "clipboard"], ["xsel", "--clipboard", "--input"])
-    if not os.environ.get("SSH_CONNECTION"):  # there they would fill the other machine's clipboard
+    if not os.environ.get("SSH_CONNECTION"):  # over SSH, these would fill the remote machine's clipboard
         yield from (["pbcopy"], ["clip.exe"])

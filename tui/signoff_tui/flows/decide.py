@@ -1,4 +1,4 @@
-"""From a decision key to the journal. A decision always names the request that was on the screen."""
+"""Approving, rejecting and trying again. A decision always names the request that was on the screen."""
 
 import shlex
 from dataclasses import replace
@@ -9,58 +9,73 @@ from signoff_agent.budget import renewed
 from signoff_agent.settings import ModelFlags
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
-from signoff_tui.flows.desk import Desk
-from signoff_tui.keys.offers import command_prefix, missing_grants
+from signoff_tui.availability import command_prefix, missing_grants
+from signoff_tui.flows.context import FlowContext
+from signoff_tui.flows.drop import verify_the_rest
 
 
-async def approve(desk: Desk) -> None:
-    if desk.now.dropped:
-        await desk.carry_out("hunks.verify_the_rest")
+async def approve(flow: FlowContext) -> None:
+    if flow.now.dropped:
+        await verify_the_rest(flow)
     else:
-        await desk.do(runs.answer_request, answer(desk.request, "approve"))
+        await flow.do(runs.answer_request, answer(flow.request, "approve"))
 
 
-async def always(desk: Desk) -> None:
-    request, decision = desk.request, answer(desk.request, "always")
+async def always(flow: FlowContext) -> None:
+    request, decision = flow.request, answer(flow.request, "always")
     if request.kind == "write":
-        await desk.do(runs.answer_request, decision)
-    elif words := await desk.ask("Allow every command that starts so:", shlex.join(command_prefix(request.words))):
-        await desk.do(runs.answer_request, replace(decision, prefix=_split(words)))
+        await flow.do(runs.answer_request, decision)
+    elif words := await flow.ask("Allow every command that starts so:", shlex.join(command_prefix(request.words))):
+        await flow.do(runs.answer_request, replace(decision, prefix=_split(words)))
 
 
-async def reject(desk: Desk) -> None:
-    question = "Reject: why? " + ("This ends the run." if desk.request.is_final else "The model will hear this.")
-    if why := await desk.ask_for_words(question):
-        await desk.do(runs.answer_request, answer(desk.request, "reject", why))
+async def reject(flow: FlowContext) -> None:
+    question = "Reject: why? " + ("This ends the run." if flow.request.is_final else "The model will hear this.")
+    if why := await flow.ask_for_words(question):
+        await flow.do(runs.answer_request, answer(flow.request, "reject", why))
 
 
-async def send_back(desk: Desk) -> None:
-    has_notes = bool(desk.state.steering.unheard)
+async def send_back(flow: FlowContext) -> None:
+    has_notes = bool(flow.state.steering.unheard)
     question = "Anything to add to your queued notes?" if has_notes else "What should the model do differently?"
-    question = "Your reply:" if desk.state.steering.last_word and not has_notes else question
-    if (note := await desk.ask_for_words(question, may_be_empty=has_notes)) is not None:
-        await resume(desk, hint=note)
+    question = "Your reply:" if flow.state.steering.last_word and not has_notes else question
+    if (note := await flow.ask_for_words(question, may_be_empty=has_notes)) is not None:
+        await resume(flow, hint=note)
 
 
-async def retry(desk: Desk) -> None:
-    await resume(desk)
-
-
-async def grant(desk: Desk) -> None:
-    await resume(desk, grants=missing_grants(desk.state))
+async def grant(flow: FlowContext) -> None:
+    await resume(flow, grants=missing_grants(flow.state))
 
 
 async def resume(
-    desk: Desk, hint: str = "", grants: tuple[str, ...] = (), attempts: int | None = None, model: str | None = None
+    flow: FlowContext,
+    hint: str = "",
+    grants: tuple[str, ...] = (),
+    attempts: int | None = None,
+    model: str | None = None,
 ) -> None:
     def if_still_pending(run: Run) -> None:
-        if desk.shown:
-            pending_request(run, desk.shown.id)
+        if flow.shown:
+            pending_request(run, flow.shown.id)
         elif run.state.requests.pending:
             raise UsageError(f"Request {run.state.requests.pending.id} has just come up. Look at it first.")
         runs.resume(run, runs.Resumption(hint, attempts, ModelFlags(model), renewed(run.state), grants))
 
-    await desk.do(if_still_pending)
+    await flow.do(if_still_pending)
+
+
+async def more_attempts(flow: FlowContext) -> None:
+    question = "How many more attempts?"
+    while (number := await flow.ask(question)) is not None:
+        if number.isdecimal() and int(number):
+            await resume(flow, attempts=int(number))
+            return
+        question = "How many more attempts? Give a whole number above 0."
+
+
+async def other_model(flow: FlowContext) -> None:
+    if name := await flow.ask("Try again with which model or profile?"):
+        await resume(flow, model=name)
 
 
 def _split(words: str) -> tuple[str, ...]:

@@ -7,32 +7,32 @@ from signoff_agent.approval.decide import answer, edited
 from signoff_agent.journal.request import Request
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import SignoffError, UsageError
-from signoff_tui.flows.desk import Desk
+from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.editors import edit_content
 from signoff_tui.text import one_line
 
 
-async def edit(desk: Desk) -> None:
-    request = desk.request
-    await desk.do(runs.require_model)  # before the person has typed anything that could be lost
-    name, shown, line = await desk.do(_editable, request)
+async def edit(flow: FlowContext) -> None:
+    request = flow.request
+    await flow.do(runs.require_model)  # fail now, before the person has typed anything
+    name, shown, line = await flow.do(_editable, request)
     content = shown
-    while (typed := await edit_content(desk.screen.app, name, content, line)) is not None and typed != shown:
+    while (typed := await edit_content(flow.app, name, content, line)) is not None and typed != shown:
         content = typed
         try:
-            decision = await desk.do(edited, request, content, answer(request, "approve"))
-        except UsageError as error:  # it does not apply or parse: back to the editor, with their work
-            if await desk.ask(f"{one_line(str(error), 200)} Enter edits it again.") is None:
+            decision = await flow.do(edited, request, content, answer(request, "approve"))
+        except UsageError as error:  # the edit does not apply or parse, so reopen the editor on it
+            if await flow.ask(f"{one_line(str(error), 200)} Enter edits it again.") is None:
                 return
             continue
         if decision.answer != "edit":
             break
         try:
-            await desk.do(runs.answer_request, decision)
+            await flow.do(runs.answer_request, decision)
             return
         except SignoffError as error:
-            raise UsageError(f"{error} Your version is in {await desk.do(_keep, request, content)}") from None
-    desk.say("Nothing was edited, so the request is still open.")
+            raise UsageError(f"{error} Your version is in {await flow.do(_keep, request, content)}") from None
+    flow.say("Nothing was edited, so the request is still open.")
 
 
 def _editable(run: Run, request: Request) -> tuple[str, bytes, int]:

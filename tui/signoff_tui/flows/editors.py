@@ -14,7 +14,7 @@ from signoff_checks.errors import UsageError
 from signoff_tui.dialogs.editor import EditorDialog
 from signoff_tui.text import safe
 
-_TAKE_A_LINE = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx", "joe")
+_ACCEPT_LINE_NUMBER = ("vi", "vim", "nvim", "nano", "emacs", "emacsclient", "micro", "kak", "hx", "joe")
 
 
 def own_editor() -> str:
@@ -22,8 +22,8 @@ def own_editor() -> str:
 
 
 def at_line(editor: str, line: int) -> str:
-    """Another editor would take `+12` for a file's name."""
-    return f"{editor} +{line}" if line > 1 and Path(editor.split()[0]).name in _TAKE_A_LINE else editor
+    """Adds `+LINE` for the editors that understand it. Others would take it for a file name."""
+    return f"{editor} +{line}" if line > 1 and Path(editor.split()[0]).name in _ACCEPT_LINE_NUMBER else editor
 
 
 async def in_terminal(app: App[Any], script: str, *paths: Path) -> int:
@@ -35,7 +35,7 @@ async def in_terminal(app: App[Any], script: str, *paths: Path) -> int:
         except OSError:  # nothing may raise while the screen is suspended: it would never come back
             return 127
 
-    # Ctrl+C in there is meant for that program, but reaches this one too.
+    # Ctrl+C is meant for the script, but reaches this process too.
     ours = signal.signal(signal.SIGINT, lambda *_: None)
     try:
         with app.suspend(), app.batch_update():

@@ -1,4 +1,4 @@
-"""What the inbox starts. Each function imports what it needs, so that the first paint waits for none."""
+"""Starts or resumes a run. The imports are in the functions because the first paint must not wait for pydantic."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,7 +12,7 @@ def start_task(cwd: Path, task: str) -> str:
     from signoff_agent.settings import ModelFlags, choose_models
     from signoff_agent.tracing import backends
 
-    backends()  # refuses tracing that is asked for and cannot work
+    backends()  # raises if tracing is asked for and cannot work
     return _start(Order(cwd, choose_models(ModelFlags()), task))
 
 

@@ -1,4 +1,4 @@
-"""The inbox's one line of news: what it is busy with, what went wrong, or what keeps a task from starting."""
+"""The inbox's message line: what it is busy with, what went wrong, or what keeps a task from starting."""
 
 import asyncio
 from collections.abc import Callable
@@ -17,7 +17,7 @@ class Notice(Static):
     DEFAULT_CSS = "Notice { height: auto; max-height: 4; padding: 0 2; }"
 
     standing = ""
-    """Shown whenever there is no other news."""
+    """Shown whenever there is no other message."""
     _busy = False
 
     def say(self, text: str = "", colour: str = "$warning") -> None:
@@ -29,7 +29,7 @@ class Notice(Static):
         self.say(f"✗ {error}", "$error")
 
     async def during(self, doing: str, work: Callable[[], T]) -> T | None:
-        """One at a time, so that a second key press starts no second run."""
+        """Runs `work` on a thread. A call is ignored while another runs, so a repeated key starts no second run."""
         if self._busy:
             return None
         self._busy = True

@@ -9,6 +9,7 @@ from signoff_agent.storage.index import Listing
 
 Group = Literal["needs you", "running", "stopped", "done"]
 GROUPS: tuple[Group, ...] = ("needs you", "running", "stopped", "done")
+_SEARCHED = ("run", "status", "needs", "verdict", "task", "reason", "repository")
 _RESUMABLE = ("interrupted", "error", "cancelled")
 
 
@@ -34,7 +35,7 @@ class Row:
             return "done"
         if self.status == "running":
             return "running"
-        # Someone stopped the one on purpose, and nobody answers the bench's runs.
+        # A cancelled run was stopped on purpose, and nobody is expected to answer a bench run.
         return "stopped" if self.status == "cancelled" or self.listing["purpose"] == "bench" else "needs you"
 
     @property
@@ -43,17 +44,13 @@ class Row:
 
     @property
     def reason(self) -> str:
-        gone = "Its worker is gone. Nothing is lost, and it can be resumed."
-        claim = "Not checked here. It says: " * bool(
-            self.listing["judged_elsewhere"] and self.listing["needs"] == "accept"
-        )
-        return gone if self.status == "interrupted" else f"{claim}{self.listing['reason']}"
+        if self.status == "interrupted":
+            return "Its worker is gone. Nothing is lost, and it can be resumed."
+        is_claim = bool(self.listing["judged_elsewhere"] and self.listing["needs"] == "accept")
+        return "Not checked here. It says: " * is_claim + str(self.listing["reason"])
 
     def matches(self, words: Iterable[str]) -> bool:
-        facts = (
-            self.listing[key] or "" for key in ("run", "status", "needs", "verdict", "task", "reason", "repository")
-        )
-        text = " ".join(facts).casefold()
+        text = " ".join(self.listing[key] or "" for key in _SEARCHED).casefold()
         return all(word in text or word in text.replace("_", " ") for word in words)
 
 
@@ -64,11 +61,11 @@ class Filter:
     search: str = ""
 
 
-def grouped(listings: Iterable[Listing], wish: Filter) -> dict[Group, list[Row]]:
-    """Every group, so that each can be counted; the latest change comes first in each."""
+def grouped(listings: Iterable[Listing], wanted: Filter) -> dict[Group, list[Row]]:
+    """Includes the groups that the filter hides, as their tabs show counts. In each, the latest change is first."""
     groups: dict[Group, list[Row]] = {group: [] for group in GROUPS}
-    words = wish.search.casefold().split()
+    words = wanted.search.casefold().split()
     for row in map(Row, sorted(listings, key=lambda listing: -listing["updated_at"])):
-        if wish.repository in ("", row.listing["repository"]) and (not words or row.matches(words)):
+        if wanted.repository in ("", row.listing["repository"]) and (not words or row.matches(words)):
             groups[row.group].append(row)
     return groups

@@ -1,4 +1,4 @@
-"""The list of runs. It draws only the lines in view, so 10,000 cost what ten do."""
+"""The list of runs. It draws only the lines in view, so its speed does not depend on their number."""
 
 import time
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from textual.scroll_view import ScrollView
 from textual.strip import Strip
 from textual.visual import Visual
 
+from signoff_tui.inbox.labels import two_lines
 from signoff_tui.inbox.rows import Row
-from signoff_tui.inbox.words import two_lines
 
 _LINES = 2  # of one row
 _FAR = 10**9
@@ -52,7 +52,7 @@ class RunList(ScrollView, can_focus=True):
         return self._rows[self._cursor] if self._rows else None
 
     def show(self, rows: Sequence[Row], instead: Sequence[Content], *, stay: bool) -> None:
-        """`instead` is shown if there are no rows. With `stay`, the cursor keeps to its run as that moves."""
+        """`instead` is shown if there are no rows. With `stay`, the cursor follows its run if that moves."""
         held = self.chosen.id if self.chosen and stay else None
         cursor = next((n for n, row in enumerate(rows) if row.id == held), self._cursor) if held else 0
         self._rows, self._instead = rows, instead

@@ -6,9 +6,9 @@ from textual.message import Message
 from signoff_agent.journal.state import RunState
 from signoff_tui.panes.view import VERDICTS, Since
 from signoff_tui.text import one_line
-from signoff_tui.widgets.fitted import FittedLines
-from signoff_tui.widgets.frame import is_roomy
+from signoff_tui.widgets.layout import is_roomy
 from signoff_tui.widgets.line import Line
+from signoff_tui.widgets.lines import FittedLines
 
 
 class AttemptsPane(FittedLines):
@@ -20,7 +20,7 @@ class AttemptsPane(FittedLines):
 
     @property
     def chosen(self) -> int | None:
-        """None is the last line, which follows the run."""
+        """None if the cursor is on the last line, which stands for the present."""
         return self.target if isinstance(self.target, int) else None
 
     def update(self, state: RunState, since: Since = None) -> None:

@@ -1,4 +1,4 @@
-"""The brief's two panes of text: the run's story, and the failing output."""
+"""The brief's two panes of text: the summary of the run, and the failing output."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,7 +6,7 @@ from functools import partial
 from textual.content import Content
 
 from signoff_agent.handoff.brief import Brief, Tried
-from signoff_tui.panes.checks.logfile import log_line
+from signoff_tui.panes.checks.log import log_line
 from signoff_tui.record import wording
 from signoff_tui.text import one_line, without_file
 from signoff_tui.themes import VERDICT_COLOURS
@@ -17,8 +17,8 @@ _TASK_SHOWN = 240
 _labelled = partial(labelled_lines, indent=_LABEL)
 
 
-def story_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
-    """What decides. On a low screen, the task and each attempt are squeezed into one row of that width."""
+def summary_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
+    """What a decision needs. With `squeezed_to`, the task and each attempt are cut to one row of that width."""
     room = squeezed_to and squeezed_to - _LABEL
     yield from _labelled("Task", [one_line(brief.task, room or _TASK_SHOWN)], "bold")
     yield from _labelled("Stopped", [one_line(brief.reason)], "$warning")
@@ -51,7 +51,7 @@ def _attempt(tried: Tried, room: int | None) -> Iterator[Line]:
 
 
 def _gist(reason: str, room: int) -> str:
-    """The test's file goes first, then its name, and the failure itself last."""
+    """Shortens a reason by dropping the test's file and then its name, so that the failure itself stays."""
     parts = without_file(reason)
     while len(parts) > room and ": " in parts:
         parts = parts.partition(": ")[2]

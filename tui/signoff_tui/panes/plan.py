@@ -9,7 +9,7 @@ from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
 from signoff_tui.panes.view import Source
 from signoff_tui.text import one_line, without_file
-from signoff_tui.widgets.frame import set_title
+from signoff_tui.widgets.layout import set_title
 from signoff_tui.widgets.line import Line
 from signoff_tui.widgets.lines import Lines
 

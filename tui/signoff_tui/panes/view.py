@@ -11,7 +11,7 @@ from signoff_checks.trees.change import Change
 from signoff_tui.themes import VERDICT_COLOURS
 
 Since = Literal["start", "previous"] | int | None
-"""Where the diff begins. A number is that attempt's result; None is whatever suits the request."""
+"""Where the diff begins. A number means that attempt's result, and None the default for the pending request."""
 _MARKS = {"verified": "✓", "unproven": "?", "suspect": "?", "failed": "✗", "error": "!"}
 VERDICTS = {verdict: (mark, f"bold {VERDICT_COLOURS[verdict]}") for verdict, mark in _MARKS.items()}
 
@@ -51,7 +51,7 @@ class View(NamedTuple):
     caption: str
     annotations: tuple[Annotation, ...]
     attempt: Attempt | None
-    """The one that was chosen."""
+    """The attempt that the person chose, or None for the present."""
     every_check: list[CheckStarted]
     durations: dict[str, float]
     """How long each check last took."""
@@ -59,6 +59,11 @@ class View(NamedTuple):
     @property
     def looks_back(self) -> bool:
         return self.attempt is not None
+
+
+def severity_look(finding: Finding) -> tuple[str, str]:
+    """Its mark and its colour."""
+    return {"note": ("·", "$text-muted"), "suspect": ("?", "$warning")}.get(finding.severity, ("›", "$error"))
 
 
 def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> View:
@@ -133,9 +138,8 @@ def _annotations(state: RunState, change: Change) -> tuple[Annotation, ...]:
     attempt = next((attempt for attempt in reversed(state.work.attempts) if attempt.change.after == change.after), None)
     if not attempt or not attempt.judged:
         return ()
-    styles = {"note": "$text-muted", "suspect": "$warning"}
     of_gate = (
-        Annotation(f.path, f.line, f.check or f.layer, f.message, styles.get(f.severity, "$error"))
+        Annotation(f.path, f.line, f.check or f.layer, f.message, severity_look(f)[1])
         for f in attempt.judged.judgement.findings
         if f.line
     )

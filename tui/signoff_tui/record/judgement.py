@@ -3,8 +3,7 @@
 from collections.abc import Collection, Iterator
 
 from signoff_checks.findings import LAYERS, Finding, Judgement
-from signoff_tui.marks import EXCUSED, MARKS
-from signoff_tui.text import one_line
+from signoff_tui.text import EXCUSED, MARKS, one_line
 
 _FINDINGS_SHOWN = 15
 

@@ -6,8 +6,7 @@ from signoff_agent.handoff.brief import Brief, Decided
 from signoff_agent.handoff.failing import Failure
 from signoff_checks.findings import CheckSummary
 from signoff_checks.words import counted
-from signoff_tui.marks import EXCUSED, MARKS
-from signoff_tui.text import money
+from signoff_tui.text import EXCUSED, MARKS, money
 
 IMPORTED_COMMANDS = "These come from the imported run. Read them before you run them."
 _TITLES = {

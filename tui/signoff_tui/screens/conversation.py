@@ -11,9 +11,9 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.messages import Call
 from signoff_agent.prompt.fence import unfenced
 from signoff_tui.feed import Feed
-from signoff_tui.screens.reading import ReadingScreen
+from signoff_tui.screens.panes import TextScreen
 from signoff_tui.text import one_line
-from signoff_tui.widgets.keyline import Key
+from signoff_tui.widgets.key_hints import Key
 from signoff_tui.widgets.line import Line, text_lines
 from signoff_tui.widgets.lines import Lines
 
@@ -21,8 +21,8 @@ _FOLDED, _VOICE = 6, 9
 _STYLES = {"model": "italic $accent", "person": "$warning", "warning": "$warning", "gate": "", "note": "$text-muted"}
 
 
-class ConversationScreen(ReadingScreen):
-    hints = (Key("enter", "unfold or fold"), *ReadingScreen.hints)
+class ConversationScreen(TextScreen):
+    hints = (Key("enter", "unfold or fold"), *TextScreen.hints)
 
     def __init__(self, feed: Feed) -> None:
         self._feed, self._seq = feed, feed.state.seq
@@ -73,7 +73,7 @@ def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
                 yield from block(name, "result", text, "$text-muted" if ok else "$error")
             case e.ModelConsulted("answer", text=text):
                 yield from block(name, "answer", f"“{text.strip()}”", _STYLES["model"], 200)
-            case e.NoteAnswered():  # it has been shown as a reply
+            case e.NoteAnswered():  # the answer is already shown as the model's reply
                 pass
             case _:
                 for remark in feed.remarks_on[event.seq]:

@@ -1,33 +1,71 @@
 """The inbox: the runs of every repository, those that need a person first, and a box for a new task."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 from textual import events, on, work
 from textual.app import ComposeResult
-from textual.binding import Binding
+from textual.binding import Binding, BindingType
 from textual.containers import Horizontal
 from textual.content import Content
-from textual.screen import Screen
 from textual.widgets import Static
 
 from signoff_checks.errors import SignoffError
-from signoff_tui.inbox import keys, launching, words
-from signoff_tui.inbox.browsing import Browser
+from signoff_tui.dialogs.stories import StoriesDialog
+from signoff_tui.inbox import labels, launching
+from signoff_tui.inbox.browser import RunBrowser
+from signoff_tui.inbox.new_task import TaskBox, chosen_model, repository_around
 from signoff_tui.inbox.notice import Notice
-from signoff_tui.inbox.place import chosen_model, repository_around
 from signoff_tui.inbox.run_list import RunList
-from signoff_tui.inbox.task_box import TaskBox
-from signoff_tui.screens.helpful import Helpful
-from signoff_tui.screens.opening import replay_screen, run_screen
+from signoff_tui.screens.help import SHARED_BINDINGS, ScreenWithHelp
 from signoff_tui.text import one_line
-from signoff_tui.widgets.frame import ROOMY
-from signoff_tui.widgets.keyline import KeyLabel, key_line
+from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
+from signoff_tui.widgets.layout import ROOMY
+
+_BINDINGS: list[BindingType] = [
+    Binding("enter", "open", "open the run; an escalation opens on its brief"),
+    Binding("r", "resume", "resume a run that was interrupted, stopped or hit an error"),
+    Binding("p", "replay", "replay the run"),
+    # These two have priority so that the focus has moved before the next letter arrives.
+    Binding("n", "new_task", "type a new task; enter starts it, and ctrl+j is a new line", priority=True),
+    Binding("slash", "search", "search tasks, reasons, repositories, statuses and ids", priority=True),
+    Binding("f,right", "filter(1)", "filter: show the next group of runs", key_display="f →"),
+    Binding("F,left", "filter(-1)", "filter: show the previous group", key_display="F ←"),
+    Binding("o", "one_repository", "show only the repository of this run, or all again"),
+    Binding("d,ctrl+g", "demo", "watch a demo"),
+    Binding("m,ctrl+o", "set_up", "set up a model, and test the connection"),
+    Binding("escape", "back", "go to the list, or clear the search and the filters"),
+    *SHARED_BINDINGS,
+    Binding("q", "app.quit", "quit; the runs go on"),
+]
+_IN_BOX = (
+    Key("enter", "start"),
+    Key("esc", "to the runs", "screen.back"),
+    Key("ctrl+g", "demo", "screen.demo"),
+    Key("ctrl+o", "model", "screen.set_up"),
+    Key("ctrl+p", "commands", "screen.palette"),
+    Key("ctrl+j", "new line"),
+    Key("ctrl+c", "quit", "app.quit"),
+)
+_IN_SEARCH = (Key("enter", "to the runs"), Key("esc", "clear", "screen.back"))
+# Most useful first, as a narrow screen drops the last.
+_IN_LIST = (
+    Key("enter", "open", "screen.open"),
+    Key("r", "resume", "screen.resume"),
+    Key("n", "new task", "screen.new_task"),
+    Key("?", "help", "screen.help"),
+    Key("q", "quit", "app.quit"),
+    Key("f", "filter", "screen.filter(1)"),
+    Key("p", "replay", "screen.replay"),
+    Key("d", "demo", "screen.demo"),
+    Key("m", "model", "screen.set_up"),
+    Key("o", "one repository", "screen.one_repository"),
+    Key("ctrl+p", "commands", "screen.palette"),
+)
 
 
-class InboxScreen(Helpful):
+class InboxScreen(ScreenWithHelp):
     KEY_GROUP = "Inbox"
-    BINDINGS = keys.BINDINGS
+    BINDINGS = _BINDINGS
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (160, "-wide")]  # noqa: RUF012
     VERTICAL_BREAKPOINTS = [(0, "-short"), (ROOMY, "-tall")]  # noqa: RUF012
     DEFAULT_CSS = """
@@ -38,7 +76,7 @@ class InboxScreen(Helpful):
     def __init__(self, cwd: Path, *, starts_in_box: bool = True) -> None:
         super().__init__()
         self._cwd, self._root = cwd, repository_around(cwd)
-        self._box, self._notice, self._browser = TaskBox(), Notice(), Browser(in_repository=bool(self._root))
+        self._box, self._notice, self._browser = TaskBox(), Notice(), RunBrowser(in_repository=bool(self._root))
         self._first_focus = self._box if starts_in_box and self._root else self._browser.runs
         self._warned_of_empty_task = False
 
@@ -55,50 +93,64 @@ class InboxScreen(Helpful):
         self._draw_frame()
 
     def _find_model(self) -> bool:
-        model = chosen_model()
+        model, problem = chosen_model()
         remedy = " Press ctrl+o to set one up, or ctrl+g for a demo."
-        self._notice.standing = model.problem and model.problem + remedy
+        self._notice.standing = problem and problem + remedy
         self._notice.say()
-        self.query_one("#model", Static).update(words.model(model.name))
-        return not model.problem
+        self.query_one("#model", Static).update(labels.model(model))
+        return not problem
 
     @on(RunList.Moved)
     @on(events.DescendantFocus)
     @on(events.Resize)
     def _draw_frame(self) -> None:
         browser = self._browser
-        self.query_one("#heading", Static).update(words.heading(len(browser.waiting), len(browser.listings)))
-        typing = keys.IN_BOX if self.focused is self._box else keys.IN_SEARCH if self.focused is browser.search else ()
-        hints = typing or [key for key in keys.IN_LIST if not self._why_not(key.action.removeprefix("screen."))]
+        self.query_one("#heading", Static).update(labels.heading(len(browser.waiting), len(browser.listings)))
+        typing = _IN_BOX if self.focused is self._box else _IN_SEARCH if self.focused is browser.search else ()
+        hints = typing or [key for key in _IN_LIST if not self._why_not(key.action.removeprefix("screen."))]
         self.query_one("#hints", Static).update(key_line(hints, self.app.size.width - 2))
 
     def why_not(self, binding: Binding) -> str:
         return self._why_not(binding.action)
 
     def _why_not(self, action: str) -> str:
-        browser = self._browser
-        return keys.why_not(action, browser.chosen, in_repository=bool(self._root), has_runs=bool(browser.listings))
+        row = self._browser.chosen
+        if action.startswith(("search", "filter", "one_repository")) and not self._browser.listings:
+            return "There are no runs yet"
+        if action == "new_task" and not self._root:
+            return "A task needs a repository: start `signoff` in one"
+        if action in ("open", "resume", "replay") and not row:
+            return "No run is chosen"
+        if action == "resume" and row and not row.can_resume:
+            return "This run is not interrupted; enter opens it"
+        return ""
 
     def _can(self, action: str) -> bool:
         why_not = self._why_not(action)
         self._notice.say(why_not and f"{why_not}.")
         return not why_not
 
-    def _show(self, screen: Callable[[str], Screen[None]], run: str) -> None:
+    def _show(self, run: str, *, replay: bool = False) -> None:
+        # These would add 50 ms to the first paint.
+        from signoff_tui.feed import ReplayedFeed
+        from signoff_tui.screens.replay import ReplayScreen
+        from signoff_tui.screens.run import run_screen
+
         self.set_focus(self._browser.runs)
         try:
-            self.app.push_screen(screen(run), lambda _: self._browser.catch_up())
-        except (SignoffError, OSError) as error:  # it was deleted a moment ago
+            screen = ReplayScreen(ReplayedFeed(run)) if replay else run_screen(run)
+            self.app.push_screen(screen, lambda _: self._browser.catch_up())
+        except (SignoffError, OSError) as error:  # the run has just been deleted
             self._notice.complain(error)
 
     @on(RunList.Opened)
     def action_open(self) -> None:
         if self._can("open") and (row := self._browser.chosen):
-            self._show(run_screen, row.id)
+            self._show(row.id)
 
     def action_replay(self) -> None:
         if self._can("replay") and (row := self._browser.chosen):
-            self._show(replay_screen, row.id)
+            self._show(row.id, replay=True)
 
     @work
     async def action_resume(self) -> None:
@@ -119,11 +171,11 @@ class InboxScreen(Helpful):
             self._warned_of_empty_task = False
             if self._box.text == task:
                 self._box.clear()
-            self._show(run_screen, run)
+            self._show(run)
 
     @work
     async def action_set_up(self) -> None:
-        from signoff_tui.dialogs.setup import SetupDialog
+        from signoff_tui.dialogs.setup import SetupDialog  # would add 20 ms to the first paint
 
         if self.is_active and (saved := await self.app.push_screen_wait(SetupDialog())):
             self._find_model()
@@ -131,11 +183,9 @@ class InboxScreen(Helpful):
 
     @work
     async def action_demo(self) -> None:
-        from signoff_tui.dialogs.stories import StoriesDialog
-
         story = await self.app.push_screen_wait(StoriesDialog())
         if story and (run := await self._notice.during("Making a repository", lambda: launching.start_demo(*story))):
-            self._show(run_screen, run)
+            self._show(run)
 
     def action_new_task(self) -> None:
         if self._can("new_task"):

@@ -1,6 +1,6 @@
 """Writes docs/keys.md from the bindings of the screens."""
 
-from signoff_tui.keys.listing import GROUPS, listed_keys
+from signoff_tui.screens.help import GROUPS, listed_keys
 from signoff_tui.screens.inbox import InboxScreen
 from signoff_tui.screens.replay import ReplayScreen
 from signoff_tui.screens.run import RunScreen

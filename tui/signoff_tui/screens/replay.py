@@ -3,18 +3,16 @@
 from typing import ClassVar
 
 from textual import on
-from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
+from signoff_tui.controls.timeline import TimelineBar, moments
 from signoff_tui.feed import ReplayedFeed
-from signoff_tui.replay.timeline import moments
-from signoff_tui.replay.transport import Transport
 from signoff_tui.screens.run import RunScreen
-from signoff_tui.widgets.keyline import Key
+from signoff_tui.widgets.key_hints import Key
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
-# An even pace, because a real run is mostly waiting: for a model, a check or a person.
+# A replay ignores the real times, which are mostly waits for a model, a check or a person.
 _MOMENT_SECONDS, _DECISION_SECONDS = 1.0, 3.0
 
 
@@ -38,9 +36,8 @@ class ReplayScreen(RunScreen):
         self._replayed, self._moments = feed, moments(feed.state.id, feed.recording)
         self._at, self._speed, self._playing = 0, speed or 1, speed is not None
         self._timer: Timer | None = None
-
-    def compose_controls(self) -> ComposeResult:
-        yield Transport(self._moments)
+        self._bar = TimelineBar(self._moments)
+        self.panel.extras.append(self._bar)
 
     @property
     def hints(self) -> list[Key]:
@@ -67,7 +64,7 @@ class ReplayScreen(RunScreen):
         now = self._moments[self._at]
         self._replayed.seek(now.position)
         self.draw()
-        self.query_one(Transport).show(self._at, self._speed, playing=self._playing)
+        self._bar.show(self._at, self._speed, playing=self._playing)
         if self._timer:
             self._timer.stop()
         if self._playing:
@@ -92,12 +89,12 @@ class ReplayScreen(RunScreen):
     def action_skip_to(self, moment: int) -> None:
         self._pause_at(moment % len(self._moments))
 
-    @on(Transport.Clicked)
-    def _scrub(self, event: Transport.Clicked) -> None:
+    @on(TimelineBar.Clicked)
+    def _scrub(self, event: TimelineBar.Clicked) -> None:
         self._pause_at(event.moment)
 
     def action_decision(self, direction: int) -> None:
-        """Past the last one there is the end, and before the first the start."""
+        """With no further decision in that direction, goes to the end or the start."""
         ahead = range(self._at, len(self._moments) if direction > 0 else -1, direction)
         self._pause_at(next((n for n in ahead[1:] if self._moments[n].is_decision), ahead[-1]))
 

@@ -9,15 +9,15 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
-from signoff_tui.feed import Feed
-from signoff_tui.keys.offers import Situation
+from signoff_tui.availability import Situation
+from signoff_tui.dialogs.picker import PickerDialog
+from signoff_tui.feed import Feed, LiveFeed
 from signoff_tui.panes.attempts import AttemptsPane
 from signoff_tui.panes.checks.pane import ChecksPane
-from signoff_tui.panes.diff.pane import DiffPane
 from signoff_tui.panes.plan import PlanPane
 from signoff_tui.panes.view import Since, view_of
-from signoff_tui.screens.supervising import Supervising
-from signoff_tui.widgets.keyline import Key
+from signoff_tui.screens.base_run import BaseRunScreen
+from signoff_tui.widgets.key_hints import Key
 from signoff_tui.widgets.lines import Lines
 
 _COMMON = [Key("z", "zoom", "screen.zoom"), Key("c", "conversation", "screen.conversation")]
@@ -25,10 +25,10 @@ _SEARCH = Key("/", "search", "screen.search")
 
 
 class _Frame(Widget):
-    BLANK = True  # panes cover it, so no key should wait for it to be drawn
+    BLANK = True  # the panes cover it, and drawing it would only delay keys
 
 
-class RunScreen(Supervising):
+class RunScreen(BaseRunScreen):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (160, "-wide")]  # noqa: RUF012
     AUTO_FOCUS = "#diff"
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -49,12 +49,12 @@ class RunScreen(Supervising):
         Binding("equals_sign", "compare", "compare from the chosen attempt; then choose another"),
     ]
 
-    def __init__(self, feed: Feed, *, briefs: bool = False) -> None:
-        """`briefs` is for someone who comes to the run from outside: an escalation or an import opens on its brief."""
+    def __init__(self, feed: Feed, *, may_open_brief: bool = False) -> None:
+        """With `may_open_brief`, a run that was escalated or imported opens on its brief."""
         super().__init__(feed)
-        self._briefs = briefs
+        self._may_open_brief = may_open_brief
         self.plan, self.attempts = PlanPane(id="plan", classes="pane"), AttemptsPane(id="attempts", classes="pane")
-        self.checks, self.diff = ChecksPane(id="checks", classes="pane"), DiffPane()
+        self.checks = ChecksPane(id="checks", classes="pane")
         self._since: Since = None
         self._chosen: int | None = None
         self._has_painted = False
@@ -68,11 +68,11 @@ class RunScreen(Supervising):
     def on_mount(self) -> None:
         self.call_after_refresh(self._painted)
         state, request = self.feed.state, self.request
-        if self._briefs and request and (request.kind == "escalation" or (state.imported and request.is_final)):
+        if self._may_open_brief and request and (request.kind == "escalation" or (state.imported and request.is_final)):
             self.action_brief()
 
     def _painted(self) -> None:
-        self._has_painted = True  # the diff waits for that: it needs git and a lexer
+        self._has_painted = True  # the diff needs git and a lexer, so it is drawn after the first paint
         self.draw()
 
     def draw_body(self) -> None:
@@ -87,10 +87,8 @@ class RunScreen(Supervising):
         kind = request.kind if request and self._chosen is None and self._since is None else ""
         if request and kind == "command":
             self.diff.show_text("Command ─ proposed", shlex.join(request.words))
-        elif request and kind == "grant":
-            self.diff.show_text("Access ─ proposed", "\n".join(request.words))
-        elif request and kind == "plan":
-            self.diff.show_text("Plan ─ proposed", "\n".join(request.words))
+        elif request and (title := {"grant": "Access", "plan": "Plan"}.get(kind)):
+            self.diff.show_text(f"{title} ─ proposed", "\n".join(request.words))
         elif self._has_painted:
             self.diff.update(feed.store, view.change, view.caption, view.annotations)
         self.set_class(view.change.before == view.change.after and kind in ("", "step", "escalation"), "-no-diff")
@@ -128,7 +126,7 @@ class RunScreen(Supervising):
                 Key("=", "compare from here", "screen.compare"),
                 Key("v", "alone", "screen.span"),
             ]
-        if self.pane and self.pane.sought:
+        if self.pane and self.pane.search_text:
             own.insert(0, Key("n N", "matches"))
         if request and request.kind == "escalation" and self.feed.run:
             own.insert(0, Key("B", "brief", "screen.brief"))
@@ -157,7 +155,7 @@ class RunScreen(Supervising):
         return True
 
     def action_brief(self) -> None:
-        from signoff_tui.screens.brief import BriefScreen
+        from signoff_tui.screens.brief import BriefScreen  # would add 12 ms to the first paint
 
         if not self.feed.run or self.feed.status == "running":
             self.notify("The brief is for a run that has stopped. `signoff report` writes it for any run.")
@@ -175,8 +173,6 @@ class RunScreen(Supervising):
 
     @work
     async def action_files(self) -> None:
-        from signoff_tui.dialogs.picker import PickerDialog
-
         files = self.diff.files
         names = [f"{file.letter} {file.path}  +{file.added} -{file.removed}" for file in files]
         if not files:
@@ -204,3 +200,7 @@ class RunScreen(Supervising):
     def _to_diff(self) -> None:
         if self.focused is not self.diff:
             self.action_pane("#diff")
+
+
+def run_screen(run: str) -> RunScreen:
+    return RunScreen(LiveFeed(run), may_open_brief=True)

@@ -10,7 +10,7 @@ from signoff_checks.errors import UsageError
 from signoff_checks.trees.change import lines_of
 from signoff_checks.trees.store import Store
 from signoff_tui.panes.view import Source
-from signoff_tui.screens.reading import ReadingScreen
+from signoff_tui.screens.panes import TextScreen
 from signoff_tui.widgets.line import Line, displayable
 from signoff_tui.widgets.syntax import highlighted
 
@@ -28,7 +28,7 @@ class _SourceLine:
         return Line(text, "bold on $warning 18%" * self.is_meant, gutter).wrapped(width)
 
 
-def source_screen(store: Store, source: Source) -> ReadingScreen:
+def source_screen(store: Store, source: Source) -> TextScreen:
     path = _in_snapshot(source.path, store.entries(source.tree))
     content = store.read(source.tree, path) or b""
     if b"\0" in content[:8000]:
@@ -36,11 +36,11 @@ def source_screen(store: Store, source: Source) -> ReadingScreen:
     rows = lines_of(content)
     number = source.line or _definition(rows, source.test)
     lines = [_SourceLine(path, n, row, n == number) for n, row in enumerate(rows, 1)]
-    return ReadingScreen(f"{path}{f':{number}' * bool(number)} ─ {source.tree[:7]}", lines, at=max(0, number - 1))
+    return TextScreen(f"{path}{f':{number}' * bool(number)} ─ {source.tree[:7]}", lines, at=max(0, number - 1))
 
 
 def _in_snapshot(path: str, paths: Collection[str]) -> str:
-    """Tools name files from their own folder, or by an absolute path."""
+    """Finds the file in the snapshot. A tool may give a path that is absolute, or relative to its own folder."""
     path = path.removeprefix("./")
     if path in paths:
         return path

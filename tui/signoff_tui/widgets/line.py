@@ -63,7 +63,7 @@ def breaks(text: str, width: int) -> list[tuple[int, int]]:
 
 
 def displayable(row: str) -> str:
-    """One row of outside text, made safe and short enough to draw. A cut is never silent."""
+    """One row of outside text, made safe and short enough to draw. If it is cut, it says so."""
     rest = f" … and {len(row) - _LONGEST:,} more characters" if len(row) > _LONGEST else ""
     return safe(row[:_LONGEST]).expandtabs(4) + rest
 

@@ -12,6 +12,7 @@ from rich.segment import Segment
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
+from textual.geometry import Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -53,7 +54,7 @@ class Lines(Widget, can_focus=True):
         self.lines: Sequence[Wrappable] = ()
         self.cursor = 0
         self.follows = False
-        self.sought = ""
+        self.search_text = ""
         self._tails = False
         self._top: Position = (0, 0)
         self._frame: list[Position] | None = None
@@ -63,12 +64,12 @@ class Lines(Widget, can_focus=True):
         self._strip = lru_cache(maxsize=400)(self._paint)
 
     def show(self, lines: Sequence[Wrappable], *, end: bool = False) -> None:
-        """Start on other text: at its top, or following its end."""
+        """Shows a different text, from its top or following its end."""
         self._top, self.cursor, self.follows, self._tails = (0, 0), 0, end, end
         self.replace(lines)
 
     def replace(self, lines: Sequence[Wrappable]) -> None:
-        """The text has changed; the place in it holds."""
+        """Shows a new version of the same text, and keeps the scroll position."""
         self.lines = lines
         self.cursor = max(0, len(lines) - 1 if self.follows else min(self.cursor, len(lines) - 1))
         self._drawn_for = None
@@ -96,28 +97,28 @@ class Lines(Widget, can_focus=True):
             self.moved()
 
     def moved(self) -> None:
-        """The person has moved the cursor or the view."""
+        """Called when the person has moved the cursor or the view."""
 
     def copied(self) -> tuple[str, bytes | Path]:
         """What copying this pane gives: a name for it, and its whole content."""
         return "text.txt", "".join(f"{line.plain}\n" for line in self.lines).encode()
 
     def search(self, words: str) -> None:
-        self.sought = words
+        self.search_text = words
         self.replace(self.lines)
         if words:
             self.run_worker(self._find((self.cursor if self.has_cursor else self.top_line) - 1, 1), exclusive=True)
 
     def next_match(self, start: int, step: int) -> int | None:
-        return find(self.lines, self.sought, start, step)
+        return find(self.lines, self.search_text, start, step)
 
     def action_find(self, step: int) -> None:
-        if self.sought:
+        if self.search_text:
             self.run_worker(self._find(self.cursor, step), exclusive=True)
 
     async def _find(self, start: int, step: int) -> None:
         if (index := await asyncio.to_thread(self.next_match, start, step)) is None:
-            self.notify(f"“{self.sought}” is not in this pane.", markup=False, timeout=3)
+            self.notify(f"“{self.search_text}” is not in this pane.", markup=False, timeout=3)
         else:
             self.go_to(index, above=self.size.height // 3)
 
@@ -216,8 +217,8 @@ class Lines(Widget, can_focus=True):
 
     def _paint(self, position: Position) -> list[Segment]:
         row = self._rows(position[0])[position[1]]
-        if self.sought:
-            row = row.highlight_regex(re.compile(re.escape(self.sought), re.IGNORECASE), style="reverse")
+        if self.search_text:
+            row = row.highlight_regex(re.compile(re.escape(self.search_text), re.IGNORECASE), style="reverse")
         return self._segments(row)
 
     def _segments(self, row: Content) -> list[Segment]:
@@ -243,8 +244,25 @@ class Lines(Widget, can_focus=True):
             self._frame = self._lay_out()
         if y >= len(self._frame):
             return Strip.blank(self.size.width, self._blank.style)
-        is_marked = (self.has_cursor and (self.has_focus or self.marks_unfocused)) or bool(self.sought)
+        is_marked = (self.has_cursor and (self.has_focus or self.marks_unfocused)) or bool(self.search_text)
         index, row = self._frame[y]
         left = self._mark if is_marked and index == self.cursor else self._blank
         right = self._bar if y in self._thumb else self._blank
         return Strip([left, *self._strip(self._frame[y]), right], self._rows(index)[row].cell_length + 2)
+
+
+class FittedLines(Lines):
+    """A short list, which asks for only the height that it needs."""
+
+    def get_content_height(self, container: Size, viewport: Size, width: int) -> int:
+        return self._height(self.lines, width, viewport.height)
+
+    def replace(self, lines: Sequence[Wrappable]) -> None:
+        room = self.size.width, self.app.size.height
+        if self._height(lines, *room) != self._height(self.lines, *room):
+            self.refresh(layout=True)
+        super().replace(lines)
+
+    @staticmethod
+    def _height(lines: Sequence[Wrappable], width: int, most: int) -> int:
+        return sum(len(line.wrapped(max(10, width - 2))) for line in lines[:most])

@@ -9,7 +9,7 @@ from textual.widget import Widget
 from textual.widgets import Static
 
 from signoff_tui.text import one_line
-from signoff_tui.widgets.box import Box
+from signoff_tui.widgets.text_box import TextBox
 
 
 class Question(Widget):
@@ -17,7 +17,7 @@ class Question(Widget):
 
     def __init__(self) -> None:
         super().__init__()
-        self.box, self._question = Box(id="answer"), Static()
+        self.box, self._question = TextBox(id="answer"), Static()
         self._answer: asyncio.Future[str | None] | None = None
         self._came_from: Widget | None = None
         self.display = False
@@ -47,7 +47,7 @@ class Question(Widget):
             self.screen.set_focus(self._came_from)
             self._answer, self.display = None, False
 
-    @on(Box.Sent)
-    def _sent(self, event: Box.Sent) -> None:
+    @on(TextBox.Sent)
+    def _sent(self, event: TextBox.Sent) -> None:
         event.stop()
         self.close(event.text)

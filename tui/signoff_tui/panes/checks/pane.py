@@ -9,9 +9,8 @@ from signoff_agent.journal.parts.attempt import CheckRun
 from signoff_tui.panes.checks.log import LogView
 from signoff_tui.panes.checks.rows import check_lines, latest, one_row
 from signoff_tui.panes.view import Source, View
-from signoff_tui.widgets.fitted import FittedLines
-from signoff_tui.widgets.frame import set_title
-from signoff_tui.widgets.lines import Lines
+from signoff_tui.widgets.layout import set_title
+from signoff_tui.widgets.lines import FittedLines, Lines
 
 
 class CheckList(FittedLines):
@@ -53,7 +52,7 @@ class ChecksPane(Widget):
         elif lines != self.list.lines:
             self.list.replace(lines)
         set_title(self, " ─ ".join(filter(None, ["2 Checks", view.tree[:7], "outdated" * view.outdated])))
-        # While the person reads further up, the text under them must not change.
+        # If the person has scrolled up in a log, do not switch to another.
         is_being_read = not self.output.follows and not view.looks_back and self.output.check in view.every_check
         shown = self._runs.get(self._picked) or max(self._runs.values(), key=_interest, default=None)
         self.output.show_output(self.output.check if is_being_read else shown.started if shown else None)

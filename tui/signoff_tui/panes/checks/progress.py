@@ -16,13 +16,13 @@ _SHARE = re.compile(r"\[ *(\d+)%\]|[\[(] *(\d+)/(\d+)[\])]")
 
 
 @dataclass(frozen=True)
-class Advance:
+class Progress:
     share: float
     count: str = ""
     failed: int = 0
 
 
-def progress_of(log: str) -> Advance | None:
+def progress_of(log: str) -> Progress | None:
     try:
         size = Path(log).stat().st_size
     except OSError:
@@ -33,12 +33,12 @@ def progress_of(log: str) -> Advance | None:
         return None
     percent, done, total = marks[-1]
     if percent:
-        return Advance(min(1, int(percent) / 100), f"{percent}%")
-    return Advance(min(1, int(done[:9]) / max(1, int(total[:9]))), f"{done[:9]}/{total[:9]}")
+        return Progress(min(1, int(percent) / 100), f"{percent}%")
+    return Progress(min(1, int(done[:9]) / max(1, int(total[:9]))), f"{done[:9]}/{total[:9]}")
 
 
 @lru_cache(maxsize=8)
-def _pytest_progress(log: str, size: int) -> Advance | None:
+def _pytest_progress(log: str, size: int) -> Progress | None:
     with Path(log).open("rb") as stream:
         if not _TOTAL.search(stream.read(_HEAD_BYTES).decode(errors="replace")):
             return None
@@ -48,4 +48,4 @@ def _pytest_progress(log: str, size: int) -> Advance | None:
     total, results = int(found[2] or found[1] or found[3]), text[found.end() :].partition("\n===")[0]
     marks = Counter("".join(_DOTS.findall(results))) + Counter(word[0] for word in _WORDS.findall(results))
     done = min(total, marks.total())
-    return Advance(done / max(1, total), f"{done}/{total}", marks["F"] + marks["E"])
+    return Progress(done / max(1, total), f"{done}/{total}", marks["F"] + marks["E"])

@@ -7,10 +7,9 @@ from textual.content import Content
 
 from signoff_agent.journal.parts.attempt import CheckRun
 from signoff_checks.findings import LAYERS, CheckSummary, Finding
-from signoff_tui.marks import EXCUSED, MARKS
-from signoff_tui.panes.checks.progress import Advance, progress_of
-from signoff_tui.panes.view import VERDICTS, Source, View
-from signoff_tui.text import one_line
+from signoff_tui.panes.checks.progress import Progress, progress_of
+from signoff_tui.panes.view import VERDICTS, Source, View, severity_look
+from signoff_tui.text import EXCUSED, MARKS, one_line
 from signoff_tui.widgets.line import Line
 
 _STYLES = {"passed": "$success", "failed": "$error", "error": "$error", "skipped": "$text-muted"}
@@ -18,7 +17,7 @@ _BAR, _FINDINGS_SHOWN = 10, 200
 
 
 def latest(checks: Sequence[CheckRun], live: bool) -> dict[str, CheckRun]:
-    """For each check, the run that is going on, or else its last main one: reruns only back that up."""
+    """For each check, the run that is in progress, or else its last main run. Finished reruns are not listed."""
     runs: dict[str, CheckRun] = {}
     for run in checks:
         name, is_main = run.started.name, run.started.traits.is_main
@@ -59,7 +58,7 @@ def check_lines(view: View, runs: Mapping[str, CheckRun], now: float | None) -> 
 
 
 def one_row(view: View, runs: Mapping[str, CheckRun], now: float | None) -> Line:
-    """For a pane that has been squeezed: the running check, or the verdict and each check's mark."""
+    """For a pane that is one row high: the running check, or the verdict and each check's mark."""
     if now and (running := [run for run in runs.values() if not run.result]):
         return _check(running[-1], 0, view, now)
     head = next(check_lines(view, runs, now), Line(""))
@@ -78,11 +77,9 @@ def _is_excused(result: CheckSummary, view: View) -> bool:
 
 
 def _mark(result: CheckSummary, view: View) -> tuple[str, str]:
-    return (
-        (f"{EXCUSED} ", "$warning")
-        if _is_excused(result, view)
-        else (f"{MARKS[result.status]} ", _STYLES[result.status])
-    )
+    if _is_excused(result, view):
+        return f"{EXCUSED} ", "$warning"
+    return f"{MARKS[result.status]} ", _STYLES[result.status]
 
 
 def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
@@ -96,8 +93,8 @@ def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
     if now is None:
         return Line(f"{name}stopped", "$text-muted", "- ", target=started)
     seconds, usual = max(0, now - run.time), view.durations.get(started.name)
-    estimate = Advance(min(0.95, seconds / usual), f"usually {usual:.0f}s") if usual and usual >= 1 else None
-    progress = progress_of(started.log) or estimate or Advance(0, started.purpose)
+    estimate = Progress(min(0.95, seconds / usual), f"usually {usual:.0f}s") if usual and usual >= 1 else None
+    progress = progress_of(started.log) or estimate or Progress(0, started.purpose)
     done = int(progress.share * _BAR)
     text = Content.assemble(
         name,
@@ -113,9 +110,7 @@ def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
 def _findings(findings: Sequence[Finding], tree: str, indent: int) -> Iterator[Line]:
     for finding in findings[:_FINDINGS_SHOWN]:
         text = f"{finding.test.partition('::')[2]}: {finding.message}" if "::" in finding.test else str(finding)
-        mark, style = {"note": ("·", "$text-muted"), "suspect": ("?", "$warning")}.get(
-            finding.severity, ("›", "$error")
-        )
+        mark, style = severity_look(finding)
         source = Source.of(finding, tree)
         yield Line(one_line(text.removesuffix(": "), 300), style, f"{' ' * indent}{mark} ", style, source)
     if len(findings) > _FINDINGS_SHOWN:

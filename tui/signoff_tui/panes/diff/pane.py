@@ -10,7 +10,7 @@ from signoff_tui.panes.diff.patch import FileDiff, read_diff
 from signoff_tui.panes.diff.rows import Part, Spot, diff_lines
 from signoff_tui.panes.view import Annotation, Source
 from signoff_tui.text import one_line
-from signoff_tui.widgets.frame import set_title
+from signoff_tui.widgets.layout import set_title
 from signoff_tui.widgets.line import Line, text_lines
 from signoff_tui.widgets.lines import Lines
 
@@ -37,7 +37,7 @@ class DiffPane(Lines):
         return self.target if isinstance(self.target, Spot) else None
 
     def show_text(self, title: str, text: str) -> None:
-        """All of it, however long: the request bar has room only for its start."""
+        """Shows a proposed command, grant or plan in full. The request bar has room only for its start."""
         if self._text != (title, text):
             self._text, self.change, self.files = (title, text), None, []
             self._starts = {"file": [], "hunk": []}
@@ -133,8 +133,6 @@ class DiffPane(Lines):
             self.post_message(self.Opened(Source(self.change.after, file.path, spot.number)))
 
     def copied(self) -> tuple[str, bytes | Path]:
-        return (
-            ("diff.patch", self._store.diff(self.change))
-            if self._store and self.change and self.files
-            else super().copied()
-        )
+        if self._store and self.change and self.files:
+            return "diff.patch", self._store.diff(self.change)
+        return super().copied()

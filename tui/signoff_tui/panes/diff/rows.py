@@ -1,16 +1,17 @@
 """The lines of a diff, unified or side by side. A line is highlighted only when it comes into view."""
 
+import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import groupby, zip_longest
+from difflib import SequenceMatcher
+from itertools import accumulate, groupby, zip_longest
 from typing import NamedTuple
 
 from textual.content import Content
 
 from signoff_checks.words import counted
 from signoff_tui.panes.diff.patch import FileDiff, Hunk
-from signoff_tui.panes.diff.words import changed_words
 from signoff_tui.panes.view import Annotation
 from signoff_tui.text import one_line, safe
 from signoff_tui.widgets.line import Line, Wrappable, displayable
@@ -19,10 +20,12 @@ from signoff_tui.widgets.syntax import highlighted
 Part = tuple[str, int | None]
 """A path and one of its hunks, or None for the whole file."""
 _COLOURS = {"+": "$success", "-": "$error"}
+_WORD = re.compile(r"\w+|\s+|.")
+_LONGEST_COMPARED, _LEAST_SHARED = 600, 0.4
 
 
 class Spot(NamedTuple):
-    """Where in the diff a line is."""
+    """The file, hunk and line that a row of the Diff pane stands for."""
 
     file: FileDiff
     hunk: int | None = None
@@ -33,7 +36,7 @@ class Spot(NamedTuple):
 
 
 @dataclass(slots=True)
-class Code:
+class CodeLine:
     target: Spot
     is_dropped: bool
     partner: str | None = None
@@ -57,9 +60,9 @@ class Code:
 
 
 @dataclass(slots=True)
-class Sides:
-    old: Code | None
-    new: Code | None
+class SideBySide:
+    old: CodeLine | None
+    new: CodeLine | None
 
     @property
     def target(self) -> Spot:
@@ -112,7 +115,7 @@ def _file_lines(
     if file.is_folded:
         size = counted(file.added + file.removed, "changed line")
         yield Line(f"Too large to show unasked: {size}. Enter shows it.", "$warning", target=Spot(file))
-    # Carriage returns are shown only where they are the news.
+    # Carriage returns are hidden if every line ends with one.
     all_crlf = all(row.endswith("\r") for hunk in file.hunks for row in _ended(hunk.rows))
     for index, hunk in enumerate(file.hunks):
         is_dropped = (file.path, index) in dropped or (file.path, None) in dropped
@@ -121,13 +124,12 @@ def _file_lines(
             heading = Content.assemble(one_line(hunk.heading, 60), mark)
             yield Line(heading, "$text-muted", "   ⋯   ", target=Spot(file, index))
         for old, new in _blocks(file, index, hunk, all_crlf, is_dropped):
-            lines = [Sides(*sides) for sides in zip_longest(old, new)] if side_by_side else _unified(old, new)
+            lines = [SideBySide(*sides) for sides in zip_longest(old, new)] if side_by_side else _unified(old, new)
             for line in lines:
                 yield line
                 if by_line and line.target.row[0] != "-":
-                    yield from (
-                        _annotation(annotation, line.target) for annotation in by_line.get(line.target.number, ())
-                    )
+                    for annotation in by_line.get(line.target.number, ()):
+                        yield _annotation(annotation, line.target)
         for before, row in zip(hunk.rows, hunk.rows[1:], strict=False):
             if row[0] == "\\" and (side := {"-": "old", "+": "new"}.get(before[0])):
                 yield Line(
@@ -139,20 +141,20 @@ def _ended(rows: list[str]) -> Iterator[str]:
     return (row for row, after in zip(rows, [*rows[1:], " "], strict=True) if "\\" not in (row[0], after[0]))
 
 
-def _unified(old: list[Code], new: list[Code]) -> list[Code]:
+def _unified(old: list[CodeLine], new: list[CodeLine]) -> list[CodeLine]:
     return new if old and old[0].target.row[0] == " " else old + new
 
 
 def _blocks(
     file: FileDiff, index: int, hunk: Hunk, all_crlf: bool, is_dropped: bool
-) -> Iterator[tuple[list[Code], list[Code]]]:
+) -> Iterator[tuple[list[CodeLine], list[CodeLine]]]:
     """Each stretch of unchanged or of changed lines, as its old and its new side."""
     numbers = iter(hunk.old), iter(hunk.new)
     rows = (row.removesuffix("\r") if all_crlf else row for row in hunk.rows if row[0] != "\\")
     for is_context, group in groupby(rows, key=lambda row: row[0] == " "):
         block = list(group)
         old, new = (
-            [Code(Spot(file, index, next(side) + 1, row), is_dropped) for row in block if row[0] != other]
+            [CodeLine(Spot(file, index, next(side) + 1, row), is_dropped) for row in block if row[0] != other]
             for side, other in zip(numbers, "+-", strict=True)
         )
         for removed, added in () if is_context else zip(old, new, strict=False):
@@ -163,3 +165,16 @@ def _blocks(
 def _annotation(annotation: Annotation, spot: Spot, place: str = "") -> Line:
     text = Content.assemble((f"{annotation.source}: ", "bold"), place, one_line(annotation.text, 400))
     return Line(text, annotation.style, "     ▲ ", annotation.style, spot)
+
+
+def changed_words(line: str, other: str) -> list[tuple[int, int]]:
+    """The spans of `line` that `other` lacks. There are none if the two have little in common."""
+    if max(len(line), len(other)) > _LONGEST_COMPARED:
+        return []
+    words = _WORD.findall(line)
+    starts = [0, *accumulate(map(len, words))]
+    edits = SequenceMatcher(None, words, _WORD.findall(other), autojunk=False).get_opcodes()
+    shared = sum(len("".join(words[i:j]).strip()) for kind, i, j, _, _ in edits if kind == "equal")
+    if shared < _LEAST_SHARED * min(len(line.strip()), len(other.strip())):
+        return []
+    return [(starts[i], starts[j]) for kind, i, j, _, _ in edits if kind != "equal" and i < j]

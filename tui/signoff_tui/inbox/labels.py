@@ -1,4 +1,4 @@
-"""How the inbox words and colours a run."""
+"""The inbox's text and colours: a run's row and details, the heading and the tabs."""
 
 import time
 from collections.abc import Mapping, Sized
@@ -7,8 +7,8 @@ from textual.content import Content
 from textual.style import Style
 
 from signoff_checks.words import counted
+from signoff_tui.file_names import short_path
 from signoff_tui.inbox.rows import Group, Row
-from signoff_tui.places import short_path
 from signoff_tui.text import money, one_line, safe
 from signoff_tui.themes import VERDICT_COLOURS
 

@@ -1,4 +1,4 @@
-"""What a widget asks of the room around it."""
+"""Whether the terminal is tall enough for the long form of things, and the titles of borders."""
 
 from typing import Any
 
@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.widget import Widget
 
 ROOMY = 32
-"""Rows. A lower terminal gets the short form of everything."""
+"""A terminal with fewer rows gets the short form of everything."""
 
 
 def is_roomy(app: App[Any]) -> bool:
@@ -15,6 +15,6 @@ def is_roomy(app: App[Any]) -> bool:
 
 
 def set_title(widget: Widget, text: str) -> None:
-    """As plain text, and only if it is new: setting it redraws the whole widget."""
+    """Sets the title as plain text, and only if it has changed, because that redraws the whole widget."""
     if (widget.border_title or "") != (title := Content(text)).markup:
         widget.border_title = title

@@ -1,17 +1,23 @@
-"""What every screen of panes can do: go to one, and zoom, search, copy or save it."""
+"""Screens made of panes, which can be zoomed, searched, copied and saved."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
+from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
+from textual.content import Content
 from textual.screen import Screen
 
+from signoff_tui.flows.copying import copy, save
+from signoff_tui.text import one_line
+from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
+from signoff_tui.widgets.line import Wrappable
 from signoff_tui.widgets.lines import Lines
 from signoff_tui.widgets.question import Question
 
 
-class Paged(Screen[None]):
+class PaneScreen(Screen[None]):
     ALLOW_SELECT = False
-    HAS_PANES = True
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "search", "search the pane"),
         Binding("y", "copy", "copy the pane: the patch, the whole log, or the text"),
@@ -24,7 +30,7 @@ class Paged(Screen[None]):
 
     @property
     def pane(self) -> Lines | None:
-        """The one that is searched or copied."""
+        """The pane that search, copy and save act on."""
         return self.focused if isinstance(self.focused, Lines) else None
 
     def action_pane(self, selector: str) -> None:
@@ -53,19 +59,44 @@ class Paged(Screen[None]):
             self.run_worker(search())
 
     def action_copy(self) -> None:
-        from signoff_tui.flows.copying import copy
-
         if self.pane:
             self.run_worker(copy(self.pane))
 
     def action_save(self) -> None:
-        from signoff_tui.flows.copying import save
-
         if self.pane:
             self.run_worker(save(self.pane, self.question))
 
     def cancel_search(self) -> bool:
-        searched = [pane for pane in self.query(Lines) if pane.sought]
+        searched = [pane for pane in self.query(Lines) if pane.search_text]
         for pane in searched:
             pane.search("")
         return bool(searched)
+
+
+class TextScreen(PaneScreen):
+    """One pane of text: the conversation, the evidence, a source file or the help."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "back"), Binding("q,c,question_mark", "dismiss")]
+    hints: tuple[Key, ...] = (Key("/", "search", "screen.search"), Key("y", "copy", "screen.copy"))
+
+    def __init__(self, heading: str, lines: Sequence[Wrappable], *, end: bool = False, at: int | None = None) -> None:
+        """`at` is a line to put the cursor on."""
+        super().__init__()
+        self.text, self._at = Lines(classes="pane"), at
+        self.text.border_title, self.text.has_cursor = Content(one_line(heading)), at is not None
+        self.text.show(lines, end=end)
+
+    def compose(self) -> ComposeResult:
+        yield self.text
+        yield self.question
+        yield KeyLabel(key_line([Key("esc", "back", "screen.back"), *self.hints]), id="hints")
+
+    def on_mount(self) -> None:
+        if self._at is not None:
+            self.call_after_refresh(self.text.go_to, self._at, above=self.app.size.height // 3)
+
+    def action_back(self) -> None:
+        if self.question.is_open:
+            self.question.close()
+        elif not self.cancel_search():
+            self.dismiss()

@@ -5,7 +5,8 @@ from pathlib import Path, PurePath
 from signoff_checks.errors import UsageError
 
 
-def file_named(typed: str) -> Path:
+def new_file_path(typed: str) -> Path:
+    """The path for a new file. Raises if it exists or has no folder."""
     try:
         file = Path(typed.strip().strip("'\"")).expanduser().absolute()
         is_taken, has_folder = file.exists(), file.parent.is_dir()

@@ -1,12 +1,19 @@
-"""The box in which a task is typed or pasted."""
+"""The box for a new task, and the repository and the model that its run would use."""
+
+import os
+from pathlib import Path
 
 from textual import events
 
+from signoff_agent.config import load_config
+from signoff_agent.settings import ModelFlags, choose_models
+from signoff_checks.errors import SignoffError
+from signoff_checks.trees.checkout import Checkout
 from signoff_tui.inbox.run_list import RunList
-from signoff_tui.widgets.box import Box
+from signoff_tui.widgets.text_box import TextBox
 
 
-class TaskBox(Box):
+class TaskBox(TextBox):
     DEFAULT_CSS = """
     TaskBox, TaskBox:focus {
         height: auto; min-height: 3; max-height: 35%; padding: 0 1; background: $background;
@@ -22,7 +29,7 @@ class TaskBox(Box):
         self.placeholder = "Say what is wrong, or paste a traceback. ? shows the keys."
 
     def takes(self, event: events.Key) -> bool:
-        if event.character == "?" and not self.text:  # no task begins with one
+        if event.character == "?" and not self.text:  # no task begins with a question mark
             self.call_later(self.screen.run_action, "help")
             return True
         return super().takes(event)
@@ -32,3 +39,20 @@ class TaskBox(Box):
             self.screen.focus_next(RunList)
         else:
             super().action_cursor_down(select)
+
+
+def repository_around(cwd: Path) -> Path | None:
+    try:
+        return Checkout.around(cwd).root
+    except SignoffError:
+        return None
+
+
+def chosen_model() -> tuple[str, str]:
+    """The name of the model that a new run would use, and the problem if there is none."""
+    try:
+        if not (os.environ.get("SIGNOFF_MODEL", "").strip() or load_config().model):
+            return "", "No model is set."
+        return choose_models(ModelFlags()).first.model, ""
+    except SignoffError as error:
+        return "", str(error)

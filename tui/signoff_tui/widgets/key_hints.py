@@ -19,7 +19,7 @@ class Key(NamedTuple):
 
 
 class KeyLabel(Static):
-    """Textual would underline and recolour whatever can be clicked."""
+    """Shows key hints without the underline and colour that Textual gives to links."""
 
     def on_mount(self) -> None:
         self.auto_links = False

@@ -12,18 +12,18 @@ from signoff_tui.text import safe
 _NEW_LINE = ("ctrl+j", "shift+enter", "alt+enter")
 
 
-class Box(TextArea):
+class TextBox(TextArea):
     @dataclass
     class Sent(Message):
-        box: "Box"
+        box: "TextBox"
         text: str
 
     def __init__(self, *, id: str, compact: bool = True) -> None:
         super().__init__(id=id, compact=compact, highlight_cursor_line=False)
-        self.cursor_blink = False  # an idle screen draws nothing
+        self.cursor_blink = False  # so that an idle screen draws nothing
 
     def add(self, text: str) -> None:
-        """Pasted terminal output is outside text too."""
+        """Inserts at the cursor. The text is sanitised, because it may be pasted terminal output."""
         plain = safe(without_colour(text).replace("\r\n", "\n").replace("\r", "\n"))
         self.move_cursor(self.replace(plain, *self.selection).end_location)
 
@@ -32,7 +32,7 @@ class Box(TextArea):
         self.add(text)
 
     def takes(self, event: events.Key) -> bool:
-        """Deals with a key in the order typed; the rest are left to Textual."""
+        """True if the key was handled here. A binding would run after keys that were typed later."""
         if event.key == "enter":
             self.post_message(self.Sent(self, self.text.strip()))
         elif event.key in _NEW_LINE:

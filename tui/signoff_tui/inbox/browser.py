@@ -1,4 +1,4 @@
-"""The inbox's runs: kept up with the disk, filtered and searched, with the chosen one in full."""
+"""The inbox's runs: kept up to date, filtered and searched, with the details of the chosen one."""
 
 import asyncio
 import time
@@ -13,36 +13,36 @@ from textual.widget import Widget
 from textual.widgets import Input, Static
 
 from signoff_agent.storage.index import Index
-from signoff_tui.inbox import words
+from signoff_tui.inbox import labels
 from signoff_tui.inbox.rows import GROUPS, Filter, Row, grouped
 from signoff_tui.inbox.run_list import RunList
 from signoff_tui.text import one_line
-from signoff_tui.widgets.keyline import KeyLabel
+from signoff_tui.widgets.key_hints import KeyLabel
 
 _POLL_SECONDS, _AGE_SECONDS = 0.5, 30
-_POLLING_SHARE = 0.01  # of a core, however many runs there are
+_POLLING_SHARE = 0.01  # the most of a core that polling may use, however many runs there are
 _TABS = (None, *GROUPS)
 
 
-class Browser(Widget):
+class RunBrowser(Widget):
     SCOPED_CSS = False
     DEFAULT_CSS = """
-    Browser { height: 1fr; }
-    Browser #filters { height: 1; padding: 0 1; }
-    .-tall Browser #filters { margin-top: 1; }
-    Browser #groups { width: auto; }
-    Browser #search { width: 1fr; max-width: 48; margin-left: 1; padding: 0 1; background: $panel 60%; }
-    Browser #search:focus { background: $primary 25%; }
-    Browser #search > .input--placeholder { color: $text-muted; }
-    Browser #details { display: none; }
-    .-tall Browser #details.-filled, .-wide Browser #details.-filled { display: block; }
-    .-wide Browser #body { layout: horizontal; }
-    .-wide Browser RunList { width: 2fr; }
+    RunBrowser { height: 1fr; }
+    RunBrowser #filters { height: 1; padding: 0 1; }
+    .-tall RunBrowser #filters { margin-top: 1; }
+    RunBrowser #groups { width: auto; }
+    RunBrowser #search { width: 1fr; max-width: 48; margin-left: 1; padding: 0 1; background: $panel 60%; }
+    RunBrowser #search:focus { background: $primary 25%; }
+    RunBrowser #search > .input--placeholder { color: $text-muted; }
+    RunBrowser #details { display: none; }
+    .-tall RunBrowser #details.-filled, .-wide RunBrowser #details.-filled { display: block; }
+    .-wide RunBrowser #body { layout: horizontal; }
+    .-wide RunBrowser RunList { width: 2fr; }
     """
 
     def __init__(self, *, in_repository: bool) -> None:
         super().__init__()
-        self._index, self._wish, self._in_repository = Index(), Filter(), in_repository
+        self._index, self._filter, self._in_repository = Index(), Filter(), in_repository
         self.listings = self._index.listings()
         self.waiting: set[str] = set()
         """The runs that need a person, whatever the filter."""
@@ -82,18 +82,18 @@ class Browser(Widget):
         self._draw()
 
     def _draw(self, *, stay: bool = True) -> None:
-        wish, groups = self._wish, grouped(self.listings, self._wish)
-        rows = [row for group in GROUPS if wish.group in (None, group) for row in groups[group]]
-        instead = words.no_runs(any_at_all=bool(self.listings), in_repository=self._in_repository)
+        wanted, groups = self._filter, grouped(self.listings, self._filter)
+        rows = [row for group in GROUPS if wanted.group in (None, group) for row in groups[group]]
+        instead = labels.no_runs(any_at_all=bool(self.listings), in_repository=self._in_repository)
         self.runs.show(rows, instead, stay=stay)
         self.runs.border_title = Content(
-            "Runs" + f" in {one_line(PurePath(wish.repository).name)}" * bool(wish.repository)
+            "Runs" + f" in {one_line(PurePath(wanted.repository).name)}" * bool(wanted.repository)
         )
-        self.runs.border_subtitle = words.unreadable(len(self._index.problems))
-        everything = groups if wish == Filter(wish.group) else grouped(self.listings, Filter())
+        self.runs.border_subtitle = labels.unreadable(len(self._index.problems))
+        everything = groups if wanted == Filter(wanted.group) else grouped(self.listings, Filter())
         self.waiting = {row.id for row in everything["needs you"]}
-        self.query_one("#filters").display = bool(self.listings) or wish != Filter()
-        self._tabs.update(words.tabs(groups, wish.group))
+        self.query_one("#filters").display = bool(self.listings) or wanted != Filter()
+        self._tabs.update(labels.tabs(groups, wanted.group))
 
     @property
     def chosen(self) -> Row | None:
@@ -104,29 +104,29 @@ class Browser(Widget):
         row, details = self.chosen, self.query_one("#details")
         details.set_class(row is not None, "-filled")
         details.border_title = Content(f"Run {one_line(row.id)}" if row else "")
-        self._details.update(words.details(row) if row else "")
+        self._details.update(labels.details(row) if row else "")
 
     @on(Input.Changed)
     def _search(self, event: Input.Changed) -> None:
-        self._narrow(replace(self._wish, search=event.value))
+        self._narrow(replace(self._filter, search=event.value))
 
     @on(Input.Submitted)
     def _to_the_runs(self) -> None:
         self.screen.set_focus(self.runs)
 
     def show_group(self, number: int, *, relative: bool = False) -> None:
-        number += _TABS.index(self._wish.group) * relative
-        self._narrow(replace(self._wish, group=_TABS[number % len(_TABS)]))
+        number += _TABS.index(self._filter.group) * relative
+        self._narrow(replace(self._filter, group=_TABS[number % len(_TABS)]))
 
     def switch_repository(self) -> None:
-        row = None if self._wish.repository else self.chosen
-        self._narrow(replace(self._wish, repository=row.listing["repository"] if row else ""))
+        row = None if self._filter.repository else self.chosen
+        self._narrow(replace(self._filter, repository=row.listing["repository"] if row else ""))
 
     def show_all(self) -> None:
         self.search.clear()
         self._narrow(Filter())
 
-    def _narrow(self, wish: Filter) -> None:
-        if wish != self._wish:
-            self._wish = wish
+    def _narrow(self, wanted: Filter) -> None:
+        if wanted != self._filter:
+            self._filter = wanted
             self._draw(stay=False)

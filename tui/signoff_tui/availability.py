@@ -1,0 +1,329 @@
+"""The one table of what a person may do to a run, with each action's key and the rule for when it is available.
+
+The request bar, the help, the command palette and docs/keys.md are made from it.
+"""
+
+import shlex
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from textual.binding import Binding
+
+from signoff_agent.journal.request import Request
+from signoff_agent.journal.state import DELIVERED, RunState
+from signoff_checks.words import counted
+from signoff_tui.panes.diff.rows import Spot
+
+LONG_PAUSE = 0.8
+"""Seconds without typing, before and after a key that acts with no further question. Otherwise the key is text."""
+SHORT_PAUSE = 0.35
+"""Seconds without typing after a key that only opens something."""
+READ_ONLY = "A replay is read-only"
+
+
+@dataclass(frozen=True)
+class Situation:
+    """The run, and what the screen shows of it."""
+
+    state: RunState
+    status: str
+    chosen: int | None = None
+    """The attempt that is being looked at."""
+    shows_request: bool = True
+    """The diff on the screen is the one that a decision would be about."""
+    spot: Spot | None = None
+    dropped: int = 0
+    """How many hunks and files the person has marked to drop."""
+    taken_over: bool = False
+    is_replay: bool = False
+
+
+class _Unavailable(Exception):
+    """Its message tells the person why."""
+
+
+Rule = Callable[[Situation], str]
+"""Returns the action's label for the request bar, or raises `_Unavailable`."""
+
+
+class Action(NamedTuple):
+    key: str
+    label: Rule
+    pause: float
+    description: str
+
+    def why_not(self, now: Situation) -> str:
+        """Empty if the action is available."""
+        try:
+            _need(not now.is_replay, READ_ONLY)
+            self.label(now)
+        except _Unavailable as reason:
+            return str(reason)
+        return ""
+
+
+def _need(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise _Unavailable(otherwise)
+
+
+def _not_ended(now: Situation) -> None:
+    _need(not now.state.finished, "The run has ended")
+
+
+def _asked(now: Situation, *kinds: str) -> Request:
+    """The pending request, which must be on the screen and of one of these kinds."""
+    _not_ended(now)
+    if not (request := now.state.requests.pending):
+        raise _Unavailable("Nothing is waiting for a decision")
+    _need(not kinds or request.kind in kinds, f"That is no answer to this {request.kind} request")
+    _need(now.shows_request, "Another diff is on the screen; esc goes back to the request")
+    return request
+
+
+def _patch(now: Situation) -> None:
+    _asked(now, "accept", "escalation")
+    _need(not now.state.work.needs_no_change, "No change is needed, so there is no patch")
+    _need(now.state.work.base != now.state.work.tree, "The run has changed nothing")
+
+
+def _whole_patch(now: Situation) -> None:
+    _patch(now)
+    _need(not now.dropped, "The dropped parts have to be verified first; a does that, and esc keeps them")
+
+
+def _approve(now: Situation) -> str:
+    if (kind := _asked(now).kind) not in ("accept", "escalation"):
+        return "go on" if kind == "step" else "approve"
+    if now.dropped:
+        return f"drop {counted(now.dropped, 'part')} and verify the rest"
+    if now.state.work.needs_no_change:
+        return "accept that no change is needed"
+    _patch(now)
+    _need(now.state.work.is_verified, "This patch is not verified; U accepts it anyway, with a reason")
+    return "accept and apply" if now.state.work.is_verified_here else "verify here and apply"
+
+
+def _always(now: Situation) -> str:
+    request = _asked(now, "write", "command")
+    _need(request.call, "Only the model's own write or command can be approved for the rest of the run")
+    if request.kind == "write":
+        return "always for this file" if len(request.paths) == 1 else "always for these files"
+    return f"always allow {shlex.join(command_prefix(request.words))} …"
+
+
+def _edit(now: Situation) -> str:
+    request = _asked(now, "write", "plan", "accept", "escalation")
+    if request.kind == "write":
+        _need(len(request.paths) == 1, "Only a write to one file can be edited")
+    elif request.kind != "plan":
+        _whole_patch(now)
+    return "edit and verify" if request.kind == "escalation" else "edit"
+
+
+def _reject(now: Situation) -> str:
+    kind = _asked(now, "write", "command", "grant", "plan", "accept", "escalation").kind
+    return "reject and end" if kind in ("accept", "escalation") else "reject with a reason"
+
+
+def _send_back(now: Situation) -> str:
+    kind = _asked(now, "accept", "escalation").kind
+    plain = "reply" if now.state.steering.last_word else "retry with a hint" if kind == "escalation" else "send back"
+    return "send back with your notes" if now.state.steering.unheard else plain
+
+
+def _unverified(now: Situation) -> str:
+    _whole_patch(now)
+    _need(not now.state.work.is_verified, "This patch is verified; a accepts it")
+    return "accept unverified"
+
+
+def _retry(now: Situation) -> str:
+    _not_ended(now)
+    if now.state.requests.pending:
+        _asked(now, "escalation")
+        return "carry on" if now.state.steering.last_word else "try again"
+    _need(now.status != "running", "The run is at work")
+    return "resume"
+
+
+def _leave_to_ci(now: Situation) -> str:
+    _whole_patch(now)
+    _need(now.state.imported, "This run was not imported; C makes a branch")
+    _need(not now.state.work.is_verified_here, "This patch is verified here; C makes a branch")
+    return "let CI judge"
+
+
+def _grant(now: Situation) -> str:
+    _retry(now)
+    _need(grants := missing_grants(now.state), "No check lacks a grant")
+    return f"grant {', '.join(grants)} and go on"
+
+
+def _drop(now: Situation) -> str:
+    _patch(now)
+    _need(now.spot, "Put the Diff pane's cursor on what you want to drop")
+    return "drop"
+
+
+def _comment(now: Situation) -> str:
+    _not_ended(now)
+    _need(now.spot, "Put the Diff pane's cursor on a line first")
+    return "comment"
+
+
+def _narrow(now: Situation) -> str:
+    _not_ended(now)
+    _need(
+        now.state.goal.baseline and len(now.state.goal.baseline.targets) > 1, "There are not two targets to choose from"
+    )
+    return "narrow targets"
+
+
+def _waive(now: Situation) -> str:
+    _asked(now, "escalation")
+    _need(red_targets(now.state), "No target is red")
+    return "waive a target"
+
+
+def _interrupt(now: Situation) -> str:
+    _need(now.status == "running", "Nothing is running")
+    return "interrupt"
+
+
+def _ask_writes(now: Situation) -> str:
+    _not_ended(now)
+    return "stop asking for every edit" if now.state.settings.asks_writes else "ask for every edit"
+
+
+def _stepping(now: Situation) -> str:
+    _not_ended(now)
+    return "run on without pauses" if now.state.settings.stepping else "pause before each step"
+
+
+def _between_calls(now: Situation) -> None:
+    _not_ended(now)
+    request = now.state.requests.pending
+    _need(not request or request.is_final or request.kind == "step", "Approve or reject the request first")
+
+
+def _hand_back(now: Situation) -> str:
+    _not_ended(now)
+    _need(now.taken_over, "You have not taken the workspace over")
+    return "hand your changes back"
+
+
+def _rewind(now: Situation) -> str:
+    _between_calls(now)
+    _need(now.state.work.attempts, "There is no attempt to go back to")
+    return "rewind to here" if now.chosen is not None else "rewind"
+
+
+def _follow_up(now: Situation) -> str:
+    _need(now.status in (*DELIVERED, "no_change_required"), "A follow-up comes after acceptance")
+    return "follow up"
+
+
+def _undo(now: Situation) -> str:
+    delivered = now.state.delivery.delivered
+    applied = now.status in DELIVERED and (not delivered or delivered.into == "tree")
+    _need(applied, "No patch has been applied to the working tree")
+    _need(not now.state.delivery.undone, "The patch has been taken back already")
+    return "undo"
+
+
+def _labelled(label: str, check: Callable[[Situation], object]) -> Rule:
+    def rule(now: Situation) -> str:
+        check(now)
+        return label
+
+    return rule
+
+
+_step = _labelled("go on", lambda now: _asked(now, "step"))
+_more_attempts = _labelled("more attempts", lambda now: _asked(now, "escalation"))
+_other_model = _labelled("another model", _retry)
+_to_branch = _labelled("to a branch", _whole_patch)
+_to_file = _labelled("to a patch file", _whole_patch)
+_take_over = _labelled("take over", _between_calls)
+
+
+class Deciding:
+    APPROVE = Action("a", _approve, LONG_PAUSE, "approve the request, or accept a verified patch")
+    STEP = Action("space", _step, 0, "take the next step")
+    RETRY = Action("t", _retry, LONG_PAUSE, "try again, or resume")
+    MORE_ATTEMPTS = Action("L", _more_attempts, SHORT_PAUSE, "try again with more attempts")
+    OTHER_MODEL = Action("M", _other_model, SHORT_PAUSE, "try again with another model")
+    GRANT = Action("g", _grant, LONG_PAUSE, "give checks the grant that they lack, and go on")
+    UNVERIFIED = Action("U", _unverified, SHORT_PAUSE, "accept an unverified patch, with a reason")
+    TO_BRANCH = Action("C", _to_branch, SHORT_PAUSE, "accept as a commit on a new branch")
+    LEAVE_TO_CI = Action("J", _leave_to_ci, SHORT_PAUSE, "let CI judge an imported patch, on a branch")
+    TO_FILE = Action("P", _to_file, SHORT_PAUSE, "accept as a patch file")
+    EDIT = Action("e", _edit, SHORT_PAUSE, "edit the file, the patch or the plan, and approve your version")
+    SEND_BACK = Action("b", _send_back, SHORT_PAUSE, "send the patch back to the model with a note")
+    REJECT = Action("r", _reject, SHORT_PAUSE, "reject with a reason; rejecting the patch ends the run")
+    ALWAYS = Action("A", _always, LONG_PAUSE, "approve this file or command for the rest of the run")
+    WAIVE = Action("W", _waive, SHORT_PAUSE, "waive a target that stays red, with a reason")
+    DROP_HUNK = Action("x", _drop, SHORT_PAUSE, "drop the hunk under the cursor, or keep it again")
+    DROP_FILE = Action("X", _drop, SHORT_PAUSE, "drop the file under the cursor, or keep it again")
+    COMMENT = Action("m", _comment, SHORT_PAUSE, "comment on the diff line; this sends the work back")
+    FOLLOW_UP = Action("F", _follow_up, SHORT_PAUSE, "give a follow-up task")
+    UNDO = Action("u", _undo, SHORT_PAUSE, "take the applied patch back")
+
+
+class Pairing:
+    INTERRUPT = Action("ctrl+x", _interrupt, 0, "interrupt the model or a check, and keep the work")
+    ASK_WRITES = Action("w", _ask_writes, LONG_PAUSE, "make every edit ask, or stop that")
+    STEPPING = Action("S", _stepping, LONG_PAUSE, "pause before each step, or stop that")
+    OPEN_EDITOR = Action("o", _take_over, LONG_PAUSE, "take over: open the workspace in your editor")
+    OPEN_SHELL = Action("O", _take_over, LONG_PAUSE, "take over: open a shell in the workspace")
+    HAND_BACK = Action("H", _hand_back, SHORT_PAUSE, "hand the workspace back")
+    REWIND = Action("R", _rewind, SHORT_PAUSE, "rewind to an attempt, and go on with a hint")
+    NARROW = Action("T", _narrow, SHORT_PAUSE, "narrow the targets")
+
+
+_GROUPS = {row: group for group in (Deciding, Pairing) for row in vars(group).values() if isinstance(row, Action)}
+ACTIONS = {action.key: action for action in _GROUPS}
+ACTION_BINDINGS = [
+    Binding(key, f"act({key!r})", description, priority=key == "ctrl+x", group=Binding.Group(group.__name__))
+    for (key, _, _, description), group in _GROUPS.items()
+]
+
+
+def action_of(binding: Binding) -> Action | None:
+    """None if the binding does not act on the run."""
+    return ACTIONS[binding.key] if binding.action.startswith("act(") else None
+
+
+def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
+    """The actions that the request bar lists, with their labels. The others are only in the help."""
+    request = now.state.requests.pending
+    keys = ["H", *"atLMgUJCPebrAWFu"]
+    if request and request.kind == "step":
+        keys = ["space", "S"]
+    elif now.state.steering.last_word:
+        keys = ["H", *"btr"]
+    elif now.chosen is not None:
+        keys.append("R")
+    for action in (ACTIONS[key] for key in keys):
+        if not action.why_not(now):
+            yield action, action.label(now)
+
+
+def command_prefix(argv: tuple[str, ...]) -> tuple[str, ...]:
+    """The start of a command that "always allow" suggests. The person can edit it first."""
+    return argv[:3] if len(argv) > 1 and argv[1] not in ("-c", "-e") else argv
+
+
+def missing_grants(state: RunState) -> tuple[str, ...]:
+    findings = [
+        *(state.goal.baseline.errors if state.goal.baseline else ()),
+        *(state.work.judgement.findings if state.work.judgement else ()),
+    ]
+    return tuple(dict.fromkeys(f.grant for f in findings if f.grant and f.grant not in state.settings.grants))
+
+
+def red_targets(state: RunState) -> list[str]:
+    green = state.work.judgement.proof if state.work.judgement else ()
+    return [target for target in (state.goal.baseline.targets if state.goal.baseline else ()) if target not in green]

@@ -1,1 +1,0 @@
-"""Which key does what, and when it may."""

@@ -1,1 +1,0 @@
-"""Going through a stored run again."""
