@@ -22,13 +22,10 @@ def narrate(body: e.Body, state: RunState) -> Iterator[Remark]:
 
 
 def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
+    proposer = state.settings.model
     match body:
         case e.RunStarted(task=task, repository=repository):
-            proposer = state.settings.model
-            yield (
-                "note",
-                f"run {state.id} in {repository}, {'agent' if proposer.agent else 'model'} {proposer.model}: {task}",
-            )
+            yield "note", f"run {state.id} in {repository}, {proposer.noun} {proposer.model}: {task}"
         case e.CheckFinished(result):
             started = next(run.started for run in reversed(state.work.checks) if run.started.log == result.log)
             if not (state.goal.baseline and started.traits.is_cached):  # it was told when it was measured
@@ -44,7 +41,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "model", reply.message.without_thinking
             yield from (("tool", call.in_words) for call in reply.message.calls)
         case e.AgentStarted():
-            yield "note", f"{state.settings.model.model} is working in a private copy"
+            yield "note", f"{proposer.model} is working in a private copy"
         case e.AgentEnded(summary=summary, is_claim=is_claim, fault=fault):
             yield ("model", summary) if is_claim else ("note", fault.partition(" Its work")[0])
         case e.CallAnswered(text=text, ok=False):
@@ -55,7 +52,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "note", "shortened the conversation to fit the model's context"
         case e.ApproachChallenged(about):
             why = "is repeating itself" if about == "calls" else "failed in the same way again"
-            yield "note", f"the model {why}, and was told to change its approach"
+            yield "note", f"the {proposer.noun} {why}, and was told to change its approach"
         case e.TaskScreened(allowed):
             yield "note", f"the screening model {'allowed' if allowed else 'blocked'} the task"
         case e.TargetsChosen(targets, who) if who:

@@ -17,7 +17,7 @@ def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
     if state.finished:
         return
     if (request := state.requests.pending) and state.steering.last_word:
-        yield NextCommand("Reply to the model", f"signoff resume {state.id} --hint TEXT")
+        yield NextCommand(f"Reply to the {state.settings.model.noun}", f"signoff resume {state.id} --hint TEXT")
     if request:
         yield from _approvals(state, request)
         yield NextCommand("Reject", f"signoff reject {state.id} {request.id} --reason TEXT")

@@ -48,6 +48,10 @@ class Profile:
     agent: Agent | None = None
     """It does the work, with whatever model it likes. Nothing but its name and `context_tokens` is then used."""
 
+    @property
+    def noun(self) -> str:
+        return "agent" if self.agent else "model"
+
 
 @dataclass(frozen=True)
 class Models:

@@ -12,12 +12,13 @@ from signoff_agent.supervisor.nodes import Node
 def ask_person(context: RunContext) -> Iterator[e.Body]:
     run, work, said = context.run, context.state.work, context.state.steering.question
     assert said
+    noun = context.state.settings.model.noun
     if not said.is_answer:
-        yield from giving_up(run, "needs_human_review", f"The model asks: {said.question}")
+        yield from giving_up(run, "needs_human_review", f"The {noun} asks: {said.question}")
     elif work.is_verified:
-        yield ask(run, "accept", f"verified, as before. The model answers: {said.question}", work.change)
+        yield ask(run, "accept", f"verified, as before. The {noun} answers: {said.question}", work.change)
     else:
-        yield from escalation(run, "needs_human_review", f"The model answers: {said.question}")
+        yield from escalation(run, "needs_human_review", f"The {noun} answers: {said.question}")
 
 
 def after_ask(state: RunState) -> Node:

@@ -18,12 +18,12 @@ def repair(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
     context.pause_before("repair", "Next, code reads the failure and chooses: repair, replan or stop.")
     work, attempt = context.state.work, context.state.work.attempt
     assert attempt and attempt.judged
-    headline, earlier = attempt.judged.judgement.headline, _repeated(work)
+    headline, earlier, noun = attempt.judged.judgement.headline, _repeated(work), context.state.settings.model.noun
     if attempt.is_revert:
-        yield e.WorkspaceRestored(work.base, f"the revert fails the gate ({headline}), so the model takes over")
+        yield e.WorkspaceRestored(work.base, f"the revert fails the gate ({headline}), so the {noun} takes over")
         yield e.ModelTold("Reverting did not pass the checks, and was taken back. Fix the code instead.", "failure")
     elif earlier and _is_no_better_since_challenged(work):
-        reason = f"The model failed as in {work.name_of(earlier)} again, even when told to change approach"
+        reason = f"The {noun} failed as in {work.name_of(earlier)} again, even when told to change approach"
         yield from giving_up(context.run, "stuck", f"{reason}: {headline}")
     elif work.attempts_used >= context.state.settings.limits.max_repair_attempts:
         count = counted(work.attempts_used, "attempt")

@@ -74,7 +74,8 @@ def _nothing_to_offer(context: RunContext, judgement: Judgement) -> str:
     files = context.store.files(state.work.change)
     only_adds_tests = all(context.contract.is_test(file.path) and not file.removed for file in files)
     if judgement.verdict == "unproven" and only_adds_tests:
-        return "Could not reproduce: the model only added tests, and they pass on the code as it is."
+        noun = state.settings.model.noun
+        return f"Could not reproduce: the {noun} only added tests, and they pass on the code as it is."
     return ""
 
 

@@ -45,7 +45,8 @@ def _title(state: RunState, status: str) -> str:
         return words.capitalize() + ", and undone" * state.delivery.undone
     match request.kind:
         case "escalation" if state.steering.last_word:
-            return f"Needs you: the model {'has answered' if state.steering.last_word.is_answer else 'has a question'}"
+            news = "has answered" if state.steering.last_word.is_answer else "has a question"
+            return f"Needs you: the {state.settings.model.noun} {news}"
         case "write":
             what = request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), "file")
             return f"Needs you: write {what}" if request.call else "Needs you: try a revert"

@@ -30,15 +30,20 @@ async def always(flow: FlowContext) -> None:
 
 
 async def reject(flow: FlowContext) -> None:
-    question = "Reject: why? " + ("This ends the run." if flow.request.is_final else "The model will hear this.")
+    hearer = flow.state.settings.model.noun
+    question = "Reject: why? " + ("This ends the run." if flow.request.is_final else f"The {hearer} will hear this.")
     if why := await flow.ask_for_words(question):
         await flow.do(runs.answer_request, answer(flow.request, "reject", why))
 
 
 async def send_back(flow: FlowContext) -> None:
     has_notes = bool(flow.state.steering.unheard)
-    question = "Anything to add to your queued notes?" if has_notes else "What should the model do differently?"
-    question = "Your reply:" if flow.state.steering.last_word and not has_notes else question
+    if has_notes:
+        question = "Anything to add to your queued notes?"
+    elif flow.state.steering.last_word:
+        question = "Your reply:"
+    else:
+        question = f"What should the {flow.state.settings.model.noun} do differently?"
     if (note := await flow.ask_for_words(question, may_be_empty=has_notes)) is not None:
         await resume(flow, hint=note)
 

@@ -32,7 +32,8 @@ class PlanPane(Lines):
         attempt = None if chosen is None else state.work.attempts[chosen]
         tree = attempt.change.after if attempt else state.work.tree
         plan, states = (attempt.plan, attempt.step_states) if attempt else (state.plan.steps, state.plan.states)
-        nothing = Line("The model has set no plan" if state.spending.calls else "No plan yet", "$text-muted")
+        unplanned = f"The {state.settings.model.noun} has set no plan" if state.spending.calls else "No plan yet"
+        nothing = Line(unplanned, "$text-muted")
         sections = [list(_steps(plan, states, tree)) or [nothing], _targets(state, attempt, tree), _history(state)]
         lines = [line for section in (*sections, _recalled(state)) for line in _spaced(list(section))][1:]
         if lines != self.lines:

@@ -40,6 +40,15 @@ class Annotation(NamedTuple):
     style: str
 
 
+class AgentOutput(NamedTuple):
+    """What an outside agent prints, which is shown as a check's output is."""
+
+    name: str
+    command: str
+    tree: str
+    log: str
+
+
 class View(NamedTuple):
     checks: list[CheckRun]
     tree: str
@@ -55,6 +64,8 @@ class View(NamedTuple):
     every_check: list[CheckStarted]
     durations: dict[str, float]
     """How long each check last took."""
+    agent_output: AgentOutput | None
+    """While an agent is at work, or has stopped with no claim."""
 
     @property
     def looks_back(self) -> bool:
@@ -84,7 +95,15 @@ def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> 
         attempt,
         [run.started for run in state.work.checks],
         {r.started.name: r.result.duration for r in state.work.checks if r.result and r.started.traits.is_whole},
+        None if attempt else _agent_output(state),
     )
+
+
+def _agent_output(state: RunState) -> AgentOutput | None:
+    proposer, turns = state.settings.model, state.turns.all
+    if not (proposer.agent and turns and state.work.due == "act"):
+        return None
+    return AgentOutput(proposer.model, proposer.agent.command, state.work.tree, turns[-1].started.log)
 
 
 def _present(state: RunState) -> tuple[list[CheckRun], Judgement | None]:

@@ -10,6 +10,7 @@ from textual.content import Content
 from signoff_agent.journal import events as e
 from signoff_agent.journal.messages import Call
 from signoff_agent.prompt.fence import unfenced
+from signoff_checks.execution.logs import tail
 from signoff_tui.feed import Feed
 from signoff_tui.screens.panes import TextScreen
 from signoff_tui.text import one_line
@@ -17,7 +18,7 @@ from signoff_tui.widgets.key_hints import Key
 from signoff_tui.widgets.line import Line, text_lines
 from signoff_tui.widgets.lines import Lines
 
-_FOLDED, _VOICE = 6, 9
+_FOLDED, _VOICE, _AGENT_OUTPUT_BYTES = 6, 9, 100_000
 _STYLES = {"model": "italic $accent", "person": "$warning", "warning": "$warning", "gate": "", "note": "$text-muted"}
 
 
@@ -69,6 +70,9 @@ def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
                     head, rest = _call(call)
                     yield Line(head, "", f"{'call':<{_VOICE}}")
                     yield from block(f"{name}/{call.id}", "", rest, "") if rest else ()
+            case e.AgentStarted(text=text, log=log):
+                yield from (Line(""), *block(name, "input", text, "$text-muted", 1))
+                yield from block(f"{name}/output", "agent", tail(log, _AGENT_OUTPUT_BYTES), _STYLES["model"])
             case e.CallAnswered(text=text, ok=ok):
                 yield from block(name, "result", text, "$text-muted" if ok else "$error")
             case e.ModelConsulted("answer", text=text):

@@ -91,7 +91,8 @@ class RunScreen(BaseRunScreen):
             self.diff.show_text(f"{title} ─ proposed", "\n".join(request.words))
         elif self._has_painted:
             self.diff.update(feed.store, view.change, view.caption, view.annotations)
-        self.set_class(view.change.before == view.change.after and kind in ("", "step", "escalation"), "-no-diff")
+        has_no_diff = view.change.before == view.change.after and kind in ("", "step", "escalation")
+        self.set_class(has_no_diff or bool(view.agent_output and state.stream), "-no-diff")
 
     @property
     def situation(self) -> Situation:

@@ -9,7 +9,7 @@ from typing import overload
 
 from signoff_agent.journal.events import CheckStarted
 from signoff_checks.execution.logs import without_colour
-from signoff_tui.panes.view import Source
+from signoff_tui.panes.view import AgentOutput, Source
 from signoff_tui.text import one_line, safe
 from signoff_tui.widgets.layout import set_title
 from signoff_tui.widgets.line import Line
@@ -105,11 +105,11 @@ def log_line(row: bytes) -> Line:
 
 
 class LogView(Lines):
-    check: CheckStarted | None = None
+    check: CheckStarted | AgentOutput | None = None
     _file: LogFile | None = None
     _waiting = False
 
-    def show_output(self, check: CheckStarted | None) -> None:
+    def show_output(self, check: CheckStarted | AgentOutput | None) -> None:
         if check != self.check:
             self.check, self._file = check, LogFile(Path(check.log)) if check else None
             self.show(() if self._file is None else self._file, end=True)

@@ -8,7 +8,7 @@ from signoff_agent.journal.events import CheckStarted
 from signoff_agent.journal.parts.attempt import CheckRun
 from signoff_tui.panes.checks.log import LogView
 from signoff_tui.panes.checks.rows import check_lines, latest, one_row
-from signoff_tui.panes.view import Source, View
+from signoff_tui.panes.view import AgentOutput, Source, View
 from signoff_tui.widgets.layout import set_title
 from signoff_tui.widgets.lines import FittedLines, Lines
 
@@ -27,6 +27,7 @@ class ChecksPane(Widget):
         self._runs: dict[str, CheckRun] = {}
         self._picked = ""
         self._about: object = None
+        self._agent_output: AgentOutput | None = None
         self._shown: tuple[View, float | None] | None = None
 
     def compose(self) -> ComposeResult:
@@ -44,6 +45,8 @@ class ChecksPane(Widget):
         lines = [one_row(view, self._runs, now)] if is_small else list(check_lines(view, self._runs, now))
         if self.has_class("-squeezed") != is_small:
             self.set_class(is_small, "-squeezed")
+        if view.agent_output != self._agent_output:  # a new turn comes into view, whatever was picked before
+            self._agent_output, self._picked = view.agent_output, ""
         about = view.tree, view.judgement, view.looks_back, is_small, len(view.findings)
         if about != self._about:
             self._about = about
@@ -55,7 +58,8 @@ class ChecksPane(Widget):
         # If the person has scrolled up in a log, do not switch to another.
         is_being_read = not self.output.follows and not view.looks_back and self.output.check in view.every_check
         shown = self._runs.get(self._picked) or max(self._runs.values(), key=_interest, default=None)
-        self.output.show_output(self.output.check if is_being_read else shown.started if shown else None)
+        output = view.agent_output if view.agent_output and not self._picked else shown.started if shown else None
+        self.output.show_output(self.output.check if is_being_read else output)
 
     def next_log(self) -> None:
         names, shown = list(self._runs), self.output.check

@@ -1,0 +1,17 @@
+"""An outside agent for the tests. It sends its input to the scripted model, and runs the reply as a shell script."""
+
+import shlex
+import sys
+
+_PROGRAM = """
+import json, os, sys, urllib.request
+body = json.dumps({"model": "agent", "messages": [{"role": "user", "content": sys.stdin.read()}]})
+reply = json.load(urllib.request.urlopen(sys.argv[1] + "/chat/completions", body.encode()))
+os.execvp("sh", ["sh", "-c", reply["choices"][0]["message"]["content"]])
+"""
+FIX = "sed -i 's/a . b/a + b/' calc.py; echo Looking.; echo; echo It subtracted."
+WRONG_FIX = "sed -i 's/a . b/a * b/' calc.py; echo Done."
+
+
+def agent_command(model):
+    return shlex.join([sys.executable, "-ISc", _PROGRAM, model.url])
