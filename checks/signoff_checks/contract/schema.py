@@ -180,6 +180,10 @@ class Completion(Section):
     """Whether a run may succeed without changing anything."""
     require_clean_verification_snapshot: bool = False
     """Fail a check that changes tracked files of its snapshot."""
+    strict: bool = False
+    """Accept a patch only when the search for gaps has finished and found none."""
+    gap_seconds: PositiveFloat | None = None
+    """The time that the search for gaps may take. By default 60, or three times the checks' own time if longer."""
 
 
 class Contract(Section):
