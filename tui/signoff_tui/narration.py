@@ -41,7 +41,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "model", reply.message.without_thinking
             yield from (("tool", call.in_words) for call in reply.message.calls)
         case e.AgentStarted():
-            yield "note", f"{proposer.model} is working in a private copy"
+            yield "note", f"started {proposer.model} in a private copy"
         case e.AgentEnded(summary=summary, is_claim=is_claim, fault=fault):
             yield ("model", summary) if is_claim else ("note", fault.partition(" Its work")[0])
         case e.CallAnswered(text=text, ok=False):

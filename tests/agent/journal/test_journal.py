@@ -1,14 +1,20 @@
-"""Stored runs keep opening."""
+"""What goes into a journal, and that stored runs keep opening."""
 
 import os
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from typing import get_args
 
 import pytest
 
+from signoff_agent.journal import events as e
+from signoff_agent.journal import state
+from signoff_agent.journal.profile import Models, Profile
+from signoff_agent.run_context import RunContext
 from signoff_agent.storage.run import Run
 from support import SAMPLES
+from support.journal import started
 
 
 @pytest.fixture
@@ -38,3 +44,31 @@ def test_a_newer_format_is_refused_clearly(stored, empty):
     assert result.code == 2
     assert "stored by a newer Signoff" in result.err
     assert empty.signoff("list").code == 0
+
+
+def test_every_kind_of_event_is_folded_by_some_part():
+    parts = [kinds for name, kinds in vars(state).items() if name.endswith("Event")]
+    folded = {kind for kinds in parts for kind in get_args(kinds)}
+    assert set(e.BODIES.values()) - folded == {e.RunStarted}
+
+
+def test_a_key_is_masked_in_whatever_is_recorded(monkeypatch):
+    key = "sk-0123456789abcdef"
+    monkeypatch.setenv("MY_KEY", key)
+    run = Run.create(started(models=Models(Profile("m", api_key_env="MY_KEY"))))
+    run.record([e.Noted(f"found {key}"), e.ModelTold(key, "nudge"), e.RunStopped("error", f"{key} was refused")])
+    assert run.state.reason == "[masked] was refused"
+    assert key not in repr([event.body for event in run.journal.read()])
+
+
+def test_a_check_does_not_move_the_state_under_a_running_node():
+    context = RunContext(Run.create(started()))
+
+    def node():
+        Run(context.run.id).record([e.NoteQueued("Use a set.", "someone")])
+        context.started("tests", "behavioral", "pytest", "base", "gate", "log")
+        assert (context.state.seq, context.state.steering.notes) == (1, [])
+        yield e.Noted("done")
+
+    context.perform(node())
+    assert (len(context.state.steering.notes), len(context.state.work.checks)) == (1, 1)

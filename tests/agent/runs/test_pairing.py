@@ -85,7 +85,7 @@ def test_stepping_pauses_before_each_step_with_one_worker_while_it_is_watched(re
 def test_stepping_can_be_switched_off(repo, model):
     model.says([fix(), done()])
     runs.set_mode(run := Run(repo.run("--step")["run"]), stepping=False)
-    assert rested(run).pending.kind == "accept"
+    assert rested(run).requests.pending.kind == "accept"
 
 
 def test_rewinding_goes_on_from_an_earlier_attempt(repo, model):
