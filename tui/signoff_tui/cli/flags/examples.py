@@ -8,7 +8,7 @@ EXAMPLES = {
         "--from-log ci.log --last-good v1.4",
         "--headless --json --accept  # for scripts and CI",
     ),
-    "verify": ("# your uncommitted changes", "--base main --require-proof"),
+    "verify": ("# your uncommitted changes", "--base main --require-proof", "--gaps  # what the tests do not hold"),
     "show": ("# the latest run here", "4f2a --transcript"),
     "attach": ("# the latest run here", "4f2a"),
     "approve": ("4f2a r1", "4f2a r2 --branch fix-users", '4f2a r2 --unverified --reason "a refactoring"'),

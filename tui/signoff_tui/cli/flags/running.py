@@ -1,10 +1,11 @@
 """The verbs that start a run, decide on it and carry it on."""
 
-from argparse import ArgumentParser
+from argparse import ArgumentParser, _ArgumentGroup
 from pathlib import Path
 
 from signoff_tui.cli.flags.common import (
     Verbs,
+    amount,
     budgets,
     check,
     contract,
@@ -61,6 +62,8 @@ def _run(run: ArgumentParser) -> None:
     )
     many(run, "--allow-command", "PREFIX", "let the model run commands that start so")
     _goal(run)
+    gaps = _gaps(run, "send gaps back to be tested or removed; --accept waits until none is left")
+    gaps.add_argument("--no-gaps", action="store_true", help="do not search for them")
     _other_models(run)
     budgets(run, "attempts in all (default 3)")
 
@@ -76,6 +79,8 @@ def _verify(verify: ArgumentParser) -> None:
     )
     verify.add_argument("--setup", action="store_true", help="run the contract's setup command if a manifest changed")
     _goal(verify)
+    gaps = _gaps(verify, "search, and exit 1 on a gap or an unfinished search")
+    gaps.add_argument("--gaps", action="store_true", help="search for them once the patch has passed")
 
 
 def _approve(approve: ArgumentParser) -> None:
@@ -105,6 +110,14 @@ def _other_models(verb: ArgumentParser) -> None:
     group = models(verb)
     group.add_argument("--screening-model", metavar="NAME", help="allows or blocks the task before work starts")
     group.add_argument("--review-model", metavar="NAME", help="reviews the patch before you see it")
+
+
+def _gaps(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
+    group = verb.add_argument_group("gaps: changed lines that the tests do not hold")
+    group.add_argument("--strict", action="store_true", help=strict)
+    limit = "the search's time limit (default 60, or three times the checks' own time if longer)"
+    group.add_argument("--gap-seconds", type=amount, metavar="N", help=limit)
+    return group
 
 
 def _goal(verb: ArgumentParser) -> None:
