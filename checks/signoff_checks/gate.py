@@ -104,7 +104,7 @@ class Gate:
             for check in goal.checks
         }
         chosen = [check for check in goal.checks if not only or check.name in only or selections[check.name]]
-        check_runner = self._check_runner_for(goal, tree)
+        check_runner = self.check_runner_for(goal, tree)
 
         def run(check: PlannedCheck) -> CheckResult:
             selection = None if check.name in only else selections[check.name] or None
@@ -159,7 +159,7 @@ class Gate:
             judgement = Judgement(tree, "error", baseline.errors, (), summaries)
             return Report(judgement, Measurements(tree, baseline.results))
         try:
-            on_patch = self._check_runner_for(goal, tree)
+            on_patch = self.check_runner_for(goal, tree)
             measured, executor = measure_patch(goal, baseline, patch, self.check_runner, on_patch), on_patch.executor
         except SetupFailed as error:
             measured = Measurements(tree, {}, (Finding("static", "setup", str(error), check="setup"),), partial=True)
@@ -189,7 +189,7 @@ class Gate:
     def needs_setup(self, goal: Goal, tree: str) -> bool:
         return bool(goal.contract.setup) and any(map(is_manifest, self.store.paths(Change(goal.base, tree))))
 
-    def _check_runner_for(self, goal: Goal, tree: str) -> CheckRunner:
+    def check_runner_for(self, goal: Goal, tree: str) -> CheckRunner:
         if not (goal.contract.setup and goal.may_set_up and self.needs_setup(goal, tree)):
             return self.check_runner
         check_runner, command, log = self.check_runner, goal.contract.setup, self.check_runner.new_log()

@@ -26,7 +26,7 @@ _CONFIGURATION = (
     *("**/.cargo/config", "**/.cargo/config.toml", "rust-toolchain*", "go.work"),
     # Python would load these instead of a tool, or before it.
     *("sitecustomize*", "usercustomize*", "*.pth", "entry_points.txt"),
-    *("signoff_pytest*", "/signoff_report*", "/signoff_state*", "/signoff_unittest*"),
+    *("signoff_pytest*", "/signoff_report*", "/signoff_state*", "/signoff_swaps*", "/signoff_unittest*"),
     *("/pytest.py", "/pytest/", "_pytest/", "/pluggy*", "/mypy.py", "/mypy/", "/ruff.py", "/ruff/"),
     *("/unittest.py", "/unittest/"),
 )
@@ -34,6 +34,9 @@ SETTINGS = (*_CONFIGURATION, "pyproject.toml", "setup.cfg", "package.json")
 SCRIPT_SUFFIXES = (".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts", ".vue", ".svelte")
 BUILT_SUFFIXES = (".so", ".dylib", ".pyd", ".node", ".o", ".a")
 NOT_THE_PRODUCT = ("scripts/", "tools/", "docs/", "examples/", "benchmarks/", "*.md", "*.rst", "*.txt", "*.in")
+_DOCUMENTATION_FOLDERS = ("docs/", "/doc/", "changelog.d/", "newsfragments/", ".changeset/")
+_NOTICES = ("readme", "changelog", "changes", "news", "history", "license", "notice", "authors", "notes", "todo")
+_DOCUMENTS = ("*.md", "*.mdx", "*.rst", "*.adoc", *_NOTICES, *(f"{name}.txt" for name in _NOTICES))
 TEST_FOLDERS = (
     *("tests/", "test/", "/testing/", "__tests__/", "e2e/", "cypress/", "testdata/"),
     *("__snapshots__/", "__mocks__/", "__fixtures__/"),
@@ -90,3 +93,8 @@ def is_secret(path: str) -> bool:
 
 def is_manifest(path: str) -> bool:
     return matches(path, _MANIFESTS + _LOCKS)
+
+
+def is_documentation(path: str) -> bool:
+    is_a_name = matches(path.rpartition("/")[2], _DOCUMENTS)  # a folder of such a name may be a package
+    return is_a_name or (matches(path, _DOCUMENTATION_FOLDERS) and not path.startswith("src/"))

@@ -10,8 +10,10 @@ from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import how_to_confirm
 from signoff_checks.execution.process import Cancel
 from signoff_checks.execution.toolchains import find_python
-from signoff_checks.findings import Finding, Waiver
-from signoff_checks.gate import Report
+from signoff_checks.findings import Finding, Judgement, Waiver
+from signoff_checks.gaps.report import GapReport
+from signoff_checks.gate import Gate, Report
+from signoff_checks.goal import Goal
 from signoff_checks.paths import CONTRACTS, matches
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture, capture_commit
@@ -31,6 +33,9 @@ class VerifyRequest:
     allowed: Sequence[str] = ()
     may_set_up: bool = False
     allows_protected: bool = False
+    finds_gaps: bool = False
+    is_strict: bool = False
+    gap_seconds: float | None = None
 
 
 @dataclass(frozen=True)
@@ -38,6 +43,9 @@ class VerifyResult:
     base: str
     report: Report
     waivers: tuple[Waiver, ...]
+    gaps: GapReport | None
+    """None unless a search was asked for."""
+    is_strict: bool
 
 
 def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Cancel) -> VerifyResult:
@@ -56,7 +64,8 @@ def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Canc
     goal = replace(goal, waivers=waivers, may_set_up=request.may_set_up, allows_protected=request.allows_protected)
     grants = project.grants(contract, request.grants)
     python = find_python(project.root, folder, contract.python)
-    report = project.gate(goal, python, grants, snapshot.left_out, observer, cancel).check(goal, snapshot.tree)
+    gate = project.gate(goal, python, grants, snapshot.left_out, observer, cancel)
+    report = gate.check(goal, snapshot.tree)
     notes = [
         Finding("scope", "left-out", "untracked and too large to store", "note", path=p) for p in snapshot.left_out
     ]
@@ -70,7 +79,19 @@ def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Canc
         f.path for f in judgement.findings if f.code == "waived" and all(w.path != f.path for w in waivers)
     )
     waivers += tuple(Waiver(path, any_content=True, reason="--allow-protected") for path in listed)
-    return VerifyResult(base, replace(report, judgement=judgement), waivers)
+    is_strict = request.is_strict or contract.completion.strict
+    is_asked = is_strict or request.finds_gaps or request.gap_seconds
+    gaps = _gaps(gate, goal, judgement, request.gap_seconds) if is_asked else None
+    return VerifyResult(base, replace(report, judgement=judgement), waivers, gaps, is_strict)
+
+
+def _gaps(gate: Gate, goal: Goal, judgement: Judgement, seconds: float | None) -> GapReport:
+    """A patch that lacks only approval is searched too, as that is for whoever approves it."""
+    from signoff_checks.gaps.search import find_gaps  # most calls do not need it
+
+    if judgement.broken:
+        return GapReport(judgement.tree, notes=("Gaps are looked for only once the patch passes.",))
+    return find_gaps(gate, goal, judgement.tree, seconds=seconds)
 
 
 def _waivers(project: Project, request: VerifyRequest, changed: list[str]) -> tuple[Waiver, ...]:

@@ -17,7 +17,7 @@ from signoff_checks.findings import Finding
 from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import SCRIPT_SUFFIXES, TEST_FOLDERS, matches
 from signoff_checks.syntax.nodes import CODE_SUFFIXES, Node, line_of_fault, parse
-from signoff_checks.trees.change import SYMLINK, FileChange, text_of
+from signoff_checks.trees.change import SYMLINK, FileChange, text_of, with_moves_followed
 
 _SAMPLES = re.compile(r"(?i)(^|/)_*(test_?)?(data|fixtures?|cases|inputs?|resources|samples?|snapshots|ui|invalid)_*/")
 _MARKER = re.compile(r"(<{7}|>{7})( |$)")
@@ -42,10 +42,9 @@ Fault = tuple[int, str]
 
 
 def malformed_findings(executor: Executor, patch: Patch) -> Iterator[Finding]:
-    moved = {file.moved_to: file.before for file in patch.files if file.moved_to}
     files = [
-        file if file.path not in moved else FileChange(file.path, file.new, file.new, moved[file.path], file.after)
-        for file in patch.files
+        file
+        for file in with_moves_followed(patch.files)
         if file.new and file.new.mode != SYMLINK and b"\0" not in file.after[:8000] and "{{" not in file.path
     ]
     files = [file for file in files if not _is_a_sample(file)]

@@ -46,7 +46,7 @@ class Environment:
         return next((self.other_pythons[place] for place in places if place in self.other_pythons), self.python)
 
     @property
-    def _import_path(self) -> list[Path]:
+    def import_path(self) -> list[Path]:
         return [folder for python in (self.python, *self.other_pythons.values()) for folder in python.import_path]
 
     def source_of(self, path: str) -> Path | None:
@@ -57,15 +57,15 @@ class Environment:
 
     def packages(self) -> str:
         """Changes when one is installed, upgraded or removed, and at no other time."""
-        installed = [info.name for folder in self._import_path for info in folder.glob("*.dist-info")]
+        installed = [info.name for folder in self.import_path for info in folder.glob("*.dist-info")]
         locks = (folder / ".package-lock.json" for folder in self.shared.values() if folder.name == "node_modules")
         return digest(sorted(installed), [lock.stat().st_mtime_ns for lock in locks if lock.exists()])
 
     def fingerprint(self) -> str:
         """Changes when packages or ignored files do."""
-        watched = [*self._import_path, *self.copied.values(), *self.shared.values()]
+        watched = [*self.import_path, *self.copied.values(), *self.shared.values()]
         # An editable install puts the checkout on the import path, but checks import the snapshot instead.
-        sources = [p for p in self._import_path if p.is_relative_to(self.origin) and "site-" not in p.name]
+        sources = [p for p in self.import_path if p.is_relative_to(self.origin) and "site-" not in p.name]
         stamps = [(str(path), path.stat().st_mtime_ns) for path in watched if path not in sources and path.exists()]
         return digest(str(self.python.executable), stamps)
 

@@ -192,6 +192,11 @@ class OpenSnapshot:
         """Where npm looks for a script's programs."""
         return [self.root / folder / "node_modules/.bin" for folder in (Path(cwd), *Path(cwd).parents)]
 
+    def has_package(self, cwd: str, name: str = ".") -> bool:
+        """Whether the checkout has this npm package installed, or any."""
+        folders = (Path(cwd), *Path(cwd).parents)
+        return any((self.executor.checkout.root / folder / "node_modules" / name).is_dir() for folder in folders)
+
     def has_no_node_modules(self, cwd: str) -> bool:
         """With Yarn Plug'n'Play there is no node_modules, and only Yarn can start a package's program."""
         return any((self.layout.folder / folder / ".pnp.cjs").exists() for folder in (Path(cwd), *Path(cwd).parents))

@@ -27,8 +27,12 @@ class Gap(msgspec.Struct, frozen=True):
     def place(self) -> str:
         return f"{self.path}:{self.start}" + (f"-{self.end}" if self.end > self.start else "")
 
+    @property
+    def title(self) -> str:
+        return self.kind.replace("_", " ")
+
     def __str__(self) -> str:
-        return f"{self.place}: {self.kind.replace('_', ' ')}: {self.message}"
+        return f"{self.place}: {self.title}: {self.message}"
 
 
 class HeldLines(msgspec.Struct, frozen=True):

@@ -14,6 +14,7 @@ from signoff_checks.execution.executor import INJECTED, Executor, OpenSnapshot, 
 from signoff_checks.execution.logs import last_line, sections, tail
 from signoff_checks.limits import ARTIFACT_BYTES, REPORT
 from signoff_checks.runners import junit, linters
+from signoff_checks.runners.coverage import read_probes
 from signoff_checks.runners.planned import PlannedCheck, steps_in
 from signoff_checks.runners.protocol import Job, Launch, Output, RunOptions, Tool
 from signoff_checks.runners.python import plugin_variables, read_python_report
@@ -92,6 +93,7 @@ def _run_steps(snapshot: OpenSnapshot, check: PlannedCheck, log: Path, options: 
     result = _joined(whole, parts, steps[len(parts) :])
     if spec.junit and result.tests is None and not result.problem:
         result = junit.read(result, _junit_files(snapshot, check), snapshot.executor.mask)
+    result = replace(result, ran=result.ran | read_probes(snapshot.layout.folder, options.watch_lines))
     return _selected(_from_the_root(result) if check.is_one_of_several else result, options)
 
 
@@ -171,6 +173,8 @@ def _joined(whole: CheckResult, parts: Sequence[tuple[Step, CheckResult]], left:
         imported={path: source for result in results for path, source in result.imported.items()},
         readers={path: readers for result in results for path, readers in result.readers.items()},
         called={test: functions for result in results for test, functions in result.called.items()},
+        ran={path: lines for result in results for path, lines in result.ran.items()},
+        swapped={},
     )
 
 
@@ -182,7 +186,11 @@ def _from_the_root(result: CheckResult) -> CheckResult:
         return tests and {rooted(n, c.path): replace(c, family=rooted(c.family, c.path)) for n, c in tests.items()}
 
     called = {rooted(test, result.case(test).path): functions for test, functions in result.called.items()}
-    return replace(result, tests=refiled(result.tests), rehearsal=refiled(result.rehearsal), called=called)
+    ran = {
+        path: {line: tuple(rooted(test, result.case(test).path) for test in tests) for line, tests in lines.items()}
+        for path, lines in result.ran.items()
+    }
+    return replace(result, tests=refiled(result.tests), rehearsal=refiled(result.rehearsal), called=called, ran=ran)
 
 
 def _selected(result: CheckResult, options: RunOptions) -> CheckResult:
@@ -254,6 +262,4 @@ def _obstacle(snapshot: OpenSnapshot, check: PlannedCheck, step: Step) -> str:
 
 
 def _has_packages(snapshot: OpenSnapshot, step: Step) -> bool:
-    root = snapshot.executor.checkout.root
-    places = (root / folder.parent.relative_to(snapshot.root) for folder in snapshot.package_bins(step.cwd))
-    return any(place.is_dir() for place in places) or snapshot.has_no_node_modules(step.cwd)
+    return snapshot.has_package(step.cwd) or snapshot.has_no_node_modules(step.cwd)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from signoff_checks.execution.logs import json_lines
+from signoff_checks.runners.coverage import read_go_profile
 from signoff_checks.runners.protocol import Job, Launch, Output, Runner, line_in, without_options
 from signoff_checks.runners.result import BUILD, Case, CheckResult, Outcome, with_own_ids
 from signoff_checks.runners.steps import Step
@@ -46,22 +47,30 @@ class Go(Runner):
         if job.options.files:
             options = without_options(theirs, valued="--?run")
             theirs = [*_selection(job), *(word for word in options if not _PACKAGES.match(word))]
-        return Launch([*job.step.argv[:at], "-json", "-count=1", *theirs], stdout=job.scratch / "report.jsonl")
+        ours = ["-json", "-count=1", *(["-failfast"] if job.options.tolerated == {} else [])]
+        if any(path.endswith(".go") for path in job.options.watch_lines):
+            theirs = without_options(theirs, valued="--?cover(profile|pkg)")
+            ours += [f"-coverprofile={job.scratch}/coverage.txt", "-coverpkg=./..."]
+        return Launch([*job.step.argv[:at], *ours, *theirs], stdout=job.scratch / "report.jsonl")
 
     def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
         packages, said = _packages(job), job.readable(output(8000))
         with Path(result.log).open("a", errors="replace") as log:
             log.writelines(job.readable(_as_text(package)) + "\n" for package in packages.values())
         modules, tests, unread = _modules(job), list[tuple[str, Case]](), list[str]()
-        for name, package in packages.items():
+
+        def path_of(name: str) -> str:
             module = max((module for module in modules if f"{name}/".startswith(f"{module}/")), key=len, default="")
-            folder = posixpath.normpath(f"{modules.get(module, job.step.cwd)}/{name.removeprefix(module)}")
-            tests += _cases(job, folder, package, said, timed_out=result.exit_code is None)
+            return posixpath.normpath(f"{modules.get(module, job.step.cwd)}/{name.removeprefix(module)}")
+
+        for name, package in packages.items():
+            tests += _cases(job, path_of(name), package, said, timed_out=result.exit_code is None)
             if any(row.startswith("panic: ") for rows in package.printed.values() for row in rows):
                 unread.append(f"a panic ended {name}, so its later tests did not run")
         if result.exit_code and not packages:
             tests.append((BUILD, Case("error", said.partition("\n")[0], said, phase="collect")))
-        return replace(result, tests=with_own_ids(tests), selectable=True, unread=tuple(unread))
+        ran = read_go_profile(job.scratch / "coverage.txt", path_of)
+        return replace(result, tests=with_own_ids(tests), selectable=True, unread=tuple(unread), ran=ran)
 
     def affected_by(self, new: Collection[str], result: CheckResult, grep: Callable[[str], list[str]]) -> set[str]:
         exposed, touched = set[str](), set[str]()

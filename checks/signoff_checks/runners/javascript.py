@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from signoff_checks.execution.executor import INJECTED
 from signoff_checks.execution.logs import json_lines
 from signoff_checks.paths import SCRIPT_SUFFIXES
+from signoff_checks.runners.coverage import read_lcov
 from signoff_checks.runners.origin import readers_in
 from signoff_checks.runners.protocol import Job, Launch, Output, Runner, line_in, without_options
 from signoff_checks.runners.result import BUILD, Case, CheckResult, Outcome, with_own_ids
@@ -58,7 +59,8 @@ class _JavaScript(Runner):
             if found := pattern.search(output(50_000)):
                 tests[name] = Case("error", _first_error(found[0]), job.readable(found[0]))
         readers = readers_in(job, json_lines(job.scratch / "reads.jsonl"))
-        result = replace(result, tests=tests, selectable=True, readers=readers)
+        ran = read_lcov(job.scratch / "coverage/lcov.info", job.path_of)
+        result = replace(result, tests=tests, selectable=True, readers=readers, ran=ran)
         if tests or job.options.only is not None or result.exit_code is None:
             return result
         text = job.readable(output(8000))
@@ -114,6 +116,10 @@ def _name_option(job: Job) -> list[str]:
     return [f"--testNamePattern=^ ?({patterns})( |$)"] if patterns else []
 
 
+def _measures_coverage(job: Job) -> bool:
+    return any(path.endswith(SCRIPT_SUFFIXES) for path in job.options.watch_lines)
+
+
 def _in_jests_report(job: Job) -> Iterator[_Reported]:
     try:
         files: Iterable[dict[str, Any]] = json.loads((job.scratch / "report.json").read_bytes())["testResults"]
@@ -139,6 +145,13 @@ class Vitest(_JavaScript):
         theirs = _selected_files(job, without_options(job.step.argv[at:], flags, valued))
         ours = ["--reporter=default", "--reporter=json", f"--outputFile.json={job.scratch}/report.json", "--bail=0"]
         ours += [*_name_option(job), "--coverage.enabled=false"] if job.options.only else []
+        providers = (
+            name for name in ("v8", "istanbul") if job.snapshot.has_package(job.step.cwd, f"@vitest/coverage-{name}")
+        )
+        if _measures_coverage(job) and (provider := next(providers, None)):
+            theirs = [word for word in theirs if not word.startswith("--coverage")]
+            settings = ("enabled", f"provider={provider}", "reporter=lcovonly", "reportOnFailure")
+            ours += [f"--coverage.{setting}" for setting in (*settings, f"reportsDirectory={job.scratch}/coverage")]
         return self._launch(job, [*job.step.argv[:at], "run", *ours, *theirs])
 
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
@@ -166,6 +179,9 @@ class Jest(_JavaScript):
         if job.options.only:
             by_path = ["--runTestsByPath"] if job.options.files else []
             ours += [*_name_option(job), "--coverage=false", "--passWithNoTests", *by_path]
+        if _measures_coverage(job):
+            theirs = without_options(theirs, "--coverage", "--coverage(Reporters|Directory|Threshold)")
+            ours[:0] = ["--coverage", "--coverageReporters=lcovonly", f"--coverageDirectory={job.scratch}/coverage"]
         chosen = _selected_files(job, theirs)
         files = [word for word in chosen if word not in theirs]  # first, as some options take every word after them
         return self._launch(job, [*step.argv[:at], *files, *ours, *(word for word in chosen if word in theirs)])
@@ -195,6 +211,10 @@ class NodeTest(_JavaScript):
         ours = ["--test-reporter=spec", "--test-reporter-destination=stdout"]
         ours += [f"--test-reporter={_NODE_REPORTER}", f"--test-reporter-destination={job.scratch}/report.jsonl"]
         ours += [f"--test-name-pattern=^{name.rpartition('::')[2]}$" for name in _selected_names(job)]
+        if _measures_coverage(job):
+            (job.scratch / "coverage").mkdir()
+            ours += ["--experimental-test-coverage", "--test-reporter=lcov"]
+            ours += [f"--test-reporter-destination={job.scratch}/coverage/lcov.info"]
         return self._launch(job, [*argv[:at], *ours, *_selected_files(job, argv[at:])])
 
     def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:

@@ -17,6 +17,17 @@ from signoff_checks.words import shortened
 
 
 @dataclass(frozen=True)
+class Swap:
+    """An edit inside a Python function, to be tried on some tests in a fork of the runner."""
+
+    path: str
+    start: int
+    end: int
+    text: bytes
+    tests: Selection
+
+
+@dataclass(frozen=True)
 class RunOptions:
     """The options of one run. Every runner honours `only`, and ignores any other that it does not support."""
 
@@ -28,6 +39,12 @@ class RunOptions:
     """If one of these fails in the rehearsal, at this line, nothing more is run."""
     watch_leaks: Mapping[str, Collection[str]] = field(default_factory=dict)
     """For each file, the test functions to watch for state that they leave behind."""
+    watch_lines: Collection[str] = ()
+    """The files whose coverage is wanted."""
+    tolerated: Selection | None = None
+    """If given, the run may stop at the first failure of any other test."""
+    swaps: Sequence[Swap] = ()
+    """These are tried in place of an ordinary run."""
 
     @property
     def files(self) -> list[str]:

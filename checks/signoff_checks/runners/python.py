@@ -60,6 +60,12 @@ def plugin_variables(job: Job) -> dict[str, str]:
         "stop_at": dict(options.stop_at),
         "watch_calls": options.watch_calls,
         "watch_leaks": {str(root / path): sorted(names) for path, names in options.watch_leaks.items()},
+        "watch_lines": bool(options.watch_lines),
+        "tolerated": spelt_out(options.tolerated),
+        "swaps": [
+            [str(root / swap.path), swap.start, swap.end, swap.text.hex(), spelt_out(swap.tests)]
+            for swap in options.swaps
+        ],
     }
     (job.scratch / "options.json").write_text(json.dumps(content))
     return {"SIGNOFF_OPTIONS": str(job.scratch / "options.json"), "PYTEST_PLUGINS": "signoff_pytest"}
@@ -108,6 +114,7 @@ def read_python_report(job: Job, result: CheckResult, output: Output, *, tool: s
         ignored=ignored_files(job, [*loaded.values(), *(event["file"] for event in _of_kind(events, "read"))]),
         readers=readers_in(job, _of_kind(events, "read")),
         called={event["test"]: _functions(job, event) for event in _of_kind(events, "called")},
+        swapped={event["index"]: event["failed"] for event in _of_kind(events, "swapped") if len(sessions) == 1},
     )
 
 

@@ -19,6 +19,8 @@ BUILD = "(build)"
 """These ids stand for all tests when the project's code fails before any is collected."""
 Selection = Mapping[str, str]
 """Ids of tests, of groups of tests or of files, each with its file's path in the repository if that is known."""
+Coverage = dict[str, dict[int, tuple[str, ...]]]
+"""For each file and line, the tests that ran it."""
 
 
 @dataclass(frozen=True)
@@ -96,6 +98,10 @@ class CheckResult:
     """The snapshot's files that were opened, each with the files whose code opened it."""
     called: dict[str, tuple[str, ...]] = field(default_factory=dict)
     """When asked for: the snapshot's functions that each test ran, as `path::name`."""
+    ran: Coverage = field(default_factory=dict)
+    """When asked for, and the runner can measure it."""
+    swapped: dict[int, str] = field(default_factory=dict)
+    """When asked for: each swap that could be tried, by its index, with the test that failed or else ""."""
     can_rehearse: bool = False
     rehearsal: dict[str, Case] | None = None
     """When asked for: the results of the tests that ran alone before the full run."""

@@ -3,7 +3,7 @@
 import re
 import tempfile
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -80,6 +80,16 @@ class FileChange:
     @cached_property
     def hunks(self) -> list[Hunk]:
         return hunks(lines_of(self.before), lines_of(self.after))
+
+
+def with_moves_followed(files: Sequence[FileChange]) -> list[FileChange]:
+    """A renamed file is one change, from its old content, and not a deletion and an addition."""
+    moved = {file.moved_to: file for file in files if file.moved_to}
+    return [
+        replace(file, old=source.old, before=source.before) if (source := moved.get(file.path)) else file
+        for file in files
+        if not file.moved_to
+    ]
 
 
 def text_of(content: bytes) -> str:

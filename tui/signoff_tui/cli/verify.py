@@ -12,9 +12,11 @@ import msgspec
 from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.findings import CheckSummary, Judgement
+from signoff_checks.gaps.report import gaps_as_json
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.verify import VerifyRequest, VerifyResult, verify_working_tree
-from signoff_tui.record.judgement import judgement_lines, review_lines
+from signoff_tui.record.annotations import write_annotations
+from signoff_tui.record.judgement import gap_lines, judgement_lines, review_lines
 from signoff_tui.terminal import catch_interrupts
 from signoff_tui.text import MARKS, one_line
 
@@ -48,6 +50,9 @@ def main(arguments: Namespace) -> int:
         allowed=arguments.allow,
         may_set_up=arguments.setup,
         allows_protected=arguments.allow_protected,
+        finds_gaps=arguments.gaps or bool(arguments.annotations),
+        is_strict=arguments.strict,
+        gap_seconds=arguments.gap_seconds,
     )
     interrupts = catch_interrupts(exit_after=0.5)
     try:
@@ -68,8 +73,26 @@ def main(arguments: Namespace) -> int:
             print(f"not sandboxed: {why_unavailable()}")
         if any(finding.needs_approval for finding in judgement.blocking):
             print("If such a change is meant, waive it with --allow PATH, or all of them with --allow-protected.")
+        if answer.gaps:
+            print("", *gap_lines(answer.gaps), sep="\n")
         print(f"\n{_in_a_word(judgement)}: {one_line(judgement.headline, 500)}")
-    return {"verified": 0, "unproven": int(arguments.require_proof), "error": 2}.get(judgement.verdict, 1)
+        if _is_too_weak(answer):
+            print(
+                "not enough for --strict: "
+                + ("it has gaps" if answer.gaps and answer.gaps.gaps else "the search did not finish")
+            )
+    if answer.gaps and arguments.annotations:
+        write_annotations(arguments.annotations, answer.gaps)
+    return (
+        1
+        if _is_too_weak(answer)
+        else {"verified": 0, "unproven": int(arguments.require_proof), "error": 2}.get(judgement.verdict, 1)
+    )
+
+
+def _is_too_weak(answer: VerifyResult) -> bool:
+    """Whether --strict is what refuses the patch."""
+    return answer.is_strict and not (answer.report.judgement.blocking or (answer.gaps and answer.gaps.passes_strict))
 
 
 def _in_a_word(judgement: Judgement) -> str:
@@ -94,6 +117,7 @@ def _as_json(answer: VerifyResult) -> dict[str, Any]:
             {"path": waiver.path} for waiver in sorted(answer.waivers, key=lambda w: order.get(w.path, len(order)))
         ],
         "sandboxed": not why_unavailable(),
+        **(gaps_as_json(answer.gaps) if answer.gaps else {}),
     }
 
 

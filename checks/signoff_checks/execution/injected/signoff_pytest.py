@@ -38,6 +38,7 @@ class Reporter:
         self.options = self.report.options
         self.is_worker = hasattr(config, "workerinput")  # under xdist, the controller gets the outcomes
         self.failed_at: dict[str, int] = {}
+        self.session: Any = None
         if not self.is_worker:
             self.report.emit("began", runner=pytest.__file__, root=str(config.rootpath))
 
@@ -45,7 +46,8 @@ class Reporter:
         return test.endswith(self.options["canary"])
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_collection(self) -> None:
+    def pytest_collection(self, session: Any) -> None:
+        self.session = session
         if not self.config.pluginmanager.has_plugin("dsession"):
             keep_from_children()
 
@@ -77,17 +79,25 @@ class Reporter:
 
         return list(filter(is_wanted, items))
 
-    def can_rehearse(self, items: list[Any]) -> bool:
+    def can_fork(self) -> bool:
         """Forking a process that has threads may hang."""
         is_alone = os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
-        has_terminal = self.config.pluginmanager.has_plugin("terminalreporter")
-        return is_alone and has_terminal and not self.is_worker and len(items) <= _MOST_TO_REHEARSE_AMONG
+        return is_alone and self.config.pluginmanager.has_plugin("terminalreporter") and not self.is_worker
+
+    def can_rehearse(self, items: list[Any]) -> bool:
+        return self.can_fork() and len(items) <= _MOST_TO_REHEARSE_AMONG
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> bool | None:
         if session.testscollected > 1 and session.items and self.is_canary(session.items[-1].nodeid):
             session.testscollected -= 1  # or the progress would stop short of 100%
         real = [item for item in session.items if not self.is_canary(item.nodeid)]
+        if self.options["swaps"] and not self.is_worker:
+            if real and self.can_fork():
+                from signoff_swaps import try_swaps
+
+                try_swaps(self.report, lambda names: self.among(real, names), self.fails)
+            return True
         items = self.among(real, self.options["rehearse"]) if self.options["rehearse"] else []
         return self.rehearse(items) if items and self.can_rehearse(real) else None
 
@@ -119,6 +129,10 @@ class Reporter:
         terminal.write(held.getvalue())
         return True
 
+    def fails(self, item: Any, following: Any) -> bool:
+        self.config.hook.pytest_runtest_protocol(item=item, nextitem=following)
+        return item.nodeid in self.failed_at
+
     def pytest_collectreport(self, report: Any) -> None:
         if not report.passed and not self.is_worker:
             self.record(report, "collect")
@@ -128,6 +142,7 @@ class Reporter:
         self.report.emit("started", test=item.nodeid)
         with ExitStack() as watches:
             watches.enter_context(self.report.watching_leaks(file_of(item), item.name.partition("[")[0]))
+            watches.enter_context(self.report.watching_lines(item.nodeid))
             if not (self.config.pluginmanager.has_plugin("timeout") and item.get_closest_marker("timeout")):
                 watches.enter_context(self.report.timing(lambda words: pytest.fail(words, pytrace=False)))
             yield
@@ -169,6 +184,9 @@ class Reporter:
         line = getattr(getattr(entries[0], "reprfileloc", None), "lineno", 0)
         if outcome == "failed":
             self.failed_at.setdefault(report.nodeid, line)
+            names = (report.nodeid, report.nodeid.partition("[")[0])
+            if phase != "collect" and self.report.ends_the_run(*names, *(f"{self.config.rootpath}/{n}" for n in names)):
+                self.session.shouldfail = "stopping at the first failure"
         detail, message = "" if report.passed else report.longreprtext, crash.message if crash else ""
         self.report.outcome(report.nodeid, phase, outcome, message, detail, line, hasattr(report, "context"))
 

@@ -133,6 +133,20 @@ class Report:
             self.emit("called", test=test, functions=list(functions))
 
     @contextmanager
+    def watching_lines(self, test: str) -> Iterator[None]:
+        """Tells the probes which test is running, also those in its child processes."""
+        if self.options["watch_lines"]:
+            os.environ["SIGNOFF_TEST"] = test
+        yield
+        if self.options["watch_lines"]:
+            os.environ.pop("SIGNOFF_TEST", None)
+
+    def ends_the_run(self, *names: str) -> bool:
+        """Whether to stop after a failure of the test that has these names."""
+        tolerated = self.options["tolerated"]
+        return tolerated is not None and not set(names).intersection(tolerated)
+
+    @contextmanager
     def watching_leaks(self, file: str, function: str) -> Iterator[None]:
         if self.is_rehearsing or function not in self.options["watch_leaks"].get(file, ()):
             yield

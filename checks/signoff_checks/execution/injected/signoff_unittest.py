@@ -49,7 +49,7 @@ class Canary(unittest.TestCase):
 
 class Reporter:
     def __init__(self, report: Report, suite: Any, result: Any) -> None:
-        self.report, self.watches = report, ExitStack()
+        self.report, self.result, self.watches = report, result, ExitStack()
         report.emit("began", runner=unittest.__file__, root=report.root)
         if report.options["only"] is not None:
             self.select(suite, set(report.options["only"]))
@@ -109,6 +109,7 @@ class Reporter:
         self.watches.enter_context(self.report.watching_leaks(file, getattr(test, "_testMethodName", "")))
         self.watches.enter_context(self.report.timing(test.fail))
         self.watches.enter_context(self.report.watching_calls(name))
+        self.watches.enter_context(self.report.watching_lines(name))
 
     def record(self, method: str, test: Any, *given: Any) -> None:
         error = given[-1] if given else None
@@ -128,6 +129,8 @@ class Reporter:
                 detail, line = described(error), (frames[0].lineno or 0) if frames else 0
                 message = "" if phase == "collect" else "".join(traceback.format_exception_only(*error[:2]))
             self.report.outcome(name, phase, _OUTCOMES[method], message, detail, line, subtest=False)
+            if _OUTCOMES[method] == "failed" and self.report.ends_the_run(name):
+                self.result.stop()
 
 
 def described(error: Any) -> str:

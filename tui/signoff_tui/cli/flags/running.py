@@ -81,6 +81,8 @@ def _verify(verify: ArgumentParser) -> None:
     _goal(verify)
     gaps = _gaps(verify, "search, and exit 1 on a gap or an unfinished search")
     gaps.add_argument("--gaps", action="store_true", help="search for them once the patch has passed")
+    formats = "search, and write them for a pull request: FILE.json for GitLab, any other name for GitHub"
+    gaps.add_argument("--annotations", type=Path, metavar="FILE", help=formats)
 
 
 def _approve(approve: ArgumentParser) -> None:

@@ -1,0 +1,198 @@
+"""The search for gaps in a patch that has passed the gate: changed lines that the tests do not hold."""
+
+import random
+import tempfile
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import groupby
+from pathlib import Path
+
+from signoff_checks.check_runner import CheckRunner
+from signoff_checks.errors import Cancelled
+from signoff_checks.execution.clock import Stopwatch
+from signoff_checks.execution.setup import SetupFailed
+from signoff_checks.findings import CheckSummary
+from signoff_checks.gaps.changes import ChangedHunk, changed_hunks, examined_files
+from signoff_checks.gaps.coverage import Coverage, probes_for
+from signoff_checks.gaps.guards import deleted_guards
+from signoff_checks.gaps.imports import undeclared_imports
+from signoff_checks.gaps.ledger import Ledger
+from signoff_checks.gaps.leftovers import elisions, leftovers
+from signoff_checks.gaps.linters import Linters
+from signoff_checks.gaps.mutants import mutants
+from signoff_checks.gaps.report import GapReport
+from signoff_checks.gaps.suite import Suite
+from signoff_checks.gaps.trial import Trial, tree_with
+from signoff_checks.gaps.trying import CORES, Trying
+from signoff_checks.gate import Gate
+from signoff_checks.goal import Goal, Results
+from signoff_checks.patch.patch import Patch
+from signoff_checks.paths import is_manifest
+from signoff_checks.runners.planned import PlannedCheck
+from signoff_checks.syntax.nodes import CODE_SUFFIXES
+from signoff_checks.words import counted, first_few
+
+_LEAST_SECONDS, _TIMES_THE_CHECKS = 60, 3
+_FIRST_ROUND, _LARGEST_ROUND = 64, 256  # trials; a round ends with a run of everything, which makes its gaps certain
+
+
+def find_gaps(
+    gate: Gate,
+    goal: Goal,
+    tree: str,
+    *,
+    seconds: float | None = None,
+    on_progress: Callable[[GapReport], None] = lambda report: None,
+) -> GapReport:
+    """The gate's observer hears nothing of it. Running out of time gives an unfinished report."""
+    gate = replace(gate, check_runner=replace(gate.check_runner, observer=_Unobserved()))
+    patch, baseline, watch = gate.patch(goal, tree), gate.baseline(goal).results, Stopwatch()
+    usual = max(_LEAST_SECONDS, _TIMES_THE_CHECKS * sum(result.duration for result in baseline.values()))
+    limit, is_cancelled = seconds or goal.contract.completion.gap_seconds or usual, gate.check_runner.executor.cancel
+    ledger = Ledger(tree, changed_hunks(patch))
+    with tempfile.TemporaryDirectory() as logs:
+        try:
+            runner = gate.check_runner_for(goal, tree)
+            executor = replace(runner.executor, cancel=lambda: watch.seconds > limit or is_cancelled())
+            runner = replace(runner, executor=executor, logs=Path(logs))
+            return _Search(goal, patch, baseline, runner, ledger, on_progress).run()
+        except SetupFailed as error:
+            ledger.notes.append(f"The search could not start: {error}")
+        except Cancelled:
+            if is_cancelled():
+                raise
+            sample = f"{ledger.examined_lines} of {counted(ledger.report().changed_lines, 'changed line')}"
+            ledger.notes.append(
+                f"Time ran out after {limit:g} s (--gap-seconds), so only a sample was examined: {sample}."
+            )
+    return ledger.report()
+
+
+class _Unobserved:
+    def started(self, name: str, layer: str, command: str, tree: str, purpose: str, log: str) -> None:
+        pass
+
+    def finished(self, result: CheckSummary) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class _Search:
+    goal: Goal
+    patch: Patch
+    baseline: Results
+    runner: CheckRunner
+    ledger: Ledger
+    on_progress: Callable[[GapReport], None]
+
+    def run(self) -> GapReport:
+        rounds = list(_in_rounds(self._trials))
+        self.ledger.plan(self._trials)
+        self.ledger.add_all(gap for file in examined_files(self.patch) for gap in elisions(file))
+        self._note_what_is_left_out()
+        with ThreadPoolExecutor(max(2, CORES)) as pool:
+            trying = Trying(self.patch.store, self.ledger, self._coverage, pool, self._linters.accept, self._progress)
+            measuring = [pool.submit(suite.measure, self._probed, self._code) for suite in self._suites if self._code]
+            self._read_the_patch()
+            trying.on_targets(rounds[0] if rounds else [])
+            for future in measuring:
+                future.result()
+            if problems := [f"{s.check.name} could not be used: {s.problem}" for s in self._suites if s.problem]:
+                self.ledger.notes += problems
+                return self.ledger.report()
+            self._read_the_coverage()
+            for trials in rounds:
+                trying.decide(trials)
+        return self.ledger.report(is_complete=True)
+
+    def _progress(self) -> None:
+        self.on_progress(self.ledger.report())
+
+    @cached_property
+    def _checks(self) -> list[PlannedCheck]:
+        return [check for check in self.goal.checks if not self.goal.is_advisory(check, self.baseline[check.name])]
+
+    @cached_property
+    def _suites(self) -> list[Suite]:
+        checks = (check for check in self._checks if check.layer != "static")
+        return [Suite(self.runner, self.goal, c, self.baseline[c.name], self.ledger.tree) for c in checks]
+
+    @cached_property
+    def _linters(self) -> Linters:
+        checks = [check for check in self._checks if check.layer == "static"]
+        return Linters(self.runner, self.goal, self.patch, checks, self.baseline)
+
+    @cached_property
+    def _coverage(self) -> Coverage:
+        return Coverage(self._suites)
+
+    @cached_property
+    def _code(self) -> list[str]:
+        """The changed files whose coverage matters."""
+        return list(dict.fromkeys(h.path for h in self.ledger.hunks if h.file.new and h.after.statements))
+
+    @cached_property
+    def _probed(self) -> str:
+        return tree_with(self.patch.store, self.ledger.tree, probes_for(self.ledger.hunks, self._trials))
+
+    @cached_property
+    def _trials(self) -> list[Trial]:
+        """In random order, so that a search which runs out of time has examined a fair sample."""
+        hunks = self.ledger.hunks
+        mutated = (trial for hunk in hunks if hunk.is_python for trial in mutants(hunk))
+        trials = [*(hunk.trial for hunk in hunks), *deleted_guards(hunks), *mutated]
+        random.Random(self.ledger.tree).shuffle(trials)
+        return trials
+
+    def _read_the_patch(self) -> None:
+        """Finds the gaps that need no test run."""
+        hunks, environment = self.ledger.hunks, self.runner.executor.environment
+        self.ledger.add_all(gap for hunk in hunks for gap in leftovers(hunk, lambda path, statement: False))
+        self.ledger.add_all(undeclared_imports(self.patch, hunks, environment.import_path))
+        for _, of_a_file in groupby(hunks, lambda hunk: hunk.path):
+            if any(map(_may_break_api, in_file := list(of_a_file))):
+                from signoff_checks.gaps.api import api_breaks  # griffe is slow to load
+
+                self.ledger.add_all(api_breaks(self.patch, in_file))
+        self._progress()
+
+    def _read_the_coverage(self) -> None:
+        coverage = self._coverage
+        for hunk in self.ledger.hunks:
+            self.ledger.add_all(leftovers(hunk, coverage.never_ran))
+            self.ledger.add("not_run", hunk.path, coverage.lines_not_run(hunk), "no test runs this")
+        for trial in self._trials:
+            if trial.mutated and not coverage.runs(trial.path, trial.mutated):
+                self.ledger.drop(trial)
+        if unknown := [path for path in self._code if not coverage.is_known_for(path)]:
+            self.ledger.notes.append(
+                f"Lines that no test runs were not looked for in {first_few(unknown)}: no coverage was measured there."
+            )
+        self._progress()
+
+    def _note_what_is_left_out(self) -> None:
+        others = list(
+            dict.fromkeys(h.path for h in self.ledger.hunks if h.path.endswith(CODE_SUFFIXES) and not h.is_python)
+        )
+        settings = [
+            f.path for f in self.patch.files if is_manifest(f.path) or self.patch.contract.is_configuration(f.path)
+        ]
+        if others:
+            kinds = "Mutants, deleted guards, API changes, stubs, swallowed exceptions and undeclared imports"
+            self.ledger.notes.append(f"{kinds} are looked for only in Python, so not in {first_few(others)}.")
+        if settings:
+            self.ledger.notes.append(f"Manifests and the checks' settings are not examined: {first_few(settings)}.")
+
+
+def _may_break_api(hunk: ChangedHunk) -> bool:
+    """Whether it took away or changed something that can define a name."""
+    return hunk.is_python and any(not old.function or old.spelling.startswith("self . ") for old in hunk.went)
+
+
+def _in_rounds(trials: Sequence[Trial]) -> Iterator[Sequence[Trial]]:
+    start, size = 0, _FIRST_ROUND
+    while start < len(trials):
+        yield trials[start : start + size]
+        start, size = start + size, min(2 * size, _LARGEST_ROUND)
