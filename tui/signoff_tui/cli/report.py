@@ -30,7 +30,9 @@ def _report(run: Run, form: str) -> bytes:
         return shareable_patch(run)
     brief = shareable_brief(run)
     if form == "json":
-        return f"{json.dumps(msgspec.to_builtins(brief) | {'reproduction': brief.reproduction})}\n".encode()
+        record = msgspec.to_builtins(brief) | {"reproduction": brief.reproduction}
+        record["ways"] = record.pop("next_commands")
+        return f"{json.dumps(record)}\n".encode()
     if form == "html":
         from signoff_tui.record.page import page
 
