@@ -24,6 +24,7 @@ class Ledger:
     _gaps: dict[_Place, tuple[GapKind, str]] = field(default_factory=dict)
     _noticed: dict[Trial, tuple[str, ...]] = field(default_factory=dict)
     _open: set[Trial] = field(default_factory=set)
+    _needed: set[Trial] = field(default_factory=set)
 
     def add(self, kind: GapKind, path: str, lines: Iterable[int], message: str) -> None:
         for line in lines:
@@ -45,8 +46,13 @@ class Ledger:
         return trial in self._open and any(self._is_free(trial.kind, (trial.path, line)) for line in trial.lines)
 
     def passed(self, trial: Trial) -> None:
-        self.add(trial.kind, trial.path, trial.lines, trial.message)
+        if trial not in self._needed:
+            self.add(trial.kind, trial.path, trial.lines, trial.message)
         self.drop(trial)
+
+    def needed(self, trial: Trial) -> None:
+        """Something other than a test needs what this trial takes back."""
+        self._needed.add(trial)
 
     def noticed(self, trial: Trial, tests: Collection[str]) -> None:
         self._noticed[trial] = tuple(tests)[:_TESTS_SHOWN]

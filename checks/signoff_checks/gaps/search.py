@@ -4,6 +4,7 @@ import random
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import groupby
@@ -92,20 +93,24 @@ class _Search:
         self.ledger.plan(self._trials)
         self.ledger.add_all(gap for file in examined_files(self.patch) for gap in elisions(file))
         self._note_what_is_left_out()
-        with ThreadPoolExecutor(max(2, CORES)) as pool:
-            trying = Trying(self.patch.store, self.ledger, self._coverage, pool, self._linters.accept, self._progress)
-            measuring = [pool.submit(suite.measure, self._probed, self._code) for suite in self._suites if self._code]
-            self._read_the_patch()
-            trying.on_targets(rounds[0] if rounds else [])
-            for future in measuring:
-                future.result()
-            if problems := [f"{s.check.name} could not be used: {s.problem}" for s in self._suites if s.problem]:
-                self.ledger.notes += problems
-                return self.ledger.report()
+        with ExitStack() as stack:
+            for suite in self._suites:
+                stack.callback(suite.forks.stop)
+            self._try(rounds, stack.enter_context(ThreadPoolExecutor(max(2, CORES))))
+        self.ledger.notes += [f"{s.check.name} could not be used: {s.problem}" for s in self._suites if s.problem]
+        return self.ledger.report(is_complete=not any(suite.problem for suite in self._suites))
+
+    def _try(self, rounds: Sequence[Sequence[Trial]], pool: ThreadPoolExecutor) -> None:
+        trying = Trying(self.patch.store, self.ledger, self._coverage, pool, self._linters.accept, self._progress)
+        measuring = [pool.submit(suite.measure, self._probed, self._code) for suite in self._suites if self._code]
+        self._read_the_patch()
+        trying.on_targets(rounds[0] if rounds else [], lambda: all(future.done() for future in measuring))
+        for future in measuring:
+            future.result()
+        if not any(suite.problem for suite in self._suites):
             self._read_the_coverage()
             for trials in rounds:
                 trying.decide(trials)
-        return self.ledger.report(is_complete=True)
 
     def _progress(self) -> None:
         self.on_progress(self.ledger.report())

@@ -1,14 +1,16 @@
 """One check's tests, as the search for gaps runs them: on edited code, with short time limits, until one fails."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from signoff_checks.check_runner import CheckRunner
+from signoff_checks.gaps.forks import Forks
 from signoff_checks.gaps.trial import Trial
 from signoff_checks.goal import Goal
 from signoff_checks.runners.planned import PlannedCheck
-from signoff_checks.runners.protocol import RunOptions, Swap
+from signoff_checks.runners.protocol import RunOptions
 from signoff_checks.runners.result import WHOLE, CheckResult, Coverage
+from signoff_checks.runners.swaps import Swapped
 
 _SPARE_SECONDS, _SLOWDOWN = 2, 3  # edited code hangs if a test takes this much longer than the whole check did
 _START_SECONDS = 60  # for a whole run, which may have to compile
@@ -27,6 +29,7 @@ class Suite:
         self.is_measured = False
         """Whether a line that `ran` lacks really does not run."""
         self.problem = ""
+        self.forks = Forks(runner, check, tree)
         self._passes_alone: dict[str, bool] = {}
 
     @property
@@ -69,16 +72,12 @@ class Suite:
     def can_swap(self) -> bool:
         return [runner.name for runner in self.check.runners] == ["pytest"]
 
-    def swap(self, tests: Mapping[Trial, Sequence[str]]) -> dict[Trial, str]:
-        """Tries edits inside functions in one start of pytest. Gives the test that failed, or "" if none did."""
-        trials = list(tests)
-        swaps = [
-            Swap(t.path, t.edit.start, t.edit.end, t.edit.text, self.known.selection(tests[t]) or {}) for t in trials
-        ]
-        only = {name: path for swap in swaps for name, path in swap.tests.items()}
-        result = self.runner.run(self.check, self.tree, "gaps", RunOptions(only, swaps=swaps))
-        self._passes_alone |= dict.fromkeys(filter(None, result.swapped.values()), True)
-        return {trials[index]: test for index, test in result.swapped.items()}
+    @property
+    def runs_alone(self) -> bool:
+        return self.runner.runs_share_state or bool(self.check.spec.lock)
+
+    def swap(self, trial: Trial, tests: Iterable[str], *, watch: bool = False) -> Swapped:
+        return self.forks.try_edit(trial.edit, {test: self.known.case(test).path for test in tests}, watch=watch)
 
     @property
     def _hurried(self) -> PlannedCheck:

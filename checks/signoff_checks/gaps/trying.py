@@ -1,22 +1,25 @@
 """Decides trials with as few test runs as it can.
 
-A trial first meets only the tests that are likely to notice it. One that passes those is a gap only after a run of
-every check, because a test can depend on a line that an earlier test ran, as with a cache.
+A trial first meets only the tests that run its lines. If they pass, other tests could still notice it, as through a
+cache. So it is a gap only if those tests left nothing behind, or once every check has passed with it.
 """
 
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor as Pool
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from signoff_checks.gaps.coverage import Coverage
 from signoff_checks.gaps.ledger import Ledger
 from signoff_checks.gaps.suite import Suite
 from signoff_checks.gaps.trial import Trial, tree_with
+from signoff_checks.runners.swaps import Swapped
 from signoff_checks.trees.store import Store
 
 CORES = os.cpu_count() or 1
-_SWAPS_FOR_A_START = 12  # fewer are not worth a second start of pytest
+_SWAPS_FOR_A_START = 8  # fewer are not worth another start of pytest
+_MOST_TESTS_FOR_A_MUTANT = 40  # with more, one run of everything for all such mutants is quicker
+_QUICK_SECONDS = 5  # most of a suite this quick is its start, so nothing is gained by running part of it first
 
 
 @dataclass(frozen=True)
@@ -28,25 +31,40 @@ class Trying:
     is_sound: Callable[[str], bool]
     """Whether a tree passes everything but the tests, such as the linters."""
     progress: Callable[[], None]
+    _cleared: set[tuple[Suite, Trial]] = field(default_factory=set)
+    """No test of that suite can notice that trial."""
+    _screened: set[Trial] = field(default_factory=set)
+    """Every test that runs its lines has passed with it alone."""
 
-    def on_targets(self, trials: Sequence[Trial]) -> None:
-        """Needs no coverage, so it can run while that is measured. Only the quick kind of try is worth a guess."""
-        for suite in self.coverage.suites:
-            guesses = [t for t in trials if t.kind == "not_needed" or (t.is_in_function and suite.can_swap)]
-            self._screen(suite, dict.fromkeys(guesses, suite.targets), is_a_guess=True)
+    def on_targets(self, trials: Sequence[Trial], is_measured: Callable[[], bool]) -> None:
+        """Uses the other cores while coverage is measured. The targets notice most edits of a fix."""
+        quick = [trial for trial in self._wanted(trials) if trial.is_in_function]
+        for suite in (suite for suite in self.coverage.suites if quick and suite.can_swap and not suite.runs_alone):
+
+            def guess(trial: Trial, suite: Suite = suite) -> Swapped:
+                return Swapped("untried") if is_measured() or not suite.targets else suite.swap(trial, suite.targets)
+
+            suite.forks.start(max(1, min(CORES - 1, len(quick) // _SWAPS_FOR_A_START)))
+            self._note(suite, quick, guess)
 
     def decide(self, trials: Sequence[Trial]) -> None:
         for suite in self.coverage.suites:
-            self._screen(suite, {trial: self.coverage.tests_near(trial, suite) for trial in self._wanted(trials)})
+            near = {trial: self.coverage.tests_near(trial, suite) for trial in self._wanted(trials)}
+            self._cleared.update((suite, t) for t, tests in near.items() if not tests and self.coverage.is_bounded(t))
+            untried = self._swap(suite, near, are_all=True)
+            self._screened.update(t for t in near if near[t] and t not in untried and self.coverage.is_bounded(t))
+            if suite.seconds > _QUICK_SECONDS:
+                self._run_some(suite, {trial: near[trial] or suite.targets for trial in untried})
         self._drop_unsound([trial for trial in self._wanted(trials) if trial.kind == "not_needed"])
-        groups = self._grouped(self._wanted(trials))
-        while groups:
-            failures = list(self.pool.map(self._run_everything, groups))
-            groups = [
-                rest for group, failed in zip(groups, failures, strict=True) for rest in self._after(group, failed)
-            ]
-            groups = list(filter(None, map(self._wanted, groups))) or self._grouped(self._wanted(trials))
+        for trial in self._wanted(trials):
+            if all((suite, trial) in self._cleared for suite in self.coverage.suites):
+                self.ledger.passed(trial)
+        groups: list[list[Trial]] = []
+        while groups := list(filter(None, map(self._wanted, groups))) or self._grouped(self._wanted(trials)):
             self.progress()
+            failures = zip(groups, list(self.pool.map(self._run_everything, groups)), strict=True)
+            groups = [rest for group, failure in failures for rest in self._after(group, failure)]
+        self.progress()
 
     def _wanted(self, trials: Iterable[Trial]) -> list[Trial]:
         return list(filter(self.ledger.wants, trials))
@@ -54,37 +72,47 @@ class Trying:
     def _tree(self, trials: Collection[Trial]) -> str:
         return tree_with(self.store, self.ledger.tree, [trial.edit for trial in trials])
 
-    def _screen(self, suite: Suite, given: Mapping[Trial, list[str]], *, is_a_guess: bool = False) -> None:
-        """Tries each alone on some tests, and notes those that a test notices."""
-        tests = {trial: given[trial] for trial in self._wanted(given) if suite.known.selection(given[trial])}
-        quick = [trial for trial in tests if trial.is_in_function and suite.can_swap]
-        starts = 1 if is_a_guess else min(CORES, 1 + len(quick) // _SWAPS_FOR_A_START)
-        batches = [{trial: tests[trial] for trial in quick[n::starts]} for n in range(starts) if quick]
+    def _swap(self, suite: Suite, tests: Mapping[Trial, list[str]], *, are_all: bool) -> list[Trial]:
+        """Returns those that could not be tried in a fork. `are_all` says that no other test runs their lines."""
+        quick = [trial for trial in tests if trial.is_in_function and tests[trial] and suite.can_swap]
 
-        def fresh(trial: Trial) -> list[str]:
-            return suite.failures(self._tree([trial]), tests[trial])
+        def swap(trial: Trial) -> Swapped:
+            step = 1 if trial.kind == "not_needed" else 1 + len(tests[trial]) // _MOST_TESTS_FOR_A_MUTANT
+            is_final = are_all and step == 1 and self.coverage.is_bounded(trial)
+            return suite.swap(trial, tests[trial][::step], watch=is_final)
 
-        swapping = [self.pool.submit(suite.swap, batch) for batch in batches]
-        starting = {trial: self.pool.submit(fresh, trial) for trial in tests if trial not in quick}
-        swapped = {trial: test for batch in swapping for trial, test in batch.result().items()}
-        for trial in (trial for trial in swapped if swapped[trial]):
-            self.ledger.noticed(trial, [swapped[trial]])
-        self.progress()
-        starting |= {t: self.pool.submit(fresh, t) for t in quick if t not in swapped and not is_a_guess}
-        failed = {trial: future.result() for trial, future in starting.items()}
-        trusted = suite.trusted({test for found in failed.values() for test in found})
-        for trial, found in failed.items():
-            if believed := [test for test in found if test in trusted]:
+        suite.forks.start(min(1 if suite.runs_alone else CORES, bool(quick) + len(quick) // _SWAPS_FOR_A_START))
+        tried = self._note(suite, quick, swap)
+        suite.forks.stop()
+        return [trial for trial in self._wanted(tests) if trial not in tried and (suite, trial) not in self._cleared]
+
+    def _note(self, suite: Suite, trials: Sequence[Trial], swap: Callable[[Trial], Swapped]) -> set[Trial]:
+        """Swaps each, and returns those that were tried."""
+        tried = set()
+        for trial, swapped in zip(trials, self.pool.map(swap, trials), strict=True):
+            tried |= set() if swapped.outcome == "untried" else {trial}
+            if swapped.outcome == "noticed":
+                self.ledger.noticed(trial, [swapped.test])
+                self.progress()
+            elif swapped.outcome == "passed cleanly":
+                self._cleared.add((suite, trial))
+        return tried
+
+    def _run_some(self, suite: Suite, tests: Mapping[Trial, list[str]]) -> None:
+        """Tries each alone, in a start of the runner."""
+        trials = [trial for trial in tests if suite.known.selection(tests[trial])]
+        failures = list(self.pool.map(lambda trial: suite.failures(self._tree([trial]), tests[trial]), trials))
+        trusted = suite.trusted({test for failed in failures for test in failed})
+        for trial, failed in zip(trials, failures, strict=True):
+            if believed := [test for test in failed if test in trusted]:
                 self.ledger.noticed(trial, believed)
-        self.progress()
 
     def _drop_unsound(self, reverts: Sequence[Trial]) -> None:
-        """A hunk that a linter needs is no gap, although no test holds it."""
-        for trial, is_sound in zip(
-            reverts, self.pool.map(lambda t: self.is_sound(self._tree([t])), reverts), strict=True
-        ):
+        """A hunk that a linter needs is no gap. Whether a test holds it is still to be seen."""
+        are_sound = self.pool.map(lambda trial: self.is_sound(self._tree([trial])), reverts)
+        for trial, is_sound in zip(reverts, are_sound, strict=True):
             if not is_sound:
-                self.ledger.drop(trial)
+                (self.ledger.drop if trial in self._screened else self.ledger.needed)(trial)
 
     def _grouped(self, trials: Sequence[Trial]) -> list[list[Trial]]:
         """Trials share one run of everything, but for reverts that could make up for one another.
@@ -95,8 +123,7 @@ class Trying:
         alone: list[Trial] = []
         for trial in sorted(trials, key=lambda trial: ("removed", "not_needed", "not_held").index(trial.kind)):
             if not any(trial.edit.touches(other.edit) for other in (*shared, *alone)):
-                is_safe = trial.kind != "not_needed" or self.coverage.is_bounded(trial)
-                (shared if is_safe else alone).append(trial)
+                (alone if trial.kind == "not_needed" and trial not in self._screened else shared).append(trial)
         return list(filter(None, [shared, *([trial] for trial in alone)]))
 
     def _run_everything(self, group: Sequence[Trial]) -> tuple[Suite, list[str]] | None:
@@ -113,7 +140,8 @@ class Trying:
         if len(group) == 1:
             self.ledger.noticed(group[0], failed)
             return []
-        tests = [test for test in failed if test in suite.known.cases]
-        self._screen(suite, dict.fromkeys(group, tests))
+        suspects = [test for test in failed if test in suite.known.cases]
+        untried = self._swap(suite, dict.fromkeys(group, suspects), are_all=False)
+        self._run_some(suite, dict.fromkeys(untried, suspects))
         rest = self._wanted(group)
         return [rest] if len(rest) < len(group) else [group[: len(group) // 2], group[len(group) // 2 :]]

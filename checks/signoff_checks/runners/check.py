@@ -174,7 +174,6 @@ def _joined(whole: CheckResult, parts: Sequence[tuple[Step, CheckResult]], left:
         readers={path: readers for result in results for path, readers in result.readers.items()},
         called={test: functions for result in results for test, functions in result.called.items()},
         ran={path: lines for result in results for path, lines in result.ran.items()},
-        swapped={},
     )
 
 

@@ -8,16 +8,17 @@ from pathlib import Path
 from signoff_checks.runners.result import Coverage
 
 SOME_TEST = ""
-"""Stands for the test when a line ran outside any, or when the report does not say in which."""
+"""Stands for tests that cannot be named: the line ran on import, in a child process or in too many tests."""
 
 PROBE_DEFINITION = b"""\
 def _signoff_ran(line, seen={}, os=__import__("os"), dumps=__import__("json").dumps, write=__import__("os").write,
                  file=__import__("os").open(__file__ + ".ran", __import__("os").O_WRONLY | __import__("os").O_APPEND
                                             | __import__("os").O_CREAT)):
-    tests, test = seen.setdefault(line, {None}), os.environ.get("SIGNOFF_TEST", "")
-    if test not in tests and tests.__len__() <= 500:
-        tests.add(test)
-        write(file, (dumps([line, test]) + "\\n").encode())
+    if (now := os.environ.get("SIGNOFF_TEST", "")) not in (known := seen.setdefault(line, {None})) and 0 not in known:
+        process, _, test = now.partition(" ")
+        is_named = process == f"{os.getpid()}" and known.__len__() < 500
+        known.add(now if known.__len__() < 500 else 0)
+        write(file, "".join(dumps([line, name]) + "\\n" for name in {test, test if is_named else ""}).encode())
 """
 """Goes at the top of a probed file. The file may give built-in names other meanings, so it uses none."""
 

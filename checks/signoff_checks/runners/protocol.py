@@ -12,19 +12,9 @@ from signoff_checks.execution.executor import OpenSnapshot
 from signoff_checks.execution.logs import without_colour
 from signoff_checks.runners.result import CheckResult, Selection
 from signoff_checks.runners.steps import Step
+from signoff_checks.runners.swaps import SwapLine
 from signoff_checks.trees.change import Entry
 from signoff_checks.words import shortened
-
-
-@dataclass(frozen=True)
-class Swap:
-    """An edit inside a Python function, to be tried on some tests in a fork of the runner."""
-
-    path: str
-    start: int
-    end: int
-    text: bytes
-    tests: Selection
 
 
 @dataclass(frozen=True)
@@ -43,8 +33,8 @@ class RunOptions:
     """The files whose coverage is wanted."""
     tolerated: Selection | None = None
     """If given, the run may stop at the first failure of any other test."""
-    swaps: Sequence[Swap] = ()
-    """These are tried in place of an ordinary run."""
+    swaps: SwapLine | None = None
+    """In place of an ordinary run, wait for edits to try."""
 
     @property
     def files(self) -> list[str]:

@@ -11,7 +11,15 @@ from typing import Any
 from signoff_checks.execution.logs import json_lines, last_line
 from signoff_checks.runners.origin import ignored_files, project_modules, readers_in
 from signoff_checks.runners.protocol import Job, Launch, Output, Runner
-from signoff_checks.runners.result import START_UP, Case, CheckResult, Outcome, Selection, with_own_ids
+from signoff_checks.runners.result import (
+    START_UP,
+    Case,
+    CheckResult,
+    Outcome,
+    Selection,
+    with_absolute_ids,
+    with_own_ids,
+)
 from signoff_checks.runners.steps import Step
 from signoff_checks.words import counted
 
@@ -43,11 +51,7 @@ def plugin_variables(job: Job) -> dict[str, str]:
     options, root = job.options, job.snapshot.root
 
     def spelt_out(selection: Selection | None) -> list[str] | None:
-        """Adds each test's absolute path too, as ids depend on where pytest finds its settings."""
-        whole = (
-            f"{root / path}{''.join(name.partition('::')[1:])}" for name, path in (selection or {}).items() if path
-        )
-        return None if selection is None else [*selection, *whole]
+        return None if selection is None else with_absolute_ids(selection, root)
 
     content = {
         "root": str(root),
@@ -62,10 +66,7 @@ def plugin_variables(job: Job) -> dict[str, str]:
         "watch_leaks": {str(root / path): sorted(names) for path, names in options.watch_leaks.items()},
         "watch_lines": bool(options.watch_lines),
         "tolerated": spelt_out(options.tolerated),
-        "swaps": [
-            [str(root / swap.path), swap.start, swap.end, swap.text.hex(), spelt_out(swap.tests)]
-            for swap in options.swaps
-        ],
+        "swaps": options.swaps and options.swaps.open_in(job.scratch, root),
     }
     (job.scratch / "options.json").write_text(json.dumps(content))
     return {"SIGNOFF_OPTIONS": str(job.scratch / "options.json"), "PYTEST_PLUGINS": "signoff_pytest"}
@@ -114,7 +115,6 @@ def read_python_report(job: Job, result: CheckResult, output: Output, *, tool: s
         ignored=ignored_files(job, [*loaded.values(), *(event["file"] for event in _of_kind(events, "read"))]),
         readers=readers_in(job, _of_kind(events, "read")),
         called={event["test"]: _functions(job, event) for event in _of_kind(events, "called")},
-        swapped={event["index"]: event["failed"] for event in _of_kind(events, "swapped") if len(sessions) == 1},
     )
 
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Literal
 
 from signoff_checks.findings import CheckStatus, CheckSummary
@@ -100,8 +101,6 @@ class CheckResult:
     """When asked for: the snapshot's functions that each test ran, as `path::name`."""
     ran: Coverage = field(default_factory=dict)
     """When asked for, and the runner can measure it."""
-    swapped: dict[int, str] = field(default_factory=dict)
-    """When asked for: each swap that could be tried, by its index, with the test that failed or else ""."""
     can_rehearse: bool = False
     rehearsal: dict[str, Case] | None = None
     """When asked for: the results of the tests that ran alone before the full run."""
@@ -251,6 +250,12 @@ def names(target: str, test: str, case: Case) -> bool:
         if case.alias.startswith(f"{target}."):
             return True
     return any(contains(target, name) or (case.phase == "collect" and contains(name, target)) for name in ids)
+
+
+def with_absolute_ids(selection: Selection, root: Path) -> list[str]:
+    """Adds each test's absolute path too, as ids depend on where pytest finds its settings."""
+    whole = (f"{root / path}{''.join(name.partition('::')[1:])}" for name, path in selection.items() if path)
+    return [*selection, *whole]
 
 
 def with_own_ids(tests: Iterable[tuple[str, Case]]) -> dict[str, Case]:

@@ -11,7 +11,7 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import ExitStack
 from typing import Any
 
@@ -79,6 +79,11 @@ class Reporter:
 
         return list(filter(is_wanted, items))
 
+    def finder(self, items: list[Any]) -> Callable[[list[str]], list[Any]]:
+        """Finds tests by their exact ids, without going through all of them each time."""
+        by_id = {name: item for item in items for name in (item.nodeid, f"{self.config.rootpath}/{item.nodeid}")}
+        return lambda names: list(dict.fromkeys(by_id[name] for name in names if name in by_id))
+
     def can_fork(self) -> bool:
         """Forking a process that has threads may hang."""
         is_alone = os.path.isdir("/proc/self/task") and len(os.listdir("/proc/self/task")) == 1
@@ -94,9 +99,9 @@ class Reporter:
         real = [item for item in session.items if not self.is_canary(item.nodeid)]
         if self.options["swaps"] and not self.is_worker:
             if real and self.can_fork():
-                from signoff_swaps import try_swaps
+                from signoff_swaps import serve
 
-                try_swaps(self.report, lambda names: self.among(real, names), self.fails)
+                serve(self.report, self.finder(real), self.fails)
             return True
         items = self.among(real, self.options["rehearse"]) if self.options["rehearse"] else []
         return self.rehearse(items) if items and self.can_rehearse(real) else None

@@ -34,7 +34,7 @@ class Report:
         self.is_rehearsing = False
         self._file = os.open(self.options["report"], os.O_WRONLY | os.O_APPEND | os.O_CREAT)
         self._reads: set[tuple[str, str]] = set()
-        self._writes = 0
+        self.writes = 0
         sys.addaudithook(self._audit)
 
     def emit(self, event: str, **fields: Any) -> None:
@@ -70,7 +70,7 @@ class Report:
         if not self.is_own(file) or file.endswith(".py") or "/__pycache__/" in file:
             return
         if event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR):
-            self._writes += 1
+            self.writes += 1
         elif (read := (file, self._opener(file))) not in self._reads:
             self._reads.add(read)
             self.emit("read", file=file, by=read[1])
@@ -136,7 +136,7 @@ class Report:
     def watching_lines(self, test: str) -> Iterator[None]:
         """Tells the probes which test is running, also those in its child processes."""
         if self.options["watch_lines"]:
-            os.environ["SIGNOFF_TEST"] = test
+            os.environ["SIGNOFF_TEST"] = f"{os.getpid()} {test}"
         yield
         if self.options["watch_lines"]:
             os.environ.pop("SIGNOFF_TEST", None)
@@ -153,9 +153,9 @@ class Report:
             return
         from signoff_state import State  # few runs need it, and every runner start would load it
 
-        before, writes = State(loaded_modules(), self.is_own), self._writes
+        before, writes = State(loaded_modules(), self.is_own), self.writes
         yield
-        if writes != self._writes or State(loaded_modules(), self.is_own).differs_from(before):
+        if writes != self.writes or State(loaded_modules(), self.is_own).differs_from(before):
             self.emit("leaked")
 
 

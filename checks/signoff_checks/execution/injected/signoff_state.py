@@ -45,7 +45,7 @@ class State:
         if kind is dict or (is_class and type.__getattribute__(item, "__module__") in self._own):
             pairs = list((type.__getattribute__(item, "__dict__") if is_class else item).items())
             return [part for pair in pairs if type(pair[0]) is not str or pair[0] not in _BOOKKEEPING for part in pair]
-        is_plain = kind.__module__ in ("builtins", "collections", "types") and kind is not ModuleType
+        is_plain = kind.__module__ in ("builtins", "collections", "functools", "types") and kind is not ModuleType
         return gc.get_referents(item) if not is_class and (is_plain or kind.__module__ in self._own) else []
 
     def differs_from(self, before: State) -> bool:

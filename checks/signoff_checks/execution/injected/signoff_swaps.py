@@ -1,57 +1,92 @@
 """Tries many small edits in one start of pytest: for each, a fork swaps the edited functions' code and runs some tests.
 
-It runs in the project's interpreter. An edit that cannot be tried in this way is not reported.
+It runs in the project's interpreter, and answers the requests of runners/swaps.py until it is killed.
 """
 
 from __future__ import annotations
+import __future__
 
+import ast
 import gc
+import json
 import os
 import select
 import signal
 import time
 from collections.abc import Callable, Iterator
+from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
 from typing import Any
 
-from signoff_report import Report
+from signoff_report import Report, loaded_modules
+from signoff_state import State
 
-_PASSED, _UNTRIED = "(passed)", "(untried)"
 _PATIENCE, _SLOWDOWN = 1.0, 10  # a test hangs if it takes this many seconds more than this many times its own time
 
 
-def try_swaps(report: Report, among: Callable[[list[str]], list[Any]], fails: Callable[[Any, Any], bool]) -> None:
+def serve(report: Report, among: Callable[[list[str]], list[Any]], fails: Callable[[Any, Any], bool]) -> None:
+    folder, forks, sources = report.options["swaps"], _Forks(report, fails), {}
     functions = [found for found in gc.get_objects() if type(found) is FunctionType]
-    originals = {file: _Original(file, functions) for file in {swap[0] for swap in report.options["swaps"]}}
-    forks = _Forks(report, fails)
-    for index, (file, start, end, text, names) in enumerate(report.options["swaps"]):
-        changes, items = originals[file].changes(start, end, bytes.fromhex(text)), among(names)
-        if changes and items and (failed := forks.first_to_notice(changes, items)) != _UNTRIED:
-            report.emit("swapped", index=index, failed="" if failed == _PASSED else failed)
+    gc.freeze()  # or each fork would copy all memory to collect it
+    with open(f"{folder}/asked", "rb", buffering=0) as asked, open(f"{folder}/answers", "w", buffering=1) as answers:
+        while asked.read(1):
+            with open(f"{folder}/request") as stream:
+                file, start, end, text, names, forks.watches = json.load(stream)
+            if file not in sources:
+                sources[file] = _Source(file, functions)
+            swap, items = sources[file].swap(start, end, bytes.fromhex(text)), among(names)
+            answers.write(json.dumps(forks.outcome(swap, items) if swap and items else ["untried", ""]) + "\n")
 
 
-class _Original:
-    """A source file, and the functions that were made from it."""
+class _Source:
+    """A source file, and the functions that have been made from it."""
 
     def __init__(self, file: str, functions: list[FunctionType]) -> None:
         with open(file, "rb") as stream:
-            self.file, self.source = file, stream.read()
-        self.codes = dict(_codes(compile(self.source, file, "exec", dont_inherit=True), ()))
-        places = {(code.co_name, code.co_firstlineno): place for place, code in self.codes.items()}
-        own = ((function, function.__code__) for function in functions if function.__code__.co_filename == file)
-        self.functions = [(function, places.get((code.co_name, code.co_firstlineno))) for function, code in own]
+            self.file, self.text = file, stream.read()
+        self.functions = [function for function in functions if function.__code__.co_filename == file]
+        self.is_loaded = any(loaded == file for _, loaded, _ in loaded_modules())
+        body = ast.parse(self.text).body
+        self.spans = [(min(n.lineno for n in (s, *getattr(s, "decorator_list", ()))), s.end_lineno or 0) for s in body]
+        futures = (
+            name.name for s in body if isinstance(s, ast.ImportFrom) and s.module == "__future__" for name in s.names
+        )
+        self.flags = sum({getattr(__future__, name).compiler_flag for name in futures})
 
-    def changes(self, start: int, end: int, text: bytes) -> list[tuple[FunctionType, CodeType]]:
+    def swap(self, start: int, end: int, text: bytes) -> Callable[[], None] | None:
+        """A function that makes the edit in this process. None if that cannot be done."""
+        edited = self.text[:start] + text + self.text[end:]
         try:
-            module = compile(self.source[:start] + text + self.source[end:], self.file, "exec", dont_inherit=True)
-        except SyntaxError:
-            return []
-        new = dict(_codes(module, ()))
-        changes = [
-            (function, new[place])
-            for function, place in self.functions
-            if place in new and place and _meaning(new[place]) != _meaning(self.codes[place])
-        ]
+            changes = self._changes(edited, self.text.count(b"\n", 0, start) + 1) if self.is_loaded else []
+        except (SyntaxError, ValueError):
+            return None
+
+        def swap() -> None:
+            for function, code in changes:
+                function.__code__ = code
+            original = SourceFileLoader.get_code
+
+            def get_code(loader: Any, name: str) -> CodeType | None:  # for a module that a test imports
+                is_it = loader.path == self.file
+                return compile(edited, self.file, "exec", dont_inherit=True) if is_it else original(loader, name)
+
+            SourceFileLoader.get_code = get_code  # type: ignore[assignment]
+
+        return swap if changes or not (self.is_loaded or self.functions) else None
+
+    def _changes(self, edited: bytes, line: int) -> list[tuple[FunctionType, CodeType]]:
+        """Only the top-level statement around the edit is compiled, as a long file takes longer than its tests."""
+        first, last = max(span for span in self.spans if span[0] < line or span[0] == line == span[1])
+        sides = [text.splitlines(keepends=True) for text in (self.text, edited)]
+        parts = [b"\n" * (first - 1) + b"".join(rows[first - 1 : last + len(rows) - len(sides[0])]) for rows in sides]
+        old, new = (dict(_codes(compile(part, self.file, "exec", self.flags, True), ())) for part in parts)
+        differing = {
+            (code.co_name, code.co_firstlineno): new[place]
+            for place, code in old.items()
+            if place in new and _meaning(code) != _meaning(new[place])
+        }
+        found = ((f, differing.get((f.__code__.co_name, f.__code__.co_firstlineno))) for f in self.functions)
+        changes = [(function, code) for function, code in found if code]
         return changes if all(code.co_freevars == function.__code__.co_freevars for function, code in changes) else []
 
 
@@ -76,41 +111,33 @@ class _Forks:
         self.report, self.fails = report, fails
         self.seconds: dict[str, float | None] = {}
         """How long a test takes alone on the unedited code; None if it fails there."""
+        self.watches = False
+        """Whether to tell if the tests left anything behind, which takes time."""
 
-    def first_to_notice(self, changes: list[tuple[FunctionType, CodeType]], items: list[Any]) -> str:
+    def outcome(self, swap: Callable[[], None], items: list[Any]) -> tuple[str, str]:
         """A failure counts only if that test passes in the same way without the edit."""
         items = sorted(items, key=lambda item: item.nodeid not in self.seconds)  # these have noticed something before
         limit = _PATIENCE
         while True:
-            last, hung = self.run(changes, items, limit)
-            item = next((item for item in items if item.nodeid == last), None)
-            if item is None:
-                return last
+            last, hung = self.run(swap, items, limit)
+            if not (item := next((item for item in items if item.nodeid == last), None)):
+                return last, ""
             if last not in self.seconds:
                 began = time.monotonic()
-                passes = self.run([], [item], self.report.options["seconds"])[0] == _PASSED
+                passes = self.run(None, [item], self.report.options["seconds"])[0] != last
                 self.seconds[last] = time.monotonic() - began if passes else None
             if (seconds := self.seconds[last]) is None:
-                return _UNTRIED
+                return "untried", ""
             if not hung or limit >= _SLOWDOWN * seconds:
-                return last
+                return "noticed", last
             limit = _PATIENCE + _SLOWDOWN * seconds
 
-    def run(self, changes: list[tuple[FunctionType, CodeType]], items: list[Any], limit: float) -> tuple[str, bool]:
-        """The test that failed, crashed or hung, if any, and whether it hung."""
+    def run(self, swap: Callable[[], None] | None, items: list[Any], limit: float) -> tuple[str, bool]:
+        """The test that failed, crashed or hung, or else the outcome; and whether it hung."""
         heard, tell = os.pipe()
         if not (child := os.fork()):
             try:
-                self.report.emit = lambda event, **fields: None  # type: ignore[method-assign]
-                for function, code in changes:
-                    function.__code__ = code
-                for item, following in zip(items, [*items[1:], None]):
-                    os.write(tell, f"\0{item.nodeid}".encode())
-                    if self.fails(item, following):
-                        item.session._setupstate.teardown_exact(None)
-                        break
-                else:
-                    os.write(tell, f"\0{_PASSED}".encode())
+                self.in_the_fork(swap, items, lambda words: os.write(tell, f"\0{words}".encode()))
             finally:
                 os._exit(0)
         os.close(tell)
@@ -120,4 +147,27 @@ class _Forks:
         os.kill(child, signal.SIGKILL)
         os.waitpid(child, 0)
         os.close(heard)
-        return said.rpartition(b"\0")[2].decode() or _UNTRIED, hung
+        return said.rpartition(b"\0")[2].decode() or "untried", hung
+
+    def in_the_fork(self, swap: Callable[[], None] | None, items: list[Any], tell: Callable[[str], object]) -> None:
+        self.report.emit = lambda event, **fields: None  # type: ignore[method-assign]
+        items[0].config.option.tbstyle = "native"  # pytest's own is slow to make
+        if swap:
+            swap()
+        writes, before = (
+            self.report.writes,
+            State(loaded_modules(), self.report.is_own) if swap and self.watches else None,
+        )
+        for item, following in zip(items, [*items[1:], None]):
+            tell(item.nodeid)
+            if self.fails(item, following):
+                item.session._setupstate.teardown_exact(None)
+                return
+        tell("passed")
+        if before and writes == self.report.writes and not any(map(self.shares_a_fixture, items)):
+            tell("passed" if State(loaded_modules(), self.report.is_own).differs_from(before) else "passed cleanly")
+
+    def shares_a_fixture(self, item: Any) -> bool:
+        definitions = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {}).values()
+        shared = (each.func for some in definitions for each in some if each.scope != "function")
+        return any(self.report.is_own(getattr(getattr(f, "__code__", None), "co_filename", "")) for f in shared)
