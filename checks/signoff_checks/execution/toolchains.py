@@ -23,6 +23,7 @@ _DESCRIBE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys
 VARIABLES = (
     *("PYENV_VERSION", "JAVA_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "RUSTFLAGS", "GOROOT", "GOFLAGS"),
     *("GOTOOLCHAIN", "CGO_ENABLED", "VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "COREPACK_HOME"),
+    *("LLVM_COV", "LLVM_PROFDATA"),
 )
 # Next to a `bin` folder on PATH, these hold the files that its programs need.
 _BESIDE_BIN = ("lib", "lib64", "libexec", "include", "versions", "version", "installs", "pyvenv.cfg")

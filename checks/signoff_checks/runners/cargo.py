@@ -2,10 +2,12 @@
 
 import posixpath
 import re
+import shutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from signoff_checks.runners.coverage import read_lcov
 from signoff_checks.runners.protocol import Job, Launch, Output, Runner, line_in, without_options
 from signoff_checks.runners.result import BUILD, Case, CheckResult, Outcome, with_own_ids
 from signoff_checks.runners.steps import Step
@@ -42,7 +44,12 @@ class Cargo(Runner):
             has_targets = any(re.match("--(lib|bins?|tests?|all-targets|doc|examples?)$", word) for word in for_cargo)
             for_cargo += [] if has_targets else ["--tests"]  # examples in comments take long to find
             for_tests = [*without_options(for_tests, "--exact"), "--exact", *names]
-        return Launch([*for_cargo, "--", *for_tests], {"CARGO_TARGET_DIR": str(job.snapshot.layout.build)})
+        variables = {"CARGO_TARGET_DIR": str(job.snapshot.layout.build)}
+        if any(path.endswith(".rs") for path in job.options.watch_lines) and shutil.which("cargo-llvm-cov"):
+            at = for_cargo.index("test")
+            for_cargo[at : at + 1] = ["llvm-cov", "--doctests", "--lcov", f"--output-path={job.scratch}/lcov.info"]
+            variables |= {"RUSTC_BOOTSTRAP": "1"}  # or the examples in comments would not be measured
+        return Launch([*for_cargo, "--", *for_tests], variables)
 
     def read(self, job: Job, result: CheckResult, output: Output) -> CheckResult:
         text = output(_LOG_BYTES)
@@ -66,6 +73,7 @@ class Cargo(Runner):
                 unread.append(f"{what} did not report on every test")
                 detail = job.readable(section[-4000:])
                 tests += [(f"({what})", Case("error", "ended the test process", detail))] if died else []
+        result = replace(result, ran=read_lcov(job.scratch / "lcov.info", job.path_of))
         return replace(result, tests=with_own_ids(tests), selectable=True, unread=tuple(unread), problem=problem)
 
     def affected_by(self, new: Collection[str], result: CheckResult, grep: Callable[[str], list[str]]) -> set[str]:

@@ -111,6 +111,7 @@ class _Forks:
         self.report, self.fails = report, fails
         self.seconds: dict[str, float | None] = {}
         """How long a test takes alone on the unedited code; None if it fails there."""
+        self.clean: set[Any] = set()
         self.watches = False
         """Whether to tell if the tests left anything behind, which takes time."""
 
@@ -121,7 +122,7 @@ class _Forks:
         while True:
             last, hung = self.run(swap, items, limit)
             if not (item := next((item for item in items if item.nodeid == last), None)):
-                return last, ""
+                return "passed" if last == "passed cleanly" and not self.are_clean(items, limit) else last, ""
             if last not in self.seconds:
                 began = time.monotonic()
                 passes = self.run(None, [item], self.report.options["seconds"])[0] != last
@@ -131,6 +132,12 @@ class _Forks:
             if not hung or limit >= _SLOWDOWN * seconds:
                 return "noticed", last
             limit = _PATIENCE + _SLOWDOWN * seconds
+
+    def are_clean(self, items: list[Any], limit: float) -> bool:
+        """Whether they leave nothing behind without the edit too: a later test may need what the edit takes away."""
+        if not self.clean.issuperset(items) and self.run(lambda: None, items, limit)[0] == "passed cleanly":
+            self.clean.update(items)
+        return self.clean.issuperset(items)
 
     def run(self, swap: Callable[[], None] | None, items: list[Any], limit: float) -> tuple[str, bool]:
         """The test that failed, crashed or hung, or else the outcome; and whether it hung."""
