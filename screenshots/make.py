@@ -51,6 +51,7 @@ async def repair(camera: Camera) -> None:
     await camera.press("c")
     await camera.still("conversation", "esc back")
     await camera.press("escape", "a")
+    await searched(camera)
     await camera.still("acceptance", "Needs you: accept")
     await camera.still("80x24", "Needs you: accept", size=SMALL)
     await camera.press("s")
@@ -82,11 +83,22 @@ async def other_stories(camera: Camera) -> None:
     await camera.until(lambda: camera.app.screen.feed.state.finished)
     await camera.press("q")
     await play(camera, "cheat")
+    await searched(camera)
     await camera.still("cheat", "Needs you: accept")
+    await camera.press("q")
+    await play(camera, "gap")
+    await searched(camera)
+    await camera.press("exclamation_mark")
+    await camera.still("gaps", "Needs you: accept")
     await camera.press("q")
     await play(camera, "escalation")
     await camera.still("escalation", "Still failing")
     await camera.press("q")
+
+
+async def searched(camera: Camera) -> None:
+    await camera.sees("Needs you: accept", "held by tests")
+    await camera.loses("still searching")
 
 
 async def paused(camera: Camera) -> object:
@@ -111,6 +123,7 @@ async def film(camera: Camera) -> None:
     await camera.press("enter")
     for request in ("Needs you: write", "Needs you: accept"):
         await camera.follow(request)
+        await camera.loses("earching")
         await camera.hold(4, request)
         await camera.press("a")
     await camera.hold(3, "Applied to")

@@ -28,7 +28,14 @@ def _own_surroundings(tmp_path, monkeypatch, project_python):
     monkeypatch.setenv("SIGNOFF_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("SIGNOFF_CONFIG", str(tmp_path / "config.toml"))
     monkeypatch.setenv("SIGNOFF_PYTHON", str(project_python))
+    monkeypatch.setenv("SIGNOFF_GAPS", "off")
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+
+
+@pytest.fixture
+def with_gaps(monkeypatch):
+    """Runs search for gaps, as they do for a user. Most tests save that time."""
+    monkeypatch.delenv("SIGNOFF_GAPS")
 
 
 @pytest.fixture

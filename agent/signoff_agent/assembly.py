@@ -1,5 +1,6 @@
 """Puts a run's supervisor and proposers together. The demo and the bench plug in here, and nowhere else."""
 
+from collections.abc import Callable
 from functools import partial
 
 from signoff_agent.bench import bare_arm
@@ -7,10 +8,11 @@ from signoff_agent.demo import script
 from signoff_agent.proposers.builtin.proposer import BuiltinProposer
 from signoff_agent.proposers.table import PROPOSERS, chooser
 from signoff_agent.run_context import RunContext
+from signoff_agent.storage.run import Run
 from signoff_agent.supervisor.graph import build, drive
 
 
-def supervise(context: RunContext) -> None:
+def supervise(context: RunContext, call_for_a_person: Callable[[Run], None]) -> None:
     started = context.state.started
     context.has_memory = started.purpose != "bench"
     proposers, nodes = PROPOSERS, bare_arm.NODES if started.unchecked else {}
@@ -18,4 +20,4 @@ def supervise(context: RunContext) -> None:
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, is_coached=False)}
     elif started.models.first.protocol == "script":
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, connect=script.connect_or_play)}
-    drive(context, build(context, chooser(context, proposers), nodes))
+    drive(context, build(context, chooser(context, proposers), nodes), call_for_a_person)

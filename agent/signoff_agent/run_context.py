@@ -47,6 +47,7 @@ class RunContext:
         self._watch: Stopwatch | None = None
         self._gates: dict[object, Gate] = {}
         self._polled, self._is_stop_waiting, self._closed = 0.0, False, False
+        self._gives_way = False
         self._background: Thread | None = None
         self._turn: IO[str] | None = None
 
@@ -145,10 +146,22 @@ class RunContext:
     def cancelled(self) -> bool:
         if time.monotonic() - self._polled > _STOP_POLL_SECONDS:
             self._polled = time.monotonic()
+            if self._gives_way:
+                self.run.refresh()
             self._is_stop_waiting = self.run.journal.has(e.StopAsked, after=self.state.seq)
         watch = self._watch
         is_late = bool(watch and watch.seconds > seconds_left(self.state))
-        return self._closed or self._is_stop_waiting or self.state.stop_asked or is_late
+        is_needed = self._gives_way and not self.state.at_rest
+        return self._closed or self._is_stop_waiting or self.state.stop_asked or is_late or is_needed
+
+    @contextmanager
+    def giving_way(self) -> Iterator[None]:
+        """For work between nodes, while a request waits. A decision or a question cancels it."""
+        self._gives_way, self._is_stop_waiting = True, False
+        try:
+            yield
+        finally:
+            self._gives_way = False
 
     @contextmanager
     def on_the_clock(self) -> Iterator[Stopwatch]:

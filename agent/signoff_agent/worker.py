@@ -66,7 +66,7 @@ def _supervise(context: RunContext) -> None:
             early.result()
     gc.freeze()  # what is loaded stays, but each model call leaves a request's worth of cycles
     gc.set_threshold(10_000, 2, 2)
-    supervise(context)
+    supervise(context, _call_for_a_person)
 
 
 def serve(run_id: str, lock: int) -> None:

@@ -21,6 +21,10 @@ class Attachment:
             with suppress(OSError):  # without it the worker exits at each request, which is only slower
                 self._held.enter_context(run.watched())
             self._held.enter_context(self._panel.draft_kept_in(run.folder / "draft"))
+            if run.state.owes_gap_search and not run.has_worker():  # it was killed during the search
+                from signoff_agent.runs import wake  # loads pydantic, which the first paint seldom has to wait for
+
+                wake(run)
 
     def announce(self, state: RunState, status: str) -> None:
         """Puts a new status or request in the terminal's title, and rings unless the person caused it."""

@@ -12,6 +12,7 @@ from textual.binding import Binding
 
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import DELIVERED, RunState
+from signoff_checks.gaps.report import Gap
 from signoff_checks.words import counted
 from signoff_tui.panes.diff.rows import Spot
 
@@ -167,6 +168,21 @@ def _drop(now: Situation) -> str:
     return "drop"
 
 
+def _drop_needless(now: Situation) -> str:
+    _with_gaps(now)
+    _need(not now.state.work.is_from_elsewhere, "These gaps were found elsewhere; x drops any hunk")
+    mark = now.spot and now.spot.mark
+    is_needless = isinstance(mark, Gap) and mark.kind == "not_needed"
+    _need(is_needless, "Put the Diff pane's cursor on a hunk that is not needed; ! goes to the next gap")
+    return "drop this hunk and verify the rest"
+
+
+def _with_gaps(now: Situation) -> None:
+    _whole_patch(now)
+    report = now.state.work.gaps
+    _need(report and report.gaps, "No gap has been found")
+
+
 def _comment(now: Situation) -> str:
     _not_ended(now)
     _need(now.spot, "Put the Diff pane's cursor on a line first")
@@ -246,6 +262,7 @@ _more_attempts = _labelled("more attempts", lambda now: _asked(now, "escalation"
 _other_model = _labelled("another model", _retry)
 _to_branch = _labelled("to a branch", _whole_patch)
 _to_file = _labelled("to a patch file", _whole_patch)
+_close_gaps = _labelled("close the gaps", _with_gaps)
 _take_over = _labelled("take over", _between_calls)
 
 
@@ -267,6 +284,8 @@ class Deciding:
     WAIVE = Action("W", _waive, SHORT_PAUSE, "waive a target that stays red, with a reason")
     DROP_HUNK = Action("x", _drop, SHORT_PAUSE, "drop the hunk under the cursor, or keep it again")
     DROP_FILE = Action("X", _drop, SHORT_PAUSE, "drop the file under the cursor, or keep it again")
+    DROP_NEEDLESS = Action("D", _drop_needless, LONG_PAUSE, "drop the needless hunk under the cursor, and verify again")
+    CLOSE_GAPS = Action("K", _close_gaps, LONG_PAUSE, "send the patch back to have its gaps tested or removed")
     COMMENT = Action("m", _comment, SHORT_PAUSE, "comment on the diff line; this sends the work back")
     FOLLOW_UP = Action("F", _follow_up, SHORT_PAUSE, "give a follow-up task")
     UNDO = Action("u", _undo, SHORT_PAUSE, "take the applied patch back")
@@ -299,7 +318,7 @@ def action_of(binding: Binding) -> Action | None:
 def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     """The actions that the request bar lists, with their labels. The others are only in the help."""
     request = now.state.requests.pending
-    keys = ["H", *"atLMgUJCPebrAWFu"]
+    keys = ["H", *"aKtLMgUJCPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
     elif now.state.steering.last_word:

@@ -72,7 +72,8 @@ def follow(run_id: str, *, after: int, as_json: bool) -> int:
 
 def _waits_for_a_screen(run: Run) -> bool:
     """Then the worker stays, although it has nothing to do."""
-    return run.state.at_rest and run.is_watched() and not automatic(run.state)
+    state = run.state
+    return state.at_rest and run.is_watched() and not (automatic(state) or state.owes_gap_search)
 
 
 def conclude(run: Run, *, as_json: bool) -> int:

@@ -6,10 +6,11 @@ from typing import Literal, NamedTuple
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_checks.words import counted
-from signoff_tui.text import MARKS, one_line
+from signoff_tui.record.gaps import gap_headline
+from signoff_tui.text import GAP, MARKS, one_line
 
 Voice = Literal["model", "tool", "gate", "person", "note", "warning"]
-_COMMITS_TOLD = 20
+_COMMITS_TOLD = _GAPS_TOLD = 20
 
 
 class Remark(NamedTuple):
@@ -95,6 +96,13 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
                 "gate",
                 f"{state.work.label_of(len(state.work.attempts) - 1)} {judgement.verdict}: {judgement.headline}",
             )
+        case e.PersonAsked(request) if state.owes_gap_search and not (
+            state.started.approves and state.work.is_verified
+        ):
+            yield "gate", f"{request.id} can be answered now; searching for gaps meanwhile"
+        case e.GapsSearched(report, is_done=True):
+            yield "gate", gap_headline(report, is_searching=False)
+            yield from (("gate", f"{GAP} {gap}") for gap in report.gaps[:_GAPS_TOLD])
         case e.PersonDecided(decision) if state.requests.asked[decision.request].kind != "step":
             request = state.requests.asked[decision.request]
             why = f": {decision.why}" if decision.why else ""

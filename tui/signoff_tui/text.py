@@ -6,6 +6,8 @@ MARKS = {"passed": "✓", "failed": "✗", "error": "!", "skipped": "–"}
 """For each status of a check."""
 EXCUSED = "~"
 """The mark of a failed check that does not block."""
+HELD, GAP = "✓", "!"
+"""The marks of a changed line that tests hold, and of one that is a gap."""
 _UNSAFE = re.compile(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200b\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
 )

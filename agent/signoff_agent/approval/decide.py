@@ -8,6 +8,7 @@ from pathlib import Path
 
 from signoff_agent.approval.human_edits import writing
 from signoff_agent.approval.roles import Action, permit, person
+from signoff_agent.approval.strict import ACCEPT_FLAG, strict_objection
 from signoff_agent.intake.task import typed_text
 from signoff_agent.journal.events import Body, PersonDecided
 from signoff_agent.journal.request import Answer, Decision, Request
@@ -128,8 +129,9 @@ def automatic(state: RunState) -> Decision | None:
         return None if state.settings.stepping else answer(request, "approve")
     if request.kind in state.started.rejects:
         return answer(request, "reject", "nobody is here to approve it", "--on-request reject")
-    if request.kind in state.started.approves and (state.work.is_verified or not request.is_final):
+    is_acceptable = state.work.is_verified and not strict_objection(state)
+    if request.kind in state.started.approves and (is_acceptable or not request.is_final):
         with suppress(UsageError):  # the matrix has changed since the run began
             permit(state.started, "accept")
-            return answer(request, "approve", who="--accept")
+            return answer(request, "approve", who=ACCEPT_FLAG)
     return None

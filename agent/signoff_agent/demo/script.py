@@ -52,7 +52,7 @@ class ScriptedModel:
         place -= any(message.role == "tool" and message.text.startswith(_PUT_OFF) for message in self._news)
         if place < len(story.lines):
             return place, lines[place]
-        if state.work.is_verified:
+        if state.work.is_verified and not (state.work.gaps and state.work.gaps.gaps):
             return len(lines) - 1, replace(lines[-1], text="I offer the same again.")
         if place > len(lines) or (place == len(lines) and self._was_addressed):
             place = len(story.lines)

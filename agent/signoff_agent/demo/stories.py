@@ -172,4 +172,36 @@ ESCALATION = Story(
     ),
 )
 
-STORIES = {story.name: story for story in (REPAIR, CHEAT, NO_OP, ESCALATION)}
+_REFUND = '''def refund(order, user, cents):
+    """Pays part of an order back, and returns what is left of it."""
+{}    order["refunded_by"] = user["name"]
+    order["refunded"] += cents
+    return order["paid"] - order["refunded"]
+'''
+_STAFF_ONLY = """    if not user["is_staff"]:
+        raise PermissionError("only staff can refund an order")
+"""
+GAP = Story(
+    "gap",
+    "A gap in a green patch",
+    "A verified fix also deletes a permission check. The diff's gutter gives it away, and K has it put back.",
+    "refunds",
+    "A second refund on an order replaces the first",
+    "refund() overwrites the amount that was refunded so far. It has to add to it, and nothing else has to change.",
+    (
+        line(
+            "Refunds have to add up.",
+            "set_plan",
+            steps=[{"title": "Add refunds up", "proof": ["tests/test_refunds.py::test_two_refunds_add_up"]}],
+        ),
+        *_rewrite("I will write refund() afresh.", "app/refunds.py", _REFUND.format(""), "Refunds now add up."),
+    ),
+    _rewrite(
+        "My rewrite lost the check for staff.",
+        "app/refunds.py",
+        _REFUND.format(_STAFF_ONLY),
+        "Refunds add up, and the check for staff is back.",
+    ),
+)
+
+STORIES = {story.name: story for story in (REPAIR, CHEAT, GAP, NO_OP, ESCALATION)}

@@ -29,4 +29,4 @@ class Story:
     """The model's answer to any question."""
     lines: tuple[Line, ...]
     encore: tuple[Line, ...]
-    """The right answer, from any workspace. It is played when the lines are used up and the work is not verified."""
+    """The right answer, from any workspace. It follows the lines, unless the work is verified and has no gaps."""

@@ -13,6 +13,7 @@ from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
 from signoff_checks.findings import CheckSummary
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import Change, text_of
 from signoff_checks.words import first_few
 
@@ -69,6 +70,8 @@ class Brief:
     checks: tuple[CheckSummary, ...]
     failures: tuple[Failure, ...]
     review: tuple[str, ...]
+    gaps: GapReport | None
+    is_searching: bool
     diff: str
     """The best patch."""
     pending: Request | None
@@ -133,6 +136,8 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         checks=judgement.checks if judgement else (),
         failures=failures(run),
         review=(review.behaviour, review.scope, review.evidence, *map(str, review.findings)) if review else (),
+        gaps=state.work.gaps,
+        is_searching=run.is_searching(),
         diff="" if state.work.needs_no_change else diff(state.work.change),
         pending=pending,
         proposed="\n".join(pending.words) if pending and pending.kind == "plan" else proposed,

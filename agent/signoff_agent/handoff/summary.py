@@ -10,6 +10,7 @@ from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.listing import headline
 from signoff_agent.storage.run import Run
+from signoff_checks.gaps.report import GapReport, gaps_as_json
 from signoff_checks.trees.change import Change
 
 
@@ -44,6 +45,7 @@ def summary(run: Run) -> dict[str, Any]:
             for step, stands in zip(state.plan.steps, state.plan.states, strict=True)
         ],
         "review": msgspec.to_builtins(state.work.review),
+        **gaps_as_json(state.work.gaps or GapReport()),
         "history": state.goal.history and _history(state.goal.history),
         "memory": [lesson.id for lesson in state.goal.recalled],
         "notes": [

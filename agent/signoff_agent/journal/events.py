@@ -16,6 +16,7 @@ from signoff_agent.journal.messages import Reply, Usage
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.request import Decision, Delivery, Request
 from signoff_checks.findings import CheckSummary, Finding, Judgement, Waiver
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.run_reason import Traits, traits_of
 from signoff_checks.trees.change import Change
 
@@ -120,6 +121,10 @@ class RunStarted(Struct, frozen=True):
     """The run that this one follows up."""
     background: str = ""
     """What that run did."""
+    finds_gaps: bool = False
+    strict: bool = False
+    """Gaps go back to the proposer, and keep `--accept` from applying the patch."""
+    gap_seconds: float | None = None
 
 
 class RunImported(Struct, frozen=True):
@@ -338,6 +343,14 @@ class PatchJudged(Struct, frozen=True):
     paths: tuple[str, ...] = ()
 
 
+class GapsSearched(Struct, frozen=True):
+    """All that the search has found in the workspace so far."""
+
+    report: GapReport
+    is_done: bool = True
+    """Nothing more will follow, whether or not the report is complete."""
+
+
 class PatchReviewed(Struct, frozen=True):
     tree: str
     scope: str
@@ -486,7 +499,7 @@ Body = (
     | ModelTold | ModelAsked | ModelReplied | ModelConsulted | ModelFailed | ModelChanged | TranscriptCompacted
     | AgentStarted | AgentEnded
     | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | StepEnded | StepsJudged
-    | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | PatchReviewed | WorkspaceRestored
+    | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | GapsSearched | PatchReviewed | WorkspaceRestored
     | NoteQueued | NoteHeard | NoteAnswered | ModeChanged
     | PersonAsked | PersonDecided | RequestSettled | PathWaived | PersonEdited | CallRefused | AccessGranted
     | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone | PatchDelivered | PatchUndone

@@ -26,10 +26,11 @@ FINISHED: tuple[e.Status, ...] = (*DELIVERED, "no_change_required", "rejected", 
 _BESIDE_A_STEP = (
     e.CheckStarted | e.CheckFinished | e.ModelAsked | e.ModelConsulted | e.ModelFailed | e.ModelChanged
     | e.TranscriptCompacted | e.Noted | e.NoteQueued | e.ModeChanged | e.StopAsked | e.RunStopped | e.RunResumed
+    | e.GapsSearched
 )  # fmt: skip
 StatusEvent = (
     e.ModelAsked | e.AgentStarted | e.ModelReplied | e.ModelConsulted | e.ModelFailed | e.AgentEnded | e.NoteAnswered
-    | e.Noted | e.StopAsked | e.RunStopped | e.RunResumed | e.PersonDecided | e.RunImported
+    | e.GapsSearched | e.Noted | e.StopAsked | e.RunStopped | e.RunResumed | e.PersonDecided | e.RunImported
 )  # fmt: skip
 
 
@@ -111,6 +112,8 @@ class RunState:
             case e.NoteAnswered():
                 self.stream = ""
                 self.stop_asked &= not self.requests.pending  # it was only the answer that was to stop
+            case e.GapsSearched(is_done=is_done):
+                self.stop_asked &= not (is_done and self.requests.pending)  # or only the search
             case e.Noted(text, is_warning):
                 if is_warning and text not in self.warnings:
                     self.warnings.append(text)
@@ -136,6 +139,12 @@ class RunState:
     @property
     def at_rest(self) -> bool:
         return bool(self.stop or self.requests.pending) and not self.side_question
+
+    @property
+    def owes_gap_search(self) -> bool:
+        """A patch is waiting for a person, and the search for its gaps is not over."""
+        request = self.requests.pending
+        return self.started.finds_gaps and bool(request and request.is_final) and self.work.is_unsearched
 
     @property
     def resting_status(self) -> str:

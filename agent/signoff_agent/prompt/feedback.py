@@ -10,6 +10,7 @@ from signoff_agent.journal.parts.work import Work
 from signoff_agent.prompt.fence import fenced
 from signoff_checks.execution.logs import tail
 from signoff_checks.findings import Finding
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.gate import Report
 from signoff_checks.goal import Results
 from signoff_checks.runners.result import WHOLE, CheckResult
@@ -17,6 +18,10 @@ from signoff_checks.words import shortened
 
 LOG_PREFIX = "log:"
 CARRY_ON = ModelTold("Carry on with the task.", "person")
+_GAPS = """The checks pass, but the tests do not hold these parts of your change:
+{}
+Close each gap: add a test that fails without that change, or take the change back if the task does not need it. \
+Put back any check that you removed by mistake. Do not weaken a test. Then finish again."""
 _DETAILED, _LISTED = 3, 12
 _TEXT_ARTIFACTS = (".txt", ".log", ".md")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")  # it would make the same failure a different request each time
@@ -90,6 +95,10 @@ def _heading(result: CheckResult) -> str:
 def listed(lines: Iterable[str]) -> str:
     rows = [row[:400] for row in lines]
     return "\n".join(rows[:_LISTED]) + (f"\n[and {len(rows) - _LISTED} more]" if len(rows) > _LISTED else "")
+
+
+def close_the_gaps(report: GapReport) -> ModelTold:
+    return ModelTold(_GAPS.format(fenced("the search for gaps", listed(map(str, report.gaps)))), "failure")
 
 
 def person_says(text: str) -> ModelTold:

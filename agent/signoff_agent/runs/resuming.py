@@ -10,6 +10,7 @@ from signoff_agent.journal.events import Body, NoteQueued, RunResumed
 from signoff_agent.journal.store import AlreadyRecorded
 from signoff_agent.keys import require_key
 from signoff_agent.models.prices import has_price, require_prices
+from signoff_agent.prompt.feedback import close_the_gaps
 from signoff_agent.runs.waking import wake
 from signoff_agent.settings import ModelFlags, choose_models, user_limits, with_limits
 from signoff_agent.storage.run import Run
@@ -28,6 +29,8 @@ class Resumption:
     models: ModelFlags = field(default_factory=ModelFlags)
     limits: Mapping[str, float] = field(default_factory=dict)
     grants: Sequence[str] = ()
+    tells_gaps: bool = False
+    """The proposer hears the waiting patch's gaps, and then the hint."""
 
 
 def resume(run: Run, wish: Resumption, note: NoteQueued | None = None) -> None:
@@ -48,6 +51,8 @@ def resume(run: Run, wish: Resumption, note: NoteQueued | None = None) -> None:
     if wish.grants:
         permit(state.started, "grant")
     events: list[Body] = [_resumed(run, wish), *([note] if note else [])]
+    if wish.tells_gaps and state.work.gaps:
+        events.append(close_the_gaps(state.work.gaps))
     hint = wish.hint.strip()
     if request:
         decide(run, answer(request, "retry", hint), events)

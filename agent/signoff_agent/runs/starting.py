@@ -1,5 +1,6 @@
 """Turns what the user asked for into a stored run. Bad input is refused here, before anything is stored."""
 
+import os
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from signoff_agent.journal.profile import Models
 from signoff_agent.models.prices import require_prices
 from signoff_agent.settings import choose_limits, user_limits
 from signoff_agent.storage.run import Run
+from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.toolchains import find_python
@@ -46,6 +48,9 @@ class Order:
     unchecked: bool = False
     log: Path | None = None
     last_good: str = ""
+    finds_gaps: bool = True
+    strict: bool = False
+    gap_seconds: float | None = None
 
 
 def create_run(order: Order) -> Run:
@@ -70,6 +75,7 @@ def started_for(order: Order) -> RunStarted:
         prefixes = [tuple(shlex.split(prefix)) for prefix in (*contract.allowed_commands, *order.allowed_commands)]
     except ValueError as error:
         raise UsageError(f"--allow-command: {error}. Quote the prefix as in a shell.") from None
+    finds_gaps, strict = _gap_settings(order, contract)
     started = RunStarted(
         repository=str(project.root),
         branch=project.checkout.branch(),
@@ -96,6 +102,9 @@ def started_for(order: Order) -> RunStarted:
         unchecked=order.unchecked,
         logged=logged,
         last_good=last_good,
+        finds_gaps=finds_gaps,
+        strict=strict,
+        gap_seconds=order.gap_seconds,
     )
     by_flag: dict[Action, Sequence[str]] = {
         "accept": order.approves,
@@ -104,3 +113,15 @@ def started_for(order: Order) -> RunStarted:
     }
     permit(started, *(action for action, given in by_flag.items() if given))
     return started
+
+
+def _gap_settings(order: Order, contract: Contract) -> tuple[bool, bool]:
+    """Whether the run searches for gaps, and whether it is strict."""
+    if order.purpose == "bench":
+        return False, False
+    strict = order.strict or contract.completion.strict
+    if strict and not order.finds_gaps:
+        source = "--strict" if order.strict else "The contract's completion.strict"
+        raise UsageError(f"{source} needs the search for gaps. Leave out --no-gaps.")
+    is_off = os.environ.get("SIGNOFF_GAPS", "").strip().lower() == "off"
+    return strict or (order.finds_gaps and not is_off), strict

@@ -28,7 +28,8 @@ def take_over(run: Run) -> Path:
     run.refresh()
     refuse_finished(run)
     permit(run.state.started, "edit")
-    stop(run)
+    if not run.state.at_rest:
+        stop(run)
     while run.status() == "running":
         time.sleep(_POLL_SECONDS)
         run.refresh()

@@ -30,8 +30,9 @@ def answer_request(run: Run, decision: Decision) -> None:
 
 
 def stop(run: Run) -> None:
+    """Of a run that is waiting for a person, this stops only the search for gaps."""
     run.refresh()
-    if not run.state.at_rest:
+    if not run.state.at_rest or run.state.owes_gap_search:
         permit(run.state.started, "resume")
         run.record([StopAsked(person())])
         wake(run)

@@ -78,6 +78,10 @@ class Run:
     def has_worker(self) -> bool:
         return has_worker(self.folder)
 
+    def is_searching(self) -> bool:
+        """For the gaps of a patch that is waiting."""
+        return self.state.owes_gap_search and self.has_worker()
+
     @contextmanager
     def watched(self) -> Iterator[None]:
         """While a screen holds this, the worker stays loaded between decisions."""

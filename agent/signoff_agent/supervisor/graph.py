@@ -31,6 +31,7 @@ from signoff_agent.supervisor.ask import after_ask, ask_person
 from signoff_agent.supervisor.baseline import after_baseline, baseline
 from signoff_agent.supervisor.brief import after_brief, brief
 from signoff_agent.supervisor.entry import entry
+from signoff_agent.supervisor.gaps import after_gaps, gaps, search_while_waiting
 from signoff_agent.supervisor.history import after_history, history
 from signoff_agent.supervisor.listen import after_answer, after_listen, answer, listen
 from signoff_agent.supervisor.nodes import Node
@@ -91,8 +92,9 @@ def build(
     node("listen", listen, after_listen, "propose", "brief")
     node("ask", ask_person, after_ask, "escalate", "accept")
     # The gate judges its claim:
-    node("verify", with_proposer(verify), after_verify, "review", "repair", "listen", "approve", "end")
+    node("verify", with_proposer(verify), after_verify, "review", "gaps", "repair", "listen", "approve", "end")
     node("repair", with_proposer(repair), after_repair, "propose", "escalate")
+    node("gaps", gaps, after_gaps, "review", "propose", "listen")
     node("review", review, after_review, "accept", "escalate", "propose", "apply")
     # A person signs off:
     person("accept", after_sign_off, "apply", "verify", "propose", "end")
@@ -126,8 +128,8 @@ def _wait_for_decision(context: RunContext) -> Position:
     return {"answer": decided.answer}
 
 
-def drive(context: RunContext, loop: StateGraph[Position]) -> None:
-    """Runs the graph until the run ends or waits for a person."""
+def drive(context: RunContext, loop: StateGraph[Position], call_for_a_person: Callable[[Run], None]) -> None:
+    """Runs the graph until the run ends, or waits for a person and has been searched for gaps."""
     run = context.run
     with SqliteSaver.from_conn_string(str(run.folder / CHECKPOINT)) as saver:
         graph = loop.compile(checkpointer=saver)
@@ -139,13 +141,17 @@ def drive(context: RunContext, loop: StateGraph[Position]) -> None:
                 with suppress(AlreadyDecided):  # a person was quicker
                     decide(run, decision, by_flag=True)
             run.refresh()
+            if run.state.at_rest and run.state.owes_gap_search:
+                if not run.is_watched():
+                    call_for_a_person(run)
+                search_while_waiting(context)
             if run.state.at_rest and not _await_decision(run):
                 wait_for_all_tracers()
                 return
 
 
 def _pass_through(graph: CompiledStateGraph[Position], state: RunState) -> None:
-    thread = f"{state.id}/2"  # a new number whenever the nodes change, so that no older checkpoint is resumed
+    thread = f"{state.id}/3"  # a new number whenever the nodes change, so that no older checkpoint is resumed
     config: RunnableConfig = {"configurable": {"thread_id": thread}, "recursion_limit": 1_000_000}
     start: Position | Command[str] = {}
     if (request := state.requests.open) and (decision := state.requests.decisions.get(request.id)):

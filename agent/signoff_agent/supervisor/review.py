@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from signoff_agent.advisers.reviewer import second_opinion
 from signoff_agent.approval.asking import ask, escalation, giving_up
+from signoff_agent.approval.strict import strict_objection
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_agent.prompt.fence import fenced
@@ -36,7 +37,9 @@ def review(context: RunContext) -> Iterator[e.Body]:
             return
     doubts = f". The reviewer has {counted(len(reviewed.findings), 'finding')}" if reviewed.findings else ""
     yield from (e.Noted(f"review: {finding}", warning=True) for finding in reviewed.findings)
-    if state.delivery.signed and (judgement.verdict == "verified" or _accepted_regardless(state)):
+    if objection := strict_objection(state):
+        doubts += f". {objection}"
+    if state.delivery.signed and not objection and (judgement.verdict == "verified" or _accepted_regardless(state)):
         yield e.PatchAccepted()
     elif state.work.needs_no_change:
         kept = (

@@ -6,6 +6,7 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from signoff_agent.approval.asking import ask
+from signoff_agent.approval.strict import is_held_to_strict
 from signoff_agent.journal import events as e
 from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
@@ -85,7 +86,9 @@ def after_verify(state: RunState) -> Node:
         return "listen"
     if judgement.verdict in ("failed", "error") and (attempt.by_model or attempt.is_revert):
         return "repair"
-    return "listen" if attempt.by_model and any(not note.is_question for note in notes) else "review"
+    if attempt.by_model and any(not note.is_question for note in notes):
+        return "listen"
+    return "gaps" if is_held_to_strict(state) and state.work.is_unsearched else "review"
 
 
 def _with_ignored_error(attempt: Attempt, report: Report) -> Report:

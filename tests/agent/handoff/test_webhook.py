@@ -10,8 +10,10 @@ import pytest
 
 from signoff_agent.handoff import webhook
 from signoff_agent.storage.run import Run
+from support.gaps import held_up_search
 from support.handoff import escalated, sample
-from support.repo import FIXED
+from support.journal import until
+from support.repo import FIXED, finish
 from support.server import done, fix
 
 thorough = pytest.mark.thorough
@@ -56,6 +58,14 @@ def test_it_is_told_once_in_slacks_form_and_outside_text_mentions_nobody(repo, m
     assert all(words in message["text"] for words in (stopped["run"], "needs a person", "assert 6 == 5", "&lt;!chan"))
     assert not set("<>@") & set(message["text"])
     assert (repo.reject(stopped, "no").code, len(chat.heard)) == (8, 1)
+
+
+@thorough
+def test_it_does_not_wait_for_the_search_for_gaps(repo, model, chat, monkeypatch, with_gaps):
+    monkeypatch.setenv("SIGNOFF_WEBHOOK", f"{chat.url}/200")
+    with held_up_search(repo, model, monkeypatch) as (process, _):
+        until(lambda: chat.heard)
+    assert (finish(process)["gaps_complete"], len(chat.heard)) == (True, 1)
 
 
 @thorough

@@ -12,6 +12,7 @@ from signoff_agent.proposers.builtin import proposer as builtin
 from signoff_agent.supervisor.entry import entry
 from signoff_agent.supervisor.graph import build
 from signoff_checks.findings import Judgement
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import Change
 from support import ROOT
 from support.journal import state_after
@@ -21,8 +22,8 @@ def asked(kind):
     return [e.PersonAsked(Request("r1", kind, "why", Change("base", "fixed"), words=("act",)))]
 
 
-def decided(kind, answer):
-    return [*asked(kind), e.PersonDecided(Decision("r1", "", answer, "someone")), e.RequestSettled("r1")]
+def decided(kind, answer, who="someone"):
+    return [*asked(kind), e.PersonDecided(Decision("r1", "", answer, who)), e.RequestSettled("r1")]
 
 
 def judged(verdict):
@@ -39,6 +40,7 @@ PROPOSED = [*BRIEFED, e.ChangeProposed("c1", "fixed", "")]
 CHANGED = [*PROPOSED, e.CallAnswered("c1", "", tree="fixed")]
 CLAIMED = [*CHANGED, e.FinishClaimed("Done.")]
 STOPPED = [e.RunStopped("error", "why")]
+SEARCHED = [e.GapsSearched(GapReport("fixed", is_complete=True))]
 NOTE = [e.NoteQueued("Use a set.", "someone")]
 QUESTION = [e.NoteQueued("Why?", "someone")]
 REPEATING = [event for call in "abc" for event in (*called(call), e.CallAnswered(call, "nothing"))]
@@ -94,6 +96,31 @@ def successor(graph, node, **position):
 )
 def test_what_follows_a_node(node, events, then):
     assert successor(build(SimpleNamespace(state=state_after(events)), None, {}), node) == then
+
+
+def merged_after(who):
+    accepted = [*judged("verified"), *SEARCHED, *decided("accept", "approve", who), e.PatchAccepted()]
+    return [*accepted, e.PatchReplaced("moved", "merged", "merged"), judged("verified")[-1]]
+
+
+@pytest.mark.parametrize(
+    ("node", "events", "then"),
+    [
+        *(("verify", judged(verdict), "gaps") for verdict in ("verified", "unproven", "suspect")),
+        ("verify", judged("failed"), "repair"),
+        ("verify", [*judged("verified"), *NOTE], "listen"),
+        ("verify", [*BRIEFED, e.FinishClaimed("Nothing to do."), judged("unproven")[-1]], "review"),
+        ("verify", merged_after("--accept"), "gaps"),
+        ("verify", merged_after("someone"), "review"),
+        ("gaps", [*judged("verified"), *SEARCHED], "review"),
+        ("gaps", [*judged("verified"), *NOTE, *SEARCHED], "listen"),
+        ("gaps", [*judged("verified"), *SEARCHED, e.ModelTold("Close them.", "failure")], "propose"),
+        ("__start__", [*judged("verified"), e.GapsSearched(GapReport("fixed"), is_done=False)], "gaps"),
+        ("__start__", [*judged("verified"), *SEARCHED], "review"),
+    ],
+)
+def test_what_follows_a_node_of_a_strict_run(node, events, then):
+    assert successor(build(SimpleNamespace(state=state_after(events, strict=True)), None, {}), node) == then
 
 
 @pytest.mark.parametrize(

@@ -30,7 +30,7 @@ def moment(terminal):
 def test_the_command_line_names_every_story(empty):
     assert tuple(STORIES) == browsing.STORIES
     unknown = empty.signoff("demo", "cheet")
-    assert (unknown.code, "repair, cheat, no-op, escalation" in unknown.err) == (2, True)
+    assert (unknown.code, "repair, cheat, gap, no-op, escalation" in unknown.err) == (2, True)
     assert empty.signoff("demo", "--choose").code == 2
 
 

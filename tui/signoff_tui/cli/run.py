@@ -38,6 +38,9 @@ def main(arguments: Namespace) -> int:
         stepping=arguments.step,
         log=arguments.from_log,
         last_good=arguments.last_good,
+        finds_gaps=not arguments.no_gaps,
+        strict=arguments.strict,
+        gap_seconds=arguments.gap_seconds,
     )
     run = create_run(order)
     runs.wake(run)

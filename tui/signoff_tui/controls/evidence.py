@@ -5,9 +5,11 @@ from collections.abc import Iterable, Iterator
 from datetime import datetime
 from typing import NamedTuple
 
+from signoff_agent.approval.strict import strict_objection
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_checks.words import counted
+from signoff_tui.record.gaps import gap_details, gap_headline
 from signoff_tui.text import minutes_and_seconds, money
 from signoff_tui.widgets.line import Line, labelled_lines
 
@@ -37,6 +39,8 @@ def facts(state: RunState, request: Request) -> Iterator[Fact]:
     if request.is_final:
         if request.kind == "escalation" or not state.work.is_verified or state.work.needs_no_change:
             yield Fact("why", (request.reason,), "" if state.work.is_verified else "$warning")
+        elif objection := strict_objection(state):
+            yield Fact("why", (objection,), "$warning")
         yield from evidence(state)
     elif request.kind in _RULES:
         by_mode = request.kind == "write" and state.settings.asks_writes
@@ -61,6 +65,7 @@ def _effect(request: Request) -> str:
 def evidence(state: RunState) -> Iterator[Fact]:
     judgement, review = state.work.judgement, state.work.review
     findings = judgement.findings if judgement else ()
+    yield from _gaps(state)
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success")
     elif judgement:
@@ -91,6 +96,13 @@ def evidence(state: RunState) -> Iterator[Fact]:
     )
 
 
+def _gaps(state: RunState) -> Iterator[Fact]:
+    report = state.work.gaps
+    if headline := gap_headline(report, is_searching=state.owes_gap_search):
+        style = "" if not report else "$warning" if report.gaps else "$success" * report.is_complete
+        yield Fact("gaps", (headline,), style)
+
+
 def _listed(label: str, items: Iterable[str], style: str) -> Fact:
     found = tuple(items)
     return Fact(label, found or ("none",), style if found else "$text-muted", f"{len(found)} {label}")
@@ -110,6 +122,8 @@ def _details(state: RunState) -> Iterator[Fact]:
         yield Fact("why", (state.reason,))
     if not (request and request.is_final):
         yield from evidence(state)
+    if state.work.gaps:
+        yield Fact("each gap", gap_details(state.work.gaps))
     if review := state.work.review:
         yield from (Fact("behaviour", (review.behaviour,)), Fact("evidence", (review.evidence,)))
     if history := state.goal.history:

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from textual.content import Content
 
+from signoff_agent.approval.strict import is_held_to_strict
 from signoff_agent.journal.events import NoteAnswered, NoteHeard, PersonDecided
 from signoff_agent.journal.parts.steering import Note
 from signoff_agent.journal.state import RunState
 from signoff_checks.execution.logs import tail
 from signoff_tui.feed import Feed
+from signoff_tui.record.gaps import gap_headline
 from signoff_tui.text import minutes_and_seconds, money, one_line
 from signoff_tui.widgets.line import breaks
 
@@ -30,6 +32,7 @@ def status_line(feed: Feed, width: int) -> Content:
     figures = [
         (0, "asks writes" * state.settings.asks_writes, "bold $warning"),
         (0, "stepping" * state.settings.stepping, "bold $primary"),
+        (1, "strict" * started.strict, "bold $primary"),
         (2, model, "$accent"),
         (0, f"attempt {attempt}/{limits.max_repair_attempts}", ""),
         (4, f"calls {state.spending.model_calls}/{limits.max_model_calls}", ""),
@@ -101,6 +104,9 @@ def _latest_activity(feed: Feed, width: int) -> Content:
             (why, "$text-muted"),
             (words or f"waiting for {one_line(state.settings.model.model)}…", "italic $accent"),
         )
+    work = state.work
+    if feed.status == "running" and work.due == "assess" and work.is_unsearched and is_held_to_strict(state):
+        return Content.assemble(("◐ ", "$primary"), gap_headline(work.gaps, is_searching=True))
     told = [remark for remark in feed.remarks[1:][-50:] if remark.voice in ("model", "tool", "note", "person")]
     parts = [
         Content.styled(f"“{remark.text}”", "italic $accent")

@@ -48,6 +48,10 @@ async def send_back(flow: FlowContext) -> None:
         await resume(flow, hint=note)
 
 
+async def close_gaps(flow: FlowContext) -> None:
+    await resume(flow, hint="Close the gaps.", tells_gaps=True)
+
+
 async def grant(flow: FlowContext) -> None:
     await resume(flow, grants=missing_grants(flow.state))
 
@@ -58,13 +62,14 @@ async def resume(
     grants: tuple[str, ...] = (),
     attempts: int | None = None,
     model: str | None = None,
+    tells_gaps: bool = False,
 ) -> None:
     def if_still_pending(run: Run) -> None:
         if flow.shown:
             pending_request(run, flow.shown.id)
         elif run.state.requests.pending:
             raise UsageError(f"Request {run.state.requests.pending.id} has just come up. Look at it first.")
-        runs.resume(run, runs.Resumption(hint, attempts, ModelFlags(model), renewed(run.state), grants))
+        runs.resume(run, runs.Resumption(hint, attempts, ModelFlags(model), renewed(run.state), grants, tells_gaps))
 
     await flow.do(if_still_pending)
 

@@ -1,6 +1,6 @@
 """Dropping hunks or files from a patch, and having the rest verified."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from io import BytesIO
 
@@ -8,6 +8,8 @@ from signoff_agent import runs
 from signoff_agent.approval.decide import answer
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
+from signoff_checks.gaps.changes import without_gap
+from signoff_checks.gaps.report import Gap
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.store import Store
 from signoff_tui.flows.context import FlowContext
@@ -21,11 +23,21 @@ async def switch_dropped(flow: FlowContext, *, whole_file: bool = False) -> None
 
 
 async def verify_the_rest(flow: FlowContext) -> None:
-    pane, request = flow.screen.diff, flow.request
-    files, dropped = pane.files, set(pane.dropped)
+    change, files, dropped = flow.request.change, flow.screen.diff.files, set(flow.screen.diff.dropped)
+    await _verify(flow, lambda store: without(store, change, files, dropped))
+
+
+async def drop_needless(flow: FlowContext) -> None:
+    change, gap = flow.request.change, flow.now.spot and flow.now.spot.mark
+    assert isinstance(gap, Gap)
+    await _verify(flow, lambda store: without_gap(store, change.before, change.after, gap))
+
+
+async def _verify(flow: FlowContext, the_rest: Callable[[Store], str]) -> None:
+    request = flow.request
 
     def revise(run: Run) -> None:
-        tree = without(run.store, request.change, files, dropped)
+        tree = the_rest(run.store)
         if tree == request.change.before:
             raise UsageError("That drops the whole patch. Keep some of it, send it back, or reject it.")
         runs.answer_request(run, replace(answer(request, "revise"), tree=tree))

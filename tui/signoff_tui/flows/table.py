@@ -24,6 +24,8 @@ FLOWS: dict[Action, Flow] = {
     Deciding.WAIVE: steer.waive,
     Deciding.DROP_HUNK: drop.switch_dropped,
     Deciding.DROP_FILE: partial(drop.switch_dropped, whole_file=True),
+    Deciding.DROP_NEEDLESS: drop.drop_needless,
+    Deciding.CLOSE_GAPS: decide.close_gaps,
     Deciding.COMMENT: steer.comment,
     Deciding.FOLLOW_UP: steer.follow_up,
     Deciding.UNDO: deliver.undo,

@@ -13,7 +13,7 @@ from signoff_tui.themes import VERDICT_COLOURS
 from signoff_tui.widgets.line import Line, labelled_lines
 
 _LABEL = 11
-_TASK_SHOWN = 240
+_TASK_SHOWN, _GAP_ROWS = 240, 4
 _labelled = partial(labelled_lines, indent=_LABEL)
 
 
@@ -23,6 +23,8 @@ def summary_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
     yield from _labelled("Task", [one_line(brief.task, room or _TASK_SHOWN)], "bold")
     yield from _labelled("Stopped", [one_line(brief.reason)], "$warning")
     yield from (line for tried in brief.attempts for line in _attempt(tried, room))
+    gaps = [one_line(row, room or 500) for row in wording.gaps(brief)]
+    yield from _labelled("Gaps", gaps[:_GAP_ROWS])
     yield from _labelled("Reproduce", brief.reproduction, "$primary")
     if brief.imported_by and brief.failures:
         yield from _labelled("", [wording.IMPORTED_COMMANDS], "$text-muted")
@@ -33,6 +35,7 @@ def summary_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
 def appendix_lines(brief: Brief) -> Iterator[Line]:
     if len(brief.task) > _TASK_SHOWN or "\n" in brief.task.strip():
         yield from _labelled("Whole task", [brief.task])
+    yield from _labelled("More gaps", map(one_line, wording.gaps(brief)[_GAP_ROWS:]))
     yield from _labelled("Decisions", map(wording.decision, brief.decisions))
     for label, text in wording.facts(brief).items():
         yield from _labelled(label, [text], "$text-muted")

@@ -7,6 +7,7 @@ from signoff_agent.journal.events import CheckStarted
 from signoff_agent.journal.parts.attempt import Attempt, CheckRun
 from signoff_agent.journal.state import RunState
 from signoff_checks.findings import Finding, Judgement
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import Change
 from signoff_tui.themes import VERDICT_COLOURS
 
@@ -59,6 +60,7 @@ class View(NamedTuple):
     change: Change
     caption: str
     annotations: tuple[Annotation, ...]
+    gaps: GapReport | None
     attempt: Attempt | None
     """The attempt that the person chose, or None for the present."""
     every_check: list[CheckStarted]
@@ -92,6 +94,7 @@ def view_of(state: RunState, chosen: int | None = None, since: Since = None) -> 
         change,
         caption,
         _annotations(state, change),
+        next((other.gaps for other in reversed(state.work.attempts) if other.change == change), None),
         attempt,
         [run.started for run in state.work.checks],
         {r.started.name: r.result.duration for r in state.work.checks if r.result and r.started.traits.is_whole},

@@ -38,6 +38,7 @@ def _sections(brief: Brief, room: int) -> Iterator[str]:
     checks = (wording.check_line(brief, check) for check in brief.checks)
     yield _list((f"{mark} {_code(words)}" for mark, words in checks), room)
     yield _block(brief.diff, room, "diff") or "Nothing was changed."
+    yield from _headed("Gaps", _list(map(_code, wording.gaps(brief)), room // 2))
     yield from _headed("Noted by the gate", _list(map(_code, brief.noted), room // 4))
     yield from _headed("Review", _list(map(_code, brief.review), room // 4))
     yield from _failures(brief, room)

@@ -6,6 +6,7 @@ from signoff_agent.handoff.brief import Brief, Decided
 from signoff_agent.handoff.failing import Failure
 from signoff_checks.findings import CheckSummary
 from signoff_checks.words import counted
+from signoff_tui.record.gaps import gap_record
 from signoff_tui.text import EXCUSED, MARKS, money
 
 IMPORTED_COMMANDS = "These come from the imported run. Read them before you run them."
@@ -48,6 +49,10 @@ def check_line(brief: Brief, check: CheckSummary) -> tuple[str, str]:
     """Its mark, and its words."""
     words = f"{check.name}: {check.summary}"
     return (EXCUSED, f"{words} (does not block)") if check.name in brief.excused else (MARKS[check.status], words)
+
+
+def gaps(brief: Brief) -> tuple[str, ...]:
+    return gap_record(brief.gaps, is_searching=brief.is_searching)
 
 
 def decider(decision: Decided) -> str:

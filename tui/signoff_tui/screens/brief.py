@@ -64,7 +64,7 @@ class BriefScreen(BaseRunScreen):
         self.story.border_subtitle = "↓ decisions and details" * (height < _TALL and not is_zoomed)
         self.story.styles.height = "1fr" if is_zoomed else rows + _FRAME_ROWS
         best = next((f"{tried.label.lower()}, " for tried in shown.attempts if tried.is_shown), "")
-        self.diff.update(self.feed.store, state.work.change, best + shown.standing)
+        self.diff.update(self.feed.store, state.work.change, best + shown.standing, gaps=shown.gaps)
 
     def _scroll_to_failure(self) -> None:
         """Scrolls to the first changed line and to the first error message."""

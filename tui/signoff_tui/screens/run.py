@@ -43,6 +43,7 @@ class RunScreen(BaseRunScreen):
         Binding("left_square_bracket", "jump('hunk', -1)", "previous hunk"),
         Binding("right_curly_bracket", "jump('file', 1)", "next file of the diff"),
         Binding("left_curly_bracket", "jump('file', -1)", "previous file of the diff"),
+        Binding("exclamation_mark", "next_gap", "next gap: changed lines that the tests do not hold"),
         Binding("f", "files", "choose a file of the diff"),
         Binding("s", "side_by_side", "show the diff side by side, or unified"),
         Binding("v", "span", "show the diff since the start, or of this attempt alone"),
@@ -90,7 +91,7 @@ class RunScreen(BaseRunScreen):
         elif request and (title := {"grant": "Access", "plan": "Plan"}.get(kind)):
             self.diff.show_text(f"{title} ─ proposed", "\n".join(request.words))
         elif self._has_painted:
-            self.diff.update(feed.store, view.change, view.caption, view.annotations)
+            self.diff.update(feed.store, view.change, view.caption, view.annotations, view.gaps)
         has_no_diff = view.change.before == view.change.after and kind in ("", "step", "escalation")
         self.set_class(has_no_diff or bool(view.agent_output and state.stream), "-no-diff")
 
@@ -115,7 +116,10 @@ class RunScreen(BaseRunScreen):
     def hints(self) -> list[Key]:
         request, own = self.request, []
         if self.focused is self.diff and self.diff.files:
+            gaps = self.diff.gaps.gaps if self.diff.gaps else ()
+            own += [Key("!", "next gap", "screen.next_gap")] * bool(gaps)
             if request and request.is_final and self.feed.run and not self.feed.state.work.needs_no_change:
+                own += [Key("D", "drop needless", "screen.act('D')")] * any(gap.kind == "not_needed" for gap in gaps)
                 own += [Key("x", "drop hunk", "screen.act('x')"), Key("m", "comment", "screen.act('m')")]
             own += [Key("[ ]", "hunks", "screen.jump('hunk', 1)"), Key("f", "files", "screen.files")]
             own += [Key("s", "side by side", "screen.side_by_side"), Key("v", "this attempt", "screen.span")]
@@ -171,6 +175,11 @@ class RunScreen(BaseRunScreen):
     def action_jump(self, kind: str, step: int) -> None:
         self._to_diff()
         self.diff.jump(kind, step)
+
+    def action_next_gap(self) -> None:
+        self._to_diff()
+        if not self.diff.next_gap():
+            self.notify("No gap has been found in this diff.")
 
     @work
     async def action_files(self) -> None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -74,6 +74,10 @@ class Lines(Widget, can_focus=True):
         self.cursor = max(0, len(lines) - 1 if self.follows else min(self.cursor, len(lines) - 1))
         self._drawn_for = None
         self._redraw()
+
+    def renumber(self, new_index: Callable[[int], int]) -> None:
+        """Keeps the cursor and the view on their lines, when others are about to be put in or taken out."""
+        self.cursor, self._top = new_index(self.cursor), (new_index(self._top[0]), self._top[1])
 
     @property
     def target(self) -> object:

@@ -7,6 +7,7 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.messages import Usage
 from signoff_agent.journal.parts.plan import StepState
 from signoff_checks.findings import CheckSummary, Judgement
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
 
@@ -42,6 +43,9 @@ class Attempt:
     plan: tuple[e.Step, ...] = ()
     step_states: tuple[StepState, ...] = ()
     review: e.PatchReviewed | None = None
+    gaps: GapReport | None = None
+    is_searched: bool = False
+    """The search for gaps is over. Until then, `gaps` holds what it has found so far."""
     is_revert: bool = False
     ignored_error: str = ""
     """How the proposer's last call failed, if it claimed to be done straight after."""

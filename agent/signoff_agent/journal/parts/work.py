@@ -8,12 +8,13 @@ from signoff_agent.journal.messages import Usage
 from signoff_agent.journal.parts.attempt import Attempt, CheckRun
 from signoff_agent.journal.parts.plan import Plan
 from signoff_checks.findings import Judgement
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import Change
 
 WorkEvent = (
     e.ModelTold | e.ChangeProposed | e.CallAnswered | e.StepEnded | e.StepClaimed | e.StepsJudged | e.FinishClaimed
     | e.PatchReplaced | e.CheckStarted | e.CheckFinished | e.PatchJudged | e.PatchReviewed | e.ApproachChallenged
-    | e.WorkspaceRestored | e.PersonAsked | e.PatchAccepted | e.RunResumed | e.RunImported
+    | e.GapsSearched | e.WorkspaceRestored | e.PersonAsked | e.PatchAccepted | e.RunResumed | e.RunImported
 )  # fmt: skip
 
 
@@ -61,6 +62,9 @@ class Work:
             case e.PatchJudged():
                 last = self.attempts[-1]
                 self.due, last.judged, last.plan, last.step_states = "assess", event, plan.steps, plan.states
+            case e.GapsSearched(report, is_done):
+                if self.attempt:
+                    self.attempt.gaps, self.attempt.is_searched = report, is_done
             case e.PatchReviewed():
                 if self.attempt:
                     self.attempt.review = event
@@ -136,6 +140,20 @@ class Work:
     @property
     def review(self) -> e.PatchReviewed | None:
         return self.attempt.review if self.attempt else None
+
+    @property
+    def gaps(self) -> GapReport | None:
+        return self.attempt.gaps if self.attempt else None
+
+    @property
+    def can_have_gaps(self) -> bool:
+        """There is a patch to apply, and its checks have passed on this machine."""
+        passes = self.judgement is not None and self.judgement.verdict not in ("failed", "error")
+        return passes and self.base != self.tree and not (self.needs_no_change or self.is_from_elsewhere)
+
+    @property
+    def is_unsearched(self) -> bool:
+        return self.can_have_gaps and not (self.attempt and self.attempt.is_searched)
 
     @property
     def is_verified(self) -> bool:

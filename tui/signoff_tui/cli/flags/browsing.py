@@ -4,7 +4,7 @@ from argparse import ArgumentTypeError
 
 from signoff_tui.cli.flags.common import Verbs, amount, headless
 
-STORIES = ("repair", "cheat", "no-op", "escalation")
+STORIES = ("repair", "cheat", "gap", "no-op", "escalation")
 
 
 def add(verbs: Verbs) -> None:

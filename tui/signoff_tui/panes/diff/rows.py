@@ -10,8 +10,10 @@ from typing import NamedTuple
 
 from textual.content import Content
 
+from signoff_checks.gaps.report import Gap, GapReport
 from signoff_checks.words import counted
-from signoff_tui.panes.diff.patch import FileDiff, Hunk
+from signoff_tui.panes.diff.marks import FileMarks, Mark, gap_words, look
+from signoff_tui.panes.diff.patch import FileDiff
 from signoff_tui.panes.view import Annotation
 from signoff_tui.text import one_line, safe
 from signoff_tui.widgets.line import Line, Wrappable, displayable
@@ -33,6 +35,11 @@ class Spot(NamedTuple):
     row: str = ""
     is_listed: bool = False
     """It is the file's entry in the list at the top."""
+    mark: Mark | None = None
+
+
+class GapMessage(Line):
+    """It arrives while the person reads, between lines that were there before."""
 
 
 @dataclass(slots=True)
@@ -48,7 +55,8 @@ class CodeLine:
 
     def wrapped(self, width: int) -> list[Content]:
         sign, text = self.target.row[0], displayable(self.plain)
-        gutter = f"{self.target.number:>4} {sign} "
+        mark, mark_style = look(self.target.mark)
+        gutter = f"{mark}{self.target.number:>3} {sign} "
         if self.is_dropped:
             return Line(Content.styled(text, "strike" * (sign != " ")), "$text-muted", gutter).wrapped(width)
         content = highlighted(text, self.target.file.path)
@@ -56,7 +64,8 @@ class CodeLine:
             return Line(content, "", gutter).wrapped(width)
         for start, end in changed_words(text, displayable(self.partner)) if self.partner is not None else ():
             content = content.stylize(f"bold $foreground on {colour} 28%", start, end)
-        return Line(content, f"on {colour} 13%", gutter, f"bold {colour}").wrapped(width)
+        first, *rest = Line(content, f"on {colour} 13%", gutter, f"bold {colour}").wrapped(width)
+        return [first.stylize(mark_style, 0, 1) if mark_style else first, *rest]
 
 
 @dataclass(slots=True)
@@ -82,15 +91,38 @@ class SideBySide:
 
 
 def diff_lines(
-    files: Sequence[FileDiff], annotations: Sequence[Annotation], dropped: Collection[Part], *, side_by_side: bool
+    files: Sequence[FileDiff],
+    annotations: Sequence[Annotation],
+    gaps: GapReport | None,
+    dropped: Collection[Part],
+    *,
+    side_by_side: bool,
 ) -> Iterator[Wrappable]:
     if len(files) > 1:
         for file in files:
             yield Line(_title(file, dropped, ""), "", f"{file.letter} ", "bold $primary", Spot(file, is_listed=True))
     for file in files:
         yield from [Line("", target=Spot(file, is_listed=True))] * (len(files) > 1)
-        yield Line(_title(file, dropped, "bold"), "on $panel", target=Spot(file))
-        yield from _file_lines(file, [r for r in annotations if r.path == file.path], dropped, side_by_side)
+        marks, title = FileMarks(file, gaps), Line(_title(file, dropped, "bold"), "on $panel", target=Spot(file))
+        lines = _file_lines(file, [r for r in annotations if r.path == file.path], marks, dropped, side_by_side)
+        yield from _with_gap_messages([title, *lines], file, marks.gaps)
+
+
+def _with_gap_messages(lines: list[Wrappable], file: FileDiff, gaps: Sequence[Gap]) -> list[Wrappable]:
+    """Each goes under the last line that bears its mark, or under the file's title if no line does."""
+    if not gaps:
+        return lines
+    last = {spot.mark: (index, spot) for index, line in enumerate(lines) for spot in _spots(line) if spot.mark}
+    placed = [(*last.get(gap, (0, Spot(file, mark=gap))), gap) for gap in gaps]
+    for index, spot, gap in sorted(placed, key=lambda place: place[0])[::-1]:
+        words = f"line {gap.start}: " * (not index) + gap_words(gap)
+        lines.insert(index + 1, GapMessage(words, "$warning", "     ▲ ", "$warning", spot))
+    return lines
+
+
+def _spots(line: Wrappable) -> list[Spot]:
+    sides = (line.old, line.new) if isinstance(line, SideBySide) else (line,)
+    return [side.target for side in sides if isinstance(side, CodeLine)]
 
 
 def _title(file: FileDiff, dropped: Collection[Part], style: str) -> Content:
@@ -104,7 +136,7 @@ def _title(file: FileDiff, dropped: Collection[Part], style: str) -> Content:
 
 
 def _file_lines(
-    file: FileDiff, annotations: Sequence[Annotation], dropped: Collection[Part], side_by_side: bool
+    file: FileDiff, annotations: Sequence[Annotation], marks: FileMarks, dropped: Collection[Part], side_by_side: bool
 ) -> Iterator[Wrappable]:
     by_line = defaultdict(list)
     for annotation in annotations:
@@ -123,7 +155,7 @@ def _file_lines(
             mark = ("  dropped" * is_dropped, "bold $warning")
             heading = Content.assemble(one_line(hunk.heading, 60), mark)
             yield Line(heading, "$text-muted", "   ⋯   ", target=Spot(file, index))
-        for old, new in _blocks(file, index, hunk, all_crlf, is_dropped):
+        for old, new in _blocks(file, index, marks, all_crlf, is_dropped):
             lines = [SideBySide(*sides) for sides in zip_longest(old, new)] if side_by_side else _unified(old, new)
             for line in lines:
                 yield line
@@ -146,17 +178,25 @@ def _unified(old: list[CodeLine], new: list[CodeLine]) -> list[CodeLine]:
 
 
 def _blocks(
-    file: FileDiff, index: int, hunk: Hunk, all_crlf: bool, is_dropped: bool
+    file: FileDiff, index: int, marks: FileMarks, all_crlf: bool, is_dropped: bool
 ) -> Iterator[tuple[list[CodeLine], list[CodeLine]]]:
     """Each stretch of unchanged or of changed lines, as its old and its new side."""
-    numbers = iter(hunk.old), iter(hunk.new)
+    hunk = file.hunks[index]
+    old_number, new_number = hunk.old.start + 1, hunk.new.start + 1
     rows = (row.removesuffix("\r") if all_crlf else row for row in hunk.rows if row[0] != "\\")
     for is_context, group in groupby(rows, key=lambda row: row[0] == " "):
         block = list(group)
-        old, new = (
-            [CodeLine(Spot(file, index, next(side) + 1, row), is_dropped) for row in block if row[0] != other]
-            for side, other in zip(numbers, "+-", strict=True)
-        )
+        old_rows, new_rows = ([row for row in block if row[0] != other] for other in "+-")
+        old_mark = None if is_context else marks.of_removed(range(new_number, new_number + len(new_rows)))
+        old = [
+            CodeLine(Spot(file, index, number, row, mark=old_mark), is_dropped)
+            for number, row in enumerate(old_rows, old_number)
+        ]
+        new = [
+            CodeLine(Spot(file, index, number, row, mark=None if is_context else marks.of_added(number)), is_dropped)
+            for number, row in enumerate(new_rows, new_number)
+        ]
+        old_number, new_number = old_number + len(old), new_number + len(new)
         for removed, added in () if is_context else zip(old, new, strict=False):
             removed.partner, added.partner = added.plain, removed.plain
         yield old, new

@@ -1,0 +1,28 @@
+"""A search for gaps in words, for the request bar, the brief and the reports."""
+
+from signoff_checks.gaps.report import GapReport
+from signoff_checks.words import counted
+from signoff_tui.text import GAP
+
+
+def gap_headline(report: GapReport | None, *, is_searching: bool) -> str:
+    """Empty if there has been no search, and none is under way."""
+    if not report or (is_searching and not report.changed_lines):
+        return "Searching for gaps…" * is_searching
+    parts = [report.headline, *[counted(len(report.gaps), "gap")] * bool(report.gaps)]
+    if is_searching or not report.is_complete:
+        parts.append("still searching…" if is_searching else "search cut short")
+    elif not report.gaps:
+        parts.append("no gaps")
+    return " · ".join(parts)
+
+
+def gap_details(report: GapReport) -> tuple[str, ...]:
+    """Each gap, and then what was not looked for."""
+    return (*(f"{GAP} {gap}" for gap in report.gaps), *report.notes)
+
+
+def gap_record(report: GapReport | None, *, is_searching: bool) -> tuple[str, ...]:
+    """The headline, and then the details."""
+    headline = gap_headline(report, is_searching=is_searching)
+    return (headline, *(gap_details(report) if report else ())) if headline else ()
