@@ -83,7 +83,6 @@ async def other_stories(camera: Camera) -> None:
     await camera.until(lambda: camera.app.screen.feed.state.finished)
     await camera.press("q")
     await play(camera, "cheat")
-    await searched(camera)
     await camera.still("cheat", "Needs you: accept")
     await camera.press("q")
     await play(camera, "gap")

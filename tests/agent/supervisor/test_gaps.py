@@ -84,13 +84,13 @@ def test_an_unfinished_search_does_not_pass_strict(repo, model):
 @thorough
 def test_a_gap_that_a_merge_opens_keeps_a_strict_run_from_applying(repo, model):
     def while_the_person_drops_a_test(_):
-        repo.write({"test_tls.py": None})
-        return sloppy_fix()
+        repo.write({"test_size.py": None})
+        return [fix(), edit("SIZE = 1", "SIZE = 2", "size.py"), done()]
 
-    test = "def test_tls():\n    assert 'false' in open('settings.ini').read()\n"
+    test = "from size import SIZE\n\n\ndef test_size():\n    assert SIZE == 2\n"
     model.says(while_the_person_drops_a_test)
-    result = repo.commit(SETTINGS | {"test_tls.py": test}).run("--strict", "--accept")
-    assert (result.code, len(result["rechecks"]), places(result)) == (3, 1, [NEEDLESS])
+    result = repo.commit({"size.py": "SIZE = 1\n", "test_size.py": test}).run("--strict", "--accept")
+    assert (result.code, len(result["rechecks"]), places(result)) == (3, 1, [("not_run", "size.py", 1)])
     assert ([decision["who"] for decision in result["decisions"]], repo.read("calc.py")) == (["--accept"], BUGGY)
 
 

@@ -106,7 +106,8 @@ def merged_after(who):
 @pytest.mark.parametrize(
     ("node", "events", "then"),
     [
-        *(("verify", judged(verdict), "gaps") for verdict in ("verified", "unproven", "suspect")),
+        *(("verify", judged(verdict), "gaps") for verdict in ("verified", "unproven")),
+        ("verify", judged("suspect"), "review"),
         ("verify", judged("failed"), "repair"),
         ("verify", [*judged("verified"), *NOTE], "listen"),
         ("verify", [*BRIEFED, e.FinishClaimed("Nothing to do."), judged("unproven")[-1]], "review"),

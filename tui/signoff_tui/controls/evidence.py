@@ -123,7 +123,7 @@ def _details(state: RunState) -> Iterator[Fact]:
     if not (request and request.is_final):
         yield from evidence(state)
     if state.work.gaps:
-        yield Fact("each gap", gap_details(state.work.gaps))
+        yield Fact("gap details", gap_details(state.work.gaps))
     if review := state.work.review:
         yield from (Fact("behaviour", (review.behaviour,)), Fact("evidence", (review.evidence,)))
     if history := state.goal.history:

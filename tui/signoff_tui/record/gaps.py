@@ -19,10 +19,4 @@ def gap_headline(report: GapReport | None, *, is_searching: bool) -> str:
 
 def gap_details(report: GapReport) -> tuple[str, ...]:
     """Each gap, and then what was not looked for."""
-    return (*(f"{GAP} {gap}" for gap in report.gaps), *report.notes)
-
-
-def gap_record(report: GapReport | None, *, is_searching: bool) -> tuple[str, ...]:
-    """The headline, and then the details."""
-    headline = gap_headline(report, is_searching=is_searching)
-    return (headline, *(gap_details(report) if report else ())) if headline else ()
+    return (*(f"{GAP} {gap}" for gap in report.gaps), *(f"note: {note}" for note in report.notes))

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 
 from signoff_checks.findings import LAYERS, Finding, Judgement
 from signoff_checks.gaps.report import GapReport
+from signoff_tui.record.gaps import gap_details
 from signoff_tui.text import EXCUSED, MARKS, one_line
 
 _FINDINGS_SHOWN = 15
@@ -26,10 +27,9 @@ def judgement_lines(judgement: Judgement, skipping: Collection[Finding] = ()) ->
             yield f"{label:<11}{indent}{one_line(row, 500)}"
 
 
-def gap_lines(report: GapReport) -> Iterator[str]:
-    rows = [f"  ! {gap}" for gap in report.gaps] + [f"  note: {note}" for note in report.notes]
-    yield f"{'gaps':<11}{report.headline}"
-    yield from (f"{'':<13}{one_line(row, 500)}" for row in rows)
+def gap_lines(report: GapReport, headline: str = "") -> Iterator[str]:
+    yield f"{'gaps':<11}{headline or report.headline}"
+    yield from (f"{'':<13}{one_line(row, 500)}" for row in gap_details(report))
 
 
 def _rows(judgement: Judgement, layer: str, skipping: Collection[Finding]) -> Iterator[str]:

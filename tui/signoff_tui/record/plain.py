@@ -7,11 +7,12 @@ from signoff_agent.handoff.next_commands import NextCommand, next_commands
 from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import text_of
 from signoff_checks.words import counted
 from signoff_tui.record import wording
-from signoff_tui.record.gaps import gap_record
-from signoff_tui.record.judgement import judgement_lines
+from signoff_tui.record.gaps import gap_headline
+from signoff_tui.record.judgement import gap_lines, judgement_lines
 from signoff_tui.text import money, one_line, safe
 
 
@@ -25,8 +26,9 @@ def describe(run: Run, *, whole: bool) -> str:
         lines += ["", *judgement_lines(state.work.judgement)]
     if state.work.review and (whole or state.requests.pending):
         lines += ["", *_review_lines(state.work.review)]
-    if (gaps := gap_record(state.work.gaps, is_searching=run.is_searching())) and (whole or state.requests.pending):
-        lines += ["", *(f"{'gaps' * (not n):<11}{one_line(row, 500)}" for n, row in enumerate(gaps))]
+    headline = gap_headline(state.work.gaps, is_searching=run.is_searching())
+    if headline and (whole or state.requests.pending):
+        lines += ["", *gap_lines(state.work.gaps or GapReport(), headline)]
     if state.requests.pending and state.requests.pending.kind == "plan":
         lines += ["", *map(safe, state.requests.pending.words), ""]
     change = state.requests.pending.change if state.requests.pending else state.work.change

@@ -6,7 +6,7 @@ from signoff_agent.handoff.brief import Brief, Decided
 from signoff_agent.handoff.failing import Failure
 from signoff_checks.findings import CheckSummary
 from signoff_checks.words import counted
-from signoff_tui.record.gaps import gap_record
+from signoff_tui.record.gaps import gap_details, gap_headline
 from signoff_tui.text import EXCUSED, MARKS, money
 
 IMPORTED_COMMANDS = "These come from the imported run. Read them before you run them."
@@ -52,7 +52,9 @@ def check_line(brief: Brief, check: CheckSummary) -> tuple[str, str]:
 
 
 def gaps(brief: Brief) -> tuple[str, ...]:
-    return gap_record(brief.gaps, is_searching=brief.is_searching)
+    """The headline, and then the details."""
+    headline = gap_headline(brief.gaps, is_searching=brief.is_searching)
+    return (headline, *(gap_details(brief.gaps) if brief.gaps else ())) if headline else ()
 
 
 def decider(decision: Decided) -> str:

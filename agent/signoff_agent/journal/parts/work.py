@@ -147,8 +147,8 @@ class Work:
 
     @property
     def can_have_gaps(self) -> bool:
-        """There is a patch to apply, and its checks have passed on this machine."""
-        passes = self.judgement is not None and self.judgement.verdict not in ("failed", "error")
+        """There is a patch to apply, and it has passed the gate on this machine."""
+        passes = self.judgement is not None and self.judgement.verdict in ("verified", "unproven")
         return passes and self.base != self.tree and not (self.needs_no_change or self.is_from_elsewhere)
 
     @property

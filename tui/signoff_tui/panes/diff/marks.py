@@ -40,7 +40,7 @@ def look(mark: Mark | None) -> tuple[str, str]:
 
 
 def gap_words(gap: Gap) -> str:
-    return f"{gap.kind.replace('_', ' ')}: {one_line(gap.message, 400)}"
+    return f"{gap.title}: {one_line(gap.message, 400)}"
 
 
 def explained(mark: Mark) -> Content:
