@@ -83,7 +83,7 @@ def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[
 def _evidence(found: Sequence[Fact], width: int, roomy: bool) -> Iterator[Content]:
     listed = [fact for fact in found if fact.brief]
     for fact in found[: len(found) - len(listed)]:
-        yield from _labelled(fact, width, _LABEL if roomy else 5, 4 if roomy else 2)
+        yield from _labelled(fact, width, _LABEL if roomy else 6, 4 if roomy else 2)
     if not roomy:
         if _briefly(listed).cell_length > width:
             listed = [listed[0], *(fact for fact in listed[1:] if not fact.is_nil)]

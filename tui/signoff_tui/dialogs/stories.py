@@ -30,7 +30,6 @@ class StoriesDialog(Dialog[ChosenStory]):
     StoriesDialog OptionList, StoriesDialog OptionList:focus {
         margin: 1 0; padding: 0; border: none; background: $background; background-tint: transparent;
         & > .option-list--option { padding: 0 1; }
-        & > .option-list--separator { color: $panel; }
         & > .option-list--option-highlighted { color: $foreground; background: $panel; text-style: none; }
     }
     """
@@ -52,7 +51,7 @@ class StoriesDialog(Dialog[ChosenStory]):
         options = self.query_one(OptionList)
         for story in STORIES.values():
             heading = (story.title, "bold $primary"), (f"   signoff demo {story.name}\n", "$text-muted")
-            options.add_options([Content.assemble(*heading, story.outline), None])
+            options.add_option(Content.assemble(*heading, story.outline))
         options.highlighted = 0
 
     def on_option_list_option_selected(self) -> None:
