@@ -33,9 +33,12 @@ jobs:
       - name: Verify
         run: |
           status=0
-          signoff verify --base HEAD^1 --allow-protected >"$RUNNER_TEMP/verdict.txt" 2>&1 || status=$?
+          signoff verify --base HEAD^1 --allow-protected --annotations "$RUNNER_TEMP/gaps.txt" \
+            >"$RUNNER_TEMP/verdict.txt" 2>&1 || status=$?
           # Indented, it is a block of plain text whatever it holds.
           sed 's/^/    /' "$RUNNER_TEMP/verdict.txt" >>"$GITHUB_STEP_SUMMARY"
           token=$(cat /proc/sys/kernel/random/uuid)
           printf '::stop-commands::%s\n%s\n::%s::\n' "$token" "$(cat "$RUNNER_TEMP/verdict.txt")" "$token"
+          # GitHub shows these lines on the pull request's diff.
+          [ ! -f "$RUNNER_TEMP/gaps.txt" ] || cat "$RUNNER_TEMP/gaps.txt"
           exit "$status"

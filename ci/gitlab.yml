@@ -63,4 +63,9 @@ signoff-verify:
     GIT_DEPTH: "0"
   script:
     # A merged-results pipeline has the target branch's newer commits in its checkout.
-    - signoff verify --allow-protected --base "${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}"
+    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+    - signoff verify --allow-protected --base "$base" --annotations signoff-gaps.json
+  artifacts:
+    when: always
+    reports:
+      codequality: signoff-gaps.json

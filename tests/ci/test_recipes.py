@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from support.handoff import Laptop
-from support.recipes import GIT_URL, RECIPES, Runner, gitlab_script
+from support.recipes import GIT_URL, RECIPES, Runner, gitlab_script, recipe
 from support.repo import FIXED, TESTS
 from support.server import Fails, call, done, edit, write
 
@@ -126,3 +126,18 @@ def test_verify_alone_judges_a_pull_request(repo, tmp_path, service, sandbox, pa
     else:
         job = Runner(repo, tmp_path / "runner", depth=0).gitlab("signoff-verify", settings)
     assert (job.outcome.code, f"\n{verdict}" in job.outcome.out) == (code, True), job.outcome
+
+
+@pytest.mark.thorough
+def test_the_verify_recipes_hand_gaps_to_their_service(repo, tmp_path, sandbox):
+    settings = {"SIGNOFF_GIT_URL": GIT_URL, "CI_MERGE_REQUEST_DIFF_BASE_SHA": repo.git("rev-parse", "HEAD").strip()}
+    repo.commit({"calc.py": FIXED, "app.ini": "debug = yes\n"})
+    printed = Runner(repo, tmp_path / "github", depth=2).github("github-verify.yml", "verify", settings).outcome
+    assert (printed.code, printed.out.splitlines()[-1].partition(",title")[0]) == (
+        0,
+        "::warning file=app.ini,line=1,endLine=1",
+    )
+    runner = Runner(repo, tmp_path / "gitlab", depth=0)
+    assert runner.gitlab("signoff-verify", settings).outcome.code == 0
+    report = runner.checkout / recipe("gitlab.yml")["signoff-verify"]["artifacts"]["reports"]["codequality"]
+    assert [issue["location"]["path"] for issue in json.loads(report.read_text())] == ["app.ini"]

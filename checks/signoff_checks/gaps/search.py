@@ -104,7 +104,7 @@ class _Search:
         trying = Trying(self.patch.store, self.ledger, self._coverage, pool, self._linters.accept, self._progress)
         measuring = [pool.submit(suite.measure, self._probed, self._code) for suite in self._suites if self._code]
         self._read_the_patch()
-        trying.on_targets(rounds[0] if rounds else [], lambda: all(future.done() for future in measuring))
+        trying.while_measuring(rounds[0] if rounds else [], lambda: all(future.done() for future in measuring))
         for future in measuring:
             future.result()
         if not any(suite.problem for suite in self._suites):

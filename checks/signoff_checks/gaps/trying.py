@@ -7,6 +7,7 @@ cache. So it is a gap only if those tests left nothing behind, or once every che
 import os
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor as Pool
+from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
 from signoff_checks.gaps.coverage import Coverage
@@ -18,8 +19,10 @@ from signoff_checks.trees.store import Store
 
 CORES = os.cpu_count() or 1
 _SWAPS_FOR_A_START = 8  # fewer are not worth another start of pytest
-_MOST_TESTS_FOR_A_MUTANT = 40  # with more, one run of everything for all such mutants is quicker
+_MOST_TESTS = 40  # for one swap; with more, a sample and then one shared run of everything is quicker
 _QUICK_SECONDS = 5  # most of a suite this quick is its start, so nothing is gained by running part of it first
+_POLL_SECONDS = 0.02
+_Failure = tuple[Suite, list[str]]
 
 
 @dataclass(frozen=True)
@@ -35,26 +38,43 @@ class Trying:
     """No test of that suite can notice that trial."""
     _screened: set[Trial] = field(default_factory=set)
     """Every test that runs its lines has passed with it alone."""
+    _begun: dict[Trial, Future[_Failure | None]] = field(default_factory=dict)
+    """Runs of everything that began while coverage was measured."""
 
-    def on_targets(self, trials: Sequence[Trial], is_measured: Callable[[], bool]) -> None:
+    def while_measuring(self, trials: Sequence[Trial], is_measured: Callable[[], bool]) -> None:
         """Uses the other cores while coverage is measured. The targets notice most edits of a fix."""
+        if any(suite.runs_alone for suite in self.coverage.suites):
+            return
         quick = [trial for trial in self._wanted(trials) if trial.is_in_function]
-        for suite in (suite for suite in self.coverage.suites if quick and suite.can_swap and not suite.runs_alone):
+        for suite in (suite for suite in self.coverage.suites if quick and suite.can_swap and suite.targets):
 
             def guess(trial: Trial, suite: Suite = suite) -> Swapped:
-                return Swapped("untried") if is_measured() or not suite.targets else suite.swap(trial, suite.targets)
+                return Swapped("untried") if is_measured() else suite.swap(trial, suite.targets)
 
             suite.forks.start(max(1, min(CORES - 1, len(quick) // _SWAPS_FOR_A_START)))
             self._note(suite, quick, guess)
+        reverts = [trial for trial in self._wanted(trials) if trial.kind == "not_needed"]
+        waiting = [t for t in reverts if not t.is_in_function] or (reverts if len(reverts) < CORES else [])
+        while waiting and not is_measured():
+            if sum(not run.done() for run in self._begun.values()) < CORES - 1:
+                trial = waiting.pop()
+                self._begun[trial] = self.pool.submit(self._run_ahead, trial)
+            wait([run for run in self._begun.values() if not run.done()], _POLL_SECONDS)
 
     def decide(self, trials: Sequence[Trial]) -> None:
         for suite in self.coverage.suites:
-            near = {trial: self.coverage.tests_near(trial, suite) for trial in self._wanted(trials)}
+            near = {t: self.coverage.tests_near(t, suite) for t in self._wanted(trials) if t not in self._begun}
             self._cleared.update((suite, t) for t, tests in near.items() if not tests and self.coverage.is_bounded(t))
             untried = self._swap(suite, near, are_all=True)
             self._screened.update(t for t in near if near[t] and t not in untried and self.coverage.is_bounded(t))
-            if suite.seconds > _QUICK_SECONDS:
+            if suite.seconds >= _QUICK_SECONDS:
                 self._run_some(suite, {trial: near[trial] or suite.targets for trial in untried})
+        while self._begun:
+            trial, run = self._begun.popitem()
+            if failure := run.result():
+                self.ledger.noticed(trial, failure[1])
+            else:
+                self._cleared.update((suite, trial) for suite in self.coverage.suites)
         self._drop_unsound([trial for trial in self._wanted(trials) if trial.kind == "not_needed"])
         for trial in self._wanted(trials):
             if all((suite, trial) in self._cleared for suite in self.coverage.suites):
@@ -77,9 +97,9 @@ class Trying:
         quick = [trial for trial in tests if trial.is_in_function and tests[trial] and suite.can_swap]
 
         def swap(trial: Trial) -> Swapped:
-            step = 1 if trial.kind == "not_needed" else 1 + len(tests[trial]) // _MOST_TESTS_FOR_A_MUTANT
-            is_final = are_all and step == 1 and self.coverage.is_bounded(trial)
-            return suite.swap(trial, tests[trial][::step], watch=is_final)
+            is_bounded = are_all and self.coverage.is_bounded(trial)
+            step = 1 if is_bounded and trial.kind == "not_needed" else 1 + len(tests[trial]) // _MOST_TESTS
+            return suite.swap(trial, tests[trial][::step], watch=is_bounded and step == 1)
 
         suite.forks.start(min(1 if suite.runs_alone else CORES, bool(quick) + len(quick) // _SWAPS_FOR_A_START))
         tried = self._note(suite, quick, swap)
@@ -126,11 +146,17 @@ class Trying:
                 (alone if trial.kind == "not_needed" and trial not in self._screened else shared).append(trial)
         return list(filter(None, [shared, *([trial] for trial in alone)]))
 
-    def _run_everything(self, group: Sequence[Trial]) -> tuple[Suite, list[str]] | None:
+    def _run_ahead(self, trial: Trial) -> _Failure | None:
+        for suite in (suite for suite in self.coverage.suites if suite.targets and suite.seconds >= _QUICK_SECONDS):
+            if failed := suite.trusted(suite.failures(self._tree([trial]), suite.targets)):
+                return suite, sorted(failed)
+        return self._run_everything([trial])
+
+    def _run_everything(self, group: Sequence[Trial]) -> _Failure | None:
         tree = self._tree(group)
         return next(((suite, failed) for suite in self.coverage.suites if (failed := suite.failures(tree))), None)
 
-    def _after(self, group: list[Trial], failure: tuple[Suite, list[str]] | None) -> list[list[Trial]]:
+    def _after(self, group: list[Trial], failure: _Failure | None) -> list[list[Trial]]:
         """Notes the result of a run of everything, and returns the groups that need another."""
         if not failure:
             for trial in group:

@@ -92,7 +92,7 @@ def test_a_run_takes_its_target_from_a_log_and_the_model_runs_one_test(it, model
 def test_gaps_name_a_needless_hunk_and_a_line_that_never_runs(it):
     body = it.project.function
     unused, thrice = body.replace("twice", "unused"), body.replace("twice", "thrice")
-    tests = (it.zero, it.sum, it.project.case("twice", "twice(0)", 0))
+    tests = (it.zero, it.sum, it.project.case("double", "twice(0)", 0))
     it.repo.commit(it.written("a - b", *tests, more=body + thrice + unused))
     more = body.replace("2 * a", "7 * a") + thrice + unused.replace("2 * a", "9 * a")
     result = it.repo.write(it.written("a + b", *tests, more=more)).verify("--gaps")
@@ -100,6 +100,6 @@ def test_gaps_name_a_needless_hunk_and_a_line_that_never_runs(it):
     rows = it.repo.read(it.project.source_path).splitlines()
     found = [(gap["kind"], rows[gap["start"] - 1].strip(" \t;").removeprefix("return ")) for gap in result["gaps"]]
     has_coverage = it.project.check != "cargo" or shutil.which("cargo-llvm-cov")
-    assert (result["verdict"], result["gaps_complete"]) == ("verified", True)
+    assert (result["verdict"], result["gaps_complete"]) == ("verified", True), result.reasons
     assert found == [("not_needed", "7 * a"), ("not_run" if has_coverage else "not_needed", "9 * a")]
     assert any("were not looked for" in note for note in result["gaps_notes"]) != bool(has_coverage)

@@ -9,7 +9,10 @@ from types import FunctionType, ModuleType
 from typing import Any
 
 _DEEPEST, _MOST = 6, 200_000
-_BOOKKEEPING = ("__warningregistry__", "__builtins__", "__spec__", "__loader__", "__slotnames__", "__annotations__")
+_BOOKKEEPING = (
+    *("__warningregistry__", "__builtins__", "__spec__", "__loader__", "__slotnames__", "__annotations__"),
+    "tearDown_exceptions",  # unittest's
+)
 
 
 class State:
