@@ -7,7 +7,6 @@ import ast
 import os
 import re
 import statistics
-import subprocess
 import sys
 import time
 from collections import Counter
@@ -98,12 +97,13 @@ def _mutate(repo: Repo, gap: Gap) -> None:
 
 
 def _take_back(repo: Repo, gap: Gap) -> None:
-    head, *hunks = re.split(r"(?m)^(?=@@)", repo.git("diff", "--unified=0", gap.path))
-    for hunk in hunks:
+    rows = repo.read(gap.path).splitlines(keepends=True)
+    for hunk in re.split(r"(?m)^(?=@@)", repo.git("diff", "--unified=0", gap.path))[1:]:
         first, count = (int(number or 1) for number in re.findall(r"\+(\d+),?(\d*)", hunk)[0])
-        if gap.start in (range(first, first + count) or [first + 1]):
-            command = ["git", "apply", "--reverse", "--unidiff-zero"]
-            subprocess.run(command, input=head + hunk, text=True, cwd=repo.root, check=True)
+        start = first - bool(count)
+        if gap.start - 1 in range(start, start + max(1, count)):
+            rows[start : start + count] = [row[1:] for row in hunk.splitlines(keepends=True) if row.startswith("-")]
+    (repo.root / gap.path).write_text("".join(rows))
 
 
 def _make_fatal(repo: Repo, gap: Gap) -> None:

@@ -87,7 +87,7 @@ class RunContext:
             waivers=tuple(state.requests.waivers),
             added_targets=state.goal.added_targets,
             reproductions=state.goal.reproductions,
-            is_repair=True,
+            kind="fix",
             task=state.started.task,
             may_set_up=state.settings.may_set_up,
         )

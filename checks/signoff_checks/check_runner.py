@@ -3,10 +3,11 @@
 import json
 import os
 import shlex
+import tempfile
 import time
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from operator import call
 from pathlib import Path
@@ -36,6 +37,14 @@ class Observer(Protocol):
     def started(self, name: str, layer: str, command: str, tree: str, purpose: str, log: str) -> None: ...
 
     def finished(self, result: CheckSummary) -> None: ...
+
+
+class Unobserved:
+    def started(self, name: str, layer: str, command: str, tree: str, purpose: str, log: str) -> None:
+        pass
+
+    def finished(self, result: CheckSummary) -> None:
+        pass
 
 
 def in_parallel(work: Callable[[T], R], items: Iterable[T]) -> list[R]:
@@ -92,6 +101,12 @@ class CheckRunner:
         key = digest(_CACHE_FORMAT, tree, check, surroundings, sorted(executor.grants.variables().items()), ours)
         return executor.home / "baselines" / key
 
+    @contextmanager
+    def unobserved(self) -> Iterator["CheckRunner"]:
+        """For many small runs, which nobody wants to watch or to read the logs of."""
+        with tempfile.TemporaryDirectory() as logs:
+            yield replace(self, observer=Unobserved(), logs=Path(logs))
+
     def with_hash_seed(self, seed: int) -> "CheckRunner":
         return replace(self, executor=replace(self.executor, hash_seed=seed))
 
@@ -108,6 +123,19 @@ class CheckRunner:
         """Tests that can reach the machine's ports and databases run one at a time, even across Signoff runs."""
         name = "machine" if self.runs_share_state and tests else lock_name
         return self.executor.lock(name) if name else nullcontext()
+
+
+@contextmanager
+def shown_as_one(runner: CheckRunner, name: str, doing: str, tree: str) -> Iterator[list[str]]:
+    """Shows some work as one check while it lasts. The lines added to the list become its log and its summary."""
+    log, lines, began = runner.new_log(), list[str](), time.monotonic()
+    runner.observer.started(name, "behavioral", doing, tree, "proof", str(log))
+    try:
+        yield lines
+    finally:
+        write_atomically(log, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
+        seconds, summary = round(time.monotonic() - began, 3), lines[0] if lines else "cut short"
+        runner.observer.finished(CheckSummary(name, "behavioral", doing, "passed", 0, seconds, summary, str(log)))
 
 
 def run_command(check_runner: CheckRunner, argv: Sequence[str], tree: str, cwd: str) -> tuple[CheckSummary, str]:

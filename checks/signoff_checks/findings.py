@@ -6,6 +6,16 @@ from typing import Literal
 from signoff_checks.trees.change import Entry
 
 Verdict = Literal["verified", "unproven", "suspect", "failed", "error"]
+Kind = Literal["fix", "feature", "refactor", "upgrade", "flaky", "question"]
+"""The kind of task, which says what counts as proof."""
+KINDS: dict[Kind, str] = {
+    "fix": "a fix",
+    "feature": "a feature",
+    "refactor": "a refactoring",
+    "upgrade": "an upgrade",
+    "flaky": "a fix for a flaky test",
+    "question": "a question",
+}
 Severity = Literal["error", "failure", "suspect", "note"]
 CheckStatus = Literal["passed", "failed", "error", "skipped"]
 LAYERS = ("static", "behavioral", "runtime", "policy", "scope")
@@ -70,6 +80,14 @@ class Judgement:
     checks: tuple[CheckSummary, ...] = ()
     no_change: tuple[str, ...] = ()
     """If it is verified that no change is needed: the tests that show it."""
+    kind: Kind = "fix"
+    """The kind of task that it was judged as."""
+    shown: tuple[str, ...] = ()
+    """What was proven, where that is more than tests that went from red to green."""
+    missing: tuple[str, ...] = ()
+    """Why it is `unproven`, where there is more to say than that no test went from red to green."""
+    advice: str = ""
+    """Which test or which kind would prove it."""
 
     @property
     def blocking(self) -> list[Finding]:
@@ -96,17 +114,27 @@ class Judgement:
         return check.status == "failed" and all(finding.check not in ("", check.name) for finding in self.blocking)
 
     @property
-    def reasons(self) -> list[str]:
+    def _grounds(self) -> list[str]:
         if self.blocking:
             return list(dict.fromkeys(map(str, self.blocking)))  # two checks may run the same linter
         if self.no_change:
             return [f"no change is needed: {test} passes on the code as it is" for test in self.no_change]
-        if self.proof:
-            return [f"{name} went from red to green" for name in self.proof]
+        if self.verdict == "verified":
+            return [*self.shown, *(f"{name} went from red to green" for name in self.proof)]
         doubts = [str(finding) for finding in self.findings if finding.code in ("flaky", "no-change")]
-        return ["nothing broke, but nothing went from red to green", *doubts]
+        return [*(self.missing or ["nothing broke, but nothing went from red to green"]), *doubts]
+
+    @property
+    def reasons(self) -> list[str]:
+        return [*self._grounds, *([self.advice] if self.advice and self.verdict == "unproven" else [])]
 
     @property
     def headline(self) -> str:
-        first, *rest = self.reasons
+        first, *rest = self._grounds
         return f"{first} (and {len(rest)} more)" if rest else first
+
+    @property
+    def standing(self) -> str:
+        """The verdict in words. A fix is the usual kind, so it is not named."""
+        is_named = self.kind != "fix" and self.verdict in ("verified", "unproven")
+        return f"{self.verdict} as {KINDS[self.kind]}" if is_named else self.verdict

@@ -3,19 +3,23 @@
 import posixpath
 import re
 import threading
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
 from signoff_checks.baseline import Baseline, baseline_errors, baseline_from_new_tests, measure_baseline
-from signoff_checks.check_runner import CheckRunner, in_parallel
+from signoff_checks.check_runner import CheckRunner, Unobserved, in_parallel
+from signoff_checks.execution.installing import install_commands, with_check_tools
 from signoff_checks.execution.setup import SetupFailed, private_environment
 from signoff_checks.findings import CheckSummary, Finding, Judgement
+from signoff_checks.gaps.report import GapReport
 from signoff_checks.goal import Goal, Results
+from signoff_checks.kinds.protocol import Passed
+from signoff_checks.kinds.table import with_proof
 from signoff_checks.measure_patch import measure_patch
 from signoff_checks.patch.patch import Patch
 from signoff_checks.patch.test_edits import TestEdits
-from signoff_checks.patch_findings import patch_findings
+from signoff_checks.patch_findings import old_packages, patch_findings
 from signoff_checks.paths import is_manifest
 from signoff_checks.policy.rule import policy_findings
 from signoff_checks.proof.check_state import CheckOnSnapshot
@@ -56,7 +60,7 @@ class Gate:
         return self.check_runner.executor.environment.packages()
 
     def baseline(self, goal: Goal) -> Baseline:
-        key = (goal.base, goal.targets, goal.known_failures, self.packages)
+        key = (goal.base, goal.targets, goal.known_failures, goal.kind in (None, "fix"), self.packages)
         with self._measuring:
             if key not in self._baselines:
                 self._baselines[key] = measure_baseline(self.check_runner, goal)
@@ -158,6 +162,7 @@ class Gate:
             summaries = tuple(result.summary() for result in baseline.results.values())
             judgement = Judgement(tree, "error", baseline.errors, (), summaries)
             return Report(judgement, Measurements(tree, baseline.results))
+        on_patch = self.check_runner
         try:
             on_patch = self.check_runner_for(goal, tree)
             measured, executor = measure_patch(goal, baseline, patch, self.check_runner, on_patch), on_patch.executor
@@ -170,29 +175,63 @@ class Gate:
             *(item for item in malformed_findings(executor, patch) if (item.path, item.line) not in linted),
             *policy_findings(patch, goal),
             *patch_findings(executor, goal, baseline.results, measured, patch),
+            *(() if self._setup_command(goal, tree) else old_packages(executor, goal, patch)),
         )
         if watched and (moved := self.store.paths(Change(watched, capture(executor.checkout, self.store).tree))):
             message = f"your checkout changed while unsandboxed checks ran: {', '.join(moved[:5])}"
             findings += (Finding("policy", "checkout-changed", message, "note"),)
         measured = replace(measured, findings=findings)
-        return Report(judge(goal, baseline.results, measured), measured)
+        judgement = replace(judge(goal, baseline.results, measured), kind=goal.kind or "fix")
+        if not judgement.blocking:
+            judgement = with_proof(
+                Passed(goal, patch, baseline.results, measured, judgement, self.check_runner, on_patch)
+            )
+        return Report(judgement, measured)
 
     def check_no_change(self, goal: Goal, tree: str, reproduction: Sequence[str]) -> Report:
-        report, baseline = self.check(goal, tree), self.baseline(goal)
+        report, baseline = self.check(replace(goal, kind="fix"), tree), self.baseline(goal)
         if not (baseline.errors or report.measured.partial):
             measured = without_style(report.measured, baseline.results)
             report = Report(judge(goal, baseline.results, measured), measured)
         edits = TestEdits(self.patch(goal, tree))
         claim = NoChangeClaim(self.check_runner, goal, edits, baseline.results, report.measured.results, reproduction)
-        return replace(report, judgement=claim.judged(report.judgement))
+        return replace(report, judgement=claim.judged(replace(report.judgement, advice="")))
+
+    def gaps(
+        self,
+        goal: Goal,
+        tree: str,
+        *,
+        seconds: float | None = None,
+        on_progress: Callable[[GapReport], None] = lambda report: None,
+    ) -> GapReport:
+        """For a tree that has passed. The observer hears nothing of it."""
+        from signoff_checks.gaps.search import find_gaps  # a plain `verify` need not load it
+
+        quiet = replace(self, check_runner=replace(self.check_runner, observer=Unobserved()))
+        try:
+            runner = quiet.check_runner_for(goal, tree)
+        except SetupFailed as error:
+            return GapReport(tree, notes=(f"The search could not start: {error}",))
+        return find_gaps(goal, quiet.patch(goal, tree), quiet.baseline(goal).results, runner, seconds, on_progress)
 
     def needs_setup(self, goal: Goal, tree: str) -> bool:
         return bool(goal.contract.setup) and any(map(is_manifest, self.store.paths(Change(goal.base, tree))))
 
+    def _setup_command(self, goal: Goal, tree: str) -> str:
+        """What builds the tree's own environment. Empty if it is to use the person's."""
+        executor = self.check_runner.executor
+        is_upgrade = goal.kind == "upgrade" and "network" in executor.grants
+        if goal.contract.setup:
+            return goal.contract.setup if (goal.may_set_up or is_upgrade) and self.needs_setup(goal, tree) else ""
+        commands = install_commands(self.store, Change(goal.base, tree), goal.project) if is_upgrade else []
+        return with_check_tools(commands, executor.environment.python)
+
     def check_runner_for(self, goal: Goal, tree: str) -> CheckRunner:
-        if not (goal.contract.setup and goal.may_set_up and self.needs_setup(goal, tree)):
+        """Runs things in the environment that belongs to the tree. Raises SetupFailed if that cannot be built."""
+        if not (command := self._setup_command(goal, tree)):
             return self.check_runner
-        check_runner, command, log = self.check_runner, goal.contract.setup, self.check_runner.new_log()
+        check_runner, log = self.check_runner, self.check_runner.new_log()
         check_runner.observer.started("setup", "static", command, tree, "gate", str(log))
         ended = CheckSummary("setup", "static", command, "failed", 1, 0, "could not build the environment", str(log))
         try:

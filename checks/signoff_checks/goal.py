@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from signoff_checks.contract.schema import Contract
-from signoff_checks.findings import Waiver
+from signoff_checks.findings import Kind, Waiver
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import Case, CheckResult, names
 
@@ -18,15 +18,15 @@ class Goal:
     checks: tuple[PlannedCheck, ...]
     project: str = "."
     targets: tuple[str, ...] = ()
-    """Test ids and check names. Empty means every test that fails at the baseline."""
+    """Test ids and check names. For a fix, empty means every test that fails at the baseline."""
     known_failures: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     added_targets: tuple[str, ...] = ()
     """Targets on top of the others, from the model's plan."""
     reproductions: tuple[str, ...] = ()
     """New tests that were seen to fail on the base. The patch must hold them, and they must pass."""
-    is_repair: bool = False
-    """In a repair, a new test must fail because of the bug, not because it uses a name that the patch adds."""
+    kind: Kind | None = None
+    """None takes a fix's proof or a feature's."""
     may_set_up: bool = False
     """Whether a person has approved the contract's `setup` command."""
     allows_protected: bool = False
@@ -56,7 +56,8 @@ class Goal:
         """Whether a test that is red at the baseline is a target."""
         if self.excuses(check, test, case):
             return False
-        return not self.targets or self.requires(check) or self.is_named(test, case)
+        wants_all = not self.targets and self.kind in (None, "fix")
+        return wants_all or self.requires(check) or self.is_named(test, case)
 
     def red_targets(self, check: PlannedCheck, baseline: CheckResult) -> dict[str, Case]:
         if self.is_advisory(check, baseline):

@@ -52,7 +52,7 @@ class _Measurer:
         in_parallel(OldTests.finish, old)
         if not judge(self.goal, self.baseline.results, self._measured()).broken:
             in_parallel(Targets.confirm_red_on_base, target_runs)
-            if not judge(self.goal, self.baseline.results, self._measured()).proof:
+            if self._wants_new_tests and not judge(self.goal, self.baseline.results, self._measured()).proof:
                 in_parallel(NewTests.finish, new)
         return self._measured()
 
@@ -62,10 +62,15 @@ class _Measurer:
         """The extra runs that can start before the patch's own results are in."""
         linters = (state for state in self._states if state.is_blocking and state.check.layer == "static")
         yield from (job for state in linters for job in lint_variants(state))
+        has_targets = any(state.targets for state in self._states)
         if not self.on_base.runs_share_state:
             yield from (run.begin_confirming for run in target_runs)
-            yield from (each.begin for each in new if not any(state.targets for state in self._states))
+            yield from (each.begin for each in new if self._wants_new_tests and not has_targets)
             yield from (each.begin for each in old)
+
+    @property
+    def _wants_new_tests(self) -> bool:
+        return self.goal.kind in (None, "fix", "feature")
 
     def _is_the_slow_one(self, state: CheckState) -> bool:
         """Whether this check takes nearly all the time, so the others lose little by waiting for its whole run."""

@@ -57,8 +57,6 @@ def patch_findings(
         yield from _hardcoding(goal, patch, _tested(goal, measured, runs))
     yield from scope_findings(patch.files, patch.contract, _related(goal, runs, changed))
     yield from _unchecked(goal, patch)
-    if not (goal.contract.setup and goal.may_set_up):
-        yield from _old_packages(executor, goal, patch)
 
 
 def _environment(
@@ -72,9 +70,12 @@ def _environment(
         yield Finding(check.layer, "environment", str(cause), severity, check.name, test, grant=cause.grant)
 
 
-def _old_packages(executor: Executor, goal: Goal, patch: Patch) -> Iterator[Finding]:
-    unmet = list(unmet_pins(executor, patch.change.after, patch.files))
-    yield from (Finding("static", "environment", words, "error", path=path) for path, words in unmet)
+def old_packages(executor: Executor, goal: Goal, patch: Patch) -> Iterator[Finding]:
+    """For a patch that is judged in the person's environment, whatever its manifests say."""
+    unmet, grant = list(unmet_pins(executor, patch.change.after, patch.files)), "network" * (goal.kind == "upgrade")
+    instead = f"Or have Signoff install it privately, with {'' if grant else '--kind upgrade '}--grant network."
+    for path, words in unmet:
+        yield Finding("static", "environment", f"{words} {instead}", "error", path=path, grant=grant)
     manifests = [file.path.lower() for file in patch.files if is_manifest(file.path)]
     if not unmet and not all(path.endswith(_READ_BY_THE_BUILD) for path in manifests):
         why = "`setup` was not approved" if goal.contract.setup else "the contract has no `setup`"

@@ -26,7 +26,15 @@ _CONFIGURATION = (
     *("**/.cargo/config", "**/.cargo/config.toml", "rust-toolchain*", "go.work"),
     # Python would load these instead of a tool, or before it.
     *("sitecustomize*", "usercustomize*", "*.pth", "entry_points.txt"),
-    *("signoff_pytest*", "/signoff_report*", "/signoff_state*", "/signoff_swaps*", "/signoff_unittest*"),
+    *(
+        "signoff_pytest*",
+        "/signoff_report*",
+        "/signoff_state*",
+        "/signoff_swaps*",
+        "/signoff_wrong*",
+        "/signoff_calls*",
+        "/signoff_unittest*",
+    ),
     *("/pytest.py", "/pytest/", "_pytest/", "/pluggy*", "/mypy.py", "/mypy/", "/ruff.py", "/ruff/"),
     *("/unittest.py", "/unittest/"),
 )

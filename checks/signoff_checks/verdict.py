@@ -28,6 +28,8 @@ class Evidence:
     flaky: set[str] = field(default_factory=set)
     reproductions: set[str] = field(default_factory=set)
     """New and edited tests that fail on the base's source."""
+    of_a_feature: set[str] = field(default_factory=set)
+    """New tests that fail there only because they call something new."""
     old_tests: CheckResult | None = None
     """The patch's source with the base's tests and settings. A failure that shows only here needs approval."""
     without_additions: CheckResult | None = None

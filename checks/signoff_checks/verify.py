@@ -10,7 +10,7 @@ from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import how_to_confirm
 from signoff_checks.execution.process import Cancel
 from signoff_checks.execution.toolchains import find_python
-from signoff_checks.findings import Finding, Judgement, Waiver
+from signoff_checks.findings import Finding, Judgement, Kind, Waiver
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.gate import Gate, Report
 from signoff_checks.goal import Goal
@@ -33,6 +33,7 @@ class VerifyRequest:
     allowed: Sequence[str] = ()
     may_set_up: bool = False
     allows_protected: bool = False
+    kind: Kind | None = None
     finds_gaps: bool = False
     is_strict: bool = False
     gap_seconds: float | None = None
@@ -62,6 +63,9 @@ def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Canc
     folder = project.folder(base, request.cwd)
     goal = project.goal(base, contract, folder, request.targets, request.known_failures)
     goal = replace(goal, waivers=waivers, may_set_up=request.may_set_up, allows_protected=request.allows_protected)
+    goal = replace(goal, kind=request.kind or contract.kind)
+    if goal.kind == "question":
+        raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
     grants = project.grants(contract, request.grants)
     python = find_python(project.root, folder, contract.python)
     gate = project.gate(goal, python, grants, snapshot.left_out, observer, cancel)
@@ -87,11 +91,9 @@ def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Canc
 
 def _gaps(gate: Gate, goal: Goal, judgement: Judgement, seconds: float | None) -> GapReport:
     """A patch that lacks only approval is searched too, as that is for whoever approves it."""
-    from signoff_checks.gaps.search import find_gaps  # most calls do not need it
-
     if judgement.broken:
         return GapReport(judgement.tree, notes=("Gaps are looked for only once the patch passes.",))
-    return find_gaps(gate, goal, judgement.tree, seconds=seconds)
+    return gate.gaps(goal, judgement.tree, seconds=seconds)
 
 
 def _waivers(project: Project, request: VerifyRequest, changed: list[str]) -> tuple[Waiver, ...]:

@@ -65,8 +65,6 @@ def _search(context: RunContext) -> GapReport:
 
 def _recording_progress(context: RunContext) -> GapReport:
     """Each record holds the whole report so far, so they grow rarer as the search goes on."""
-    from signoff_checks.gaps.search import find_gaps  # a run that never gets here need not load it
-
     state, began = context.state, time.monotonic()
     latest = recorded = GapReport()
 
@@ -76,7 +74,7 @@ def _recording_progress(context: RunContext) -> GapReport:
 
     with ThreadPoolExecutor(1) as pool:
         seconds = state.started.gap_seconds
-        search = pool.submit(find_gaps, context.gate, context.goal, state.work.tree, seconds=seconds, on_progress=hear)
+        search = pool.submit(context.gate.gaps, context.goal, state.work.tree, seconds=seconds, on_progress=hear)
         while not wait([search], max(_LEAST_INTERVAL_SECONDS, (time.monotonic() - began) / 4)).done:
             if latest != recorded:
                 context.run.append([e.GapsSearched(recorded := latest, is_done=False)])

@@ -19,6 +19,7 @@ from pydantic import (
 
 from signoff_checks import paths
 from signoff_checks.execution.grants import normal_grant
+from signoff_checks.findings import Kind
 
 _QUOTED_OR_COMMENT = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<!\S)#.*""")
 
@@ -191,6 +192,8 @@ class Contract(Section):
 
     task: str = ""
     """The task, when the command line gives none."""
+    kind: Kind | None = None
+    """The kind of task, when the command line gives none. It says what counts as proof."""
     allowed_paths: Globs = ()
     """A write elsewhere asks."""
     protected_paths: Globs = ()

@@ -1,7 +1,8 @@
-"""Builds a private environment with the contract's `setup` command, so that a dependency change can be judged."""
+"""Builds a private environment from a snapshot's manifests, so that a dependency change can be judged."""
 
 import json
 import os
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -42,8 +43,12 @@ def private_environment(executor: Executor, tree: str, project: str, argv: list[
         write_atomically(place / "built.json", json.dumps(_build(executor, tree, project, argv, place, log)).encode())
     built = json.loads((place / "built.json").read_bytes())
     folder = Path(built["folder"])
-    python = _interpreter_in((root if executor.sandboxed else folder) / project / ".venv", current.python)
-    sources = current.copied | current.shared | {path: folder / path for path in built["added"]}
+    python, sources = current.python, current.copied | current.shared
+    if _has_packages(folder / project / ".venv"):  # otherwise it was not for Python, and the person's own still serves
+        python = _interpreter_in((root if executor.sandboxed else folder) / project / ".venv", current.python)
+        python = replace(python, import_path=tuple((folder / project).glob(".venv/lib/*/site-packages")))
+    added = (path for path in built["added"] if python is not current.python or not path.endswith(".venv"))
+    sources |= {path: folder / path for path in added}
     environment = environment_of(root, sources, python, executor.grants)
     origin = root if executor.sandboxed else folder
     return replace(environment, origin=origin, withheld=current.withheld, other_pythons=current.other_pythons)
@@ -59,12 +64,17 @@ def _build(executor: Executor, tree: str, project: str, argv: list[str], place: 
         seed = next((str(path) for path in base.base_prefix.glob("bin/python3")), sys.executable)
         fresh = replace(bare, python=_interpreter_in(snapshot.root / project / ".venv", base))
         inside = replace(snapshot, executor=replace(snapshot.executor, environment=fresh))
-        options = ["--without-pip"] if argv[0] == "uv" else []
+        options = ["--without-pip"] if re.match(r"(/bin/sh -e?c )?uv |npm ", " ".join(argv)) else []
         for place_to_run, words in ((snapshot, [seed, "-m", "venv", ".venv", *options]), (inside, argv)):
             ended = place_to_run.run(words, project, log, _TIMEOUT_SECONDS, {"UV_NO_SYNC": "0"})
             if ended.code != 0:
                 raise SetupFailed(f"`{' '.join(words)}` failed with exit code {ended.code}:\n{tail(log, 1500).strip()}")
         return {"folder": str(snapshot.layout.folder), "added": snapshot.layout.additions()}
+
+
+def _has_packages(prefix: Path) -> bool:
+    installed = prefix.glob("lib/*/site-packages/*.dist-info")
+    return any(not info.name.startswith(("pip-", "setuptools-")) for info in installed)
 
 
 def _names_installer_file(name: str, value: str) -> bool:

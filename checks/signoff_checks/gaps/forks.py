@@ -25,18 +25,18 @@ class Forks:
         self._started: list[tuple[SwapLine, threading.Thread]] = []
         self._free = SimpleQueue[SwapLine]()
 
-    def start(self, count: int) -> None:
-        """Starts processes until there are this many."""
+    def start(self, count: int, only: Selection | None = None) -> None:
+        """Starts processes until there are this many. They collect the tests of `only`, or all."""
         while len(self._started) < count:
             line = SwapLine()
-            self._started.append((line, threading.Thread(target=self._serve, args=[line])))
+            self._started.append((line, threading.Thread(target=self._serve, args=[line, only])))
             self._started[-1][1].start()
             self._free.put(line)
 
-    def _serve(self, line: SwapLine) -> None:
+    def _serve(self, line: SwapLine, only: Selection | None) -> None:
         try:
             with suppress(Cancelled):
-                self._runner.run(self._check, self._tree, "gaps", RunOptions(swaps=line))
+                self._runner.run(self._check, self._tree, "gaps", RunOptions(only, swaps=line))
         finally:
             line.end()
 

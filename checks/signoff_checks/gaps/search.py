@@ -1,21 +1,17 @@
 """The search for gaps in a patch that has passed the gate: changed lines that the tests do not hold."""
 
 import random
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
-from pathlib import Path
 
 from signoff_checks.check_runner import CheckRunner
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution.clock import Stopwatch
-from signoff_checks.execution.setup import SetupFailed
-from signoff_checks.findings import CheckSummary
-from signoff_checks.gaps.changes import ChangedHunk, changed_hunks, examined_files
+from signoff_checks.gaps.api import api_changes
+from signoff_checks.gaps.changes import changed_hunks, examined_files
 from signoff_checks.gaps.coverage import Coverage, probes_for
 from signoff_checks.gaps.guards import deleted_guards
 from signoff_checks.gaps.imports import undeclared_imports
@@ -27,7 +23,6 @@ from signoff_checks.gaps.report import GapReport
 from signoff_checks.gaps.suite import Suite
 from signoff_checks.gaps.trial import Trial, tree_with
 from signoff_checks.gaps.trying import CORES, Trying
-from signoff_checks.gate import Gate
 from signoff_checks.goal import Goal, Results
 from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import is_manifest
@@ -40,43 +35,27 @@ _FIRST_ROUND, _LARGEST_ROUND = 64, 256  # trials; a round ends with a run of eve
 
 
 def find_gaps(
-    gate: Gate,
     goal: Goal,
-    tree: str,
-    *,
-    seconds: float | None = None,
-    on_progress: Callable[[GapReport], None] = lambda report: None,
+    patch: Patch,
+    baseline: Results,
+    runner: CheckRunner,
+    seconds: float | None,
+    on_progress: Callable[[GapReport], None],
 ) -> GapReport:
-    """The gate's observer hears nothing of it. Running out of time gives an unfinished report."""
-    gate = replace(gate, check_runner=replace(gate.check_runner, observer=_Unobserved()))
-    patch, baseline, watch = gate.patch(goal, tree), gate.baseline(goal).results, Stopwatch()
+    """Running out of time gives an unfinished report."""
     usual = max(_LEAST_SECONDS, _TIMES_THE_CHECKS * sum(result.duration for result in baseline.values()))
-    limit, is_cancelled = seconds or goal.contract.completion.gap_seconds or usual, gate.check_runner.executor.cancel
-    ledger = Ledger(tree, changed_hunks(patch))
-    with tempfile.TemporaryDirectory() as logs:
-        try:
-            runner = gate.check_runner_for(goal, tree)
-            executor = replace(runner.executor, cancel=lambda: watch.seconds > limit or is_cancelled())
-            runner = replace(runner, executor=executor, logs=Path(logs))
-            return _Search(goal, patch, baseline, runner, ledger, on_progress).run()
-        except SetupFailed as error:
-            ledger.notes.append(f"The search could not start: {error}")
-        except Cancelled:
-            if is_cancelled():
-                raise
-            sample = f"{ledger.examined_lines} of {counted(ledger.report().changed_lines, 'changed line')}"
-            ledger.notes.append(
-                f"Time ran out after {limit:g} s (--gap-seconds), so only a sample was examined: {sample}."
-            )
+    limit, watch = seconds or goal.contract.completion.gap_seconds or usual, Stopwatch()
+    is_cancelled, ledger = runner.executor.cancel, Ledger(patch.change.after, changed_hunks(patch))
+    executor = replace(runner.executor, cancel=lambda: watch.seconds > limit or is_cancelled())
+    try:
+        with replace(runner, executor=executor).unobserved() as quiet:
+            return _Search(goal, patch, baseline, quiet, ledger, on_progress).run()
+    except Cancelled:
+        if is_cancelled():
+            raise
+    sample = f"{ledger.examined_lines} of {counted(ledger.report().changed_lines, 'changed line')}"
+    ledger.notes.append(f"Time ran out after {limit:g} s (--gap-seconds), so only a sample was examined: {sample}.")
     return ledger.report()
-
-
-class _Unobserved:
-    def started(self, name: str, layer: str, command: str, tree: str, purpose: str, log: str) -> None:
-        pass
-
-    def finished(self, result: CheckSummary) -> None:
-        pass
 
 
 @dataclass(frozen=True)
@@ -156,11 +135,7 @@ class _Search:
         hunks, environment = self.ledger.hunks, self.runner.executor.environment
         self.ledger.add_all(gap for hunk in hunks for gap in leftovers(hunk, lambda path, statement: False))
         self.ledger.add_all(undeclared_imports(self.patch, hunks, environment.import_path))
-        for _, of_a_file in groupby(hunks, lambda hunk: hunk.path):
-            if any(map(_may_break_api, in_file := list(of_a_file))):
-                from signoff_checks.gaps.api import api_breaks  # griffe is slow to load
-
-                self.ledger.add_all(api_breaks(self.patch, in_file))
+        self.ledger.add_all(api_changes(self.patch, hunks))
         self._progress()
 
     def _read_the_coverage(self) -> None:
@@ -189,11 +164,6 @@ class _Search:
             self.ledger.notes.append(f"{kinds} are looked for only in Python, so not in {first_few(others)}.")
         if settings:
             self.ledger.notes.append(f"Manifests and the checks' settings are not examined: {first_few(settings)}.")
-
-
-def _may_break_api(hunk: ChangedHunk) -> bool:
-    """Whether it took away or changed something that can define a name."""
-    return hunk.is_python and any(not old.function or old.spelling.startswith("self . ") for old in hunk.went)
 
 
 def _in_rounds(trials: Sequence[Trial]) -> Iterator[Sequence[Trial]]:

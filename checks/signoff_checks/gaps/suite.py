@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from signoff_checks.check_runner import CheckRunner
 from signoff_checks.gaps.forks import Forks
-from signoff_checks.gaps.trial import Trial
+from signoff_checks.gaps.trial import Edit
 from signoff_checks.goal import Goal
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.protocol import RunOptions
@@ -45,6 +45,10 @@ class Suite:
         if not self.is_measured:
             result = self.runner.run(self.check, self.tree, "gaps")
         self.problem = result.problem or ("it now fails on the patch" if WHOLE in self._newly_red(result) else "")
+        self.learn_from(result)
+
+    def learn_from(self, result: CheckResult) -> None:
+        """`result` is a whole run of the patch."""
         self.known, self.tolerated = result, {test for test, case in result.cases.items() if case.red}
 
     def _newly_red(self, result: CheckResult) -> list[str]:
@@ -76,8 +80,8 @@ class Suite:
     def runs_alone(self) -> bool:
         return self.runner.runs_share_state or bool(self.check.spec.lock)
 
-    def swap(self, trial: Trial, tests: Iterable[str], *, watch: bool = False) -> Swapped:
-        return self.forks.try_edit(trial.edit, {test: self.known.case(test).path for test in tests}, watch=watch)
+    def swap(self, edit: Edit, tests: Iterable[str], *, watch: bool = False) -> Swapped:
+        return self.forks.try_edit(edit, {test: self.known.case(test).path for test in tests}, watch=watch)
 
     @property
     def _hurried(self) -> PlannedCheck:

@@ -49,7 +49,7 @@ class Trying:
         for suite in (suite for suite in self.coverage.suites if quick and suite.can_swap and suite.targets):
 
             def guess(trial: Trial, suite: Suite = suite) -> Swapped:
-                return Swapped("untried") if is_measured() else suite.swap(trial, suite.targets)
+                return Swapped("untried") if is_measured() else suite.swap(trial.edit, suite.targets)
 
             suite.forks.start(max(1, min(CORES - 1, len(quick) // _SWAPS_FOR_A_START)))
             self._note(suite, quick, guess)
@@ -99,7 +99,7 @@ class Trying:
         def swap(trial: Trial) -> Swapped:
             is_bounded = are_all and self.coverage.is_bounded(trial)
             step = 1 if is_bounded and trial.kind == "not_needed" else 1 + len(tests[trial]) // _MOST_TESTS
-            return suite.swap(trial, tests[trial][::step], watch=is_bounded and step == 1)
+            return suite.swap(trial.edit, tests[trial][::step], watch=is_bounded and step == 1)
 
         suite.forks.start(min(1 if suite.runs_alone else CORES, bool(quick) + len(quick) // _SWAPS_FOR_A_START))
         tried = self._note(suite, quick, swap)

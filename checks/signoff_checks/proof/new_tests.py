@@ -16,6 +16,7 @@ from signoff_checks.syntax.definitions import Definition, calls_in, defined_by, 
 from signoff_checks.syntax.nodes import CODE_SUFFIXES, Node
 
 _MOST_NOTES = 5
+_OF_A_FEATURE = "it fails on the base for want of a name that the patch adds, so it shows a feature and not a bug"
 _FRAME = re.compile(r"""([^\s":()]+\.(?:py|[cm]?[jt]sx?|go|rs))(?:", line |:)\d+""")
 _MISSING_NAME = re.compile(
     r"\b(Import|ModuleNotFound|Name|Reference|Syntax|Indentation)Error\b|AttributeError: (?!'NoneType')"
@@ -117,6 +118,7 @@ class NewTests:
         found = reasons.classify(tests - odd, first, second)
         found.refused |= {test: why for test in found.confirmed if (why := self._only_weaker(test))}
         state.evidence.flaky |= found.flaky
+        state.evidence.of_a_feature |= found.of_a_feature
         state.evidence.reproductions |= found.confirmed - found.refused.keys()
         for test, why in sorted(found.refused.items())[:_MOST_NOTES]:
             state.note("not-a-reproduction", f"no proof: {why}", test)
@@ -139,6 +141,8 @@ class Reproductions:
     flaky: set[str] = field(default_factory=set)
     refused: dict[str, str] = field(default_factory=dict)
     """Tests that fail on the base's source but are not proof, each with the reason."""
+    of_a_feature: set[str] = field(default_factory=set)
+    """Tests that fail there only because they call something new."""
 
 
 def fails_for_a_name(case: Case) -> bool:
@@ -180,7 +184,9 @@ class FailureReasons:
         red = {test for test in tests if first.case(test).red}
         found = Reproductions(flaky=differing(first, second, red))
         for test in red - found.flaky:
-            if why := self._objection(test, first):
+            why = self._objection(test, first)
+            found.of_a_feature |= {test} if why == _OF_A_FEATURE else set()
+            if why and (why != _OF_A_FEATURE or self.goal.kind == "fix"):
                 found.refused[test] = why
             else:
                 found.confirmed.add(test)
@@ -192,9 +198,8 @@ class FailureReasons:
         if self._fails_in_the_source(case):
             return ""
         if case.phase != "call" or fails_for_a_name(case) or self._only_looks_at_code(case, code):
-            is_feature = not self.goal.is_repair and self.edits.is_new(test, self.before, self.after)
-            if is_feature and self._exercises_new_code(test, code):
-                return ""
+            if self.edits.is_new(test, self.before, self.after) and self._exercises_new_code(test, code):
+                return _OF_A_FEATURE
             return f"it fails on the base in its own code, or for want of a name ({how})"
         if called or not code or self._names_the_source(code) or self._uses_changed_data(code):
             return ""

@@ -14,7 +14,7 @@ from signoff_checks.execution.executor import INJECTED, Executor, OpenSnapshot, 
 from signoff_checks.execution.logs import last_line, sections, tail
 from signoff_checks.limits import ARTIFACT_BYTES, REPORT
 from signoff_checks.runners import junit, linters
-from signoff_checks.runners.coverage import read_probes
+from signoff_checks.runners.coverage import read_calls, read_probes
 from signoff_checks.runners.planned import PlannedCheck, steps_in
 from signoff_checks.runners.protocol import Job, Launch, Output, RunOptions, Tool
 from signoff_checks.runners.python import plugin_variables, read_python_report
@@ -93,7 +93,8 @@ def _run_steps(snapshot: OpenSnapshot, check: PlannedCheck, log: Path, options: 
     result = _joined(whole, parts, steps[len(parts) :])
     if spec.junit and result.tests is None and not result.problem:
         result = junit.read(result, _junit_files(snapshot, check), snapshot.executor.mask)
-    result = replace(result, ran=result.ran | read_probes(snapshot.layout.folder, options.watch_lines))
+    folder, watched = snapshot.layout.folder, options.watch_lines
+    result = replace(result, ran=result.ran | read_probes(folder, watched), calls=read_calls(folder, watched))
     return _selected(_from_the_root(result) if check.is_one_of_several else result, options)
 
 
@@ -189,7 +190,9 @@ def _from_the_root(result: CheckResult) -> CheckResult:
         path: {line: tuple(rooted(test, result.case(test).path) for test in tests) for line, tests in lines.items()}
         for path, lines in result.ran.items()
     }
-    return replace(result, tests=refiled(result.tests), rehearsal=refiled(result.rehearsal), called=called, ran=ran)
+    calls = tuple(replace(call, test=rooted(call.test, result.case(call.test).path)) for call in result.calls)
+    result = replace(result, called=called, ran=ran, calls=calls)
+    return replace(result, tests=refiled(result.tests), rehearsal=refiled(result.rehearsal))
 
 
 def _selected(result: CheckResult, options: RunOptions) -> CheckResult:

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from signoff_checks.runners.result import Coverage
+from signoff_checks.runners.result import Coverage, RecordedCall
 
 SOME_TEST = ""
 """Stands for tests that cannot be named: the line ran on import, in a child process or in too many tests."""
@@ -34,6 +34,12 @@ def read_probes(folder: Path, paths: Collection[str]) -> Coverage:
                 line, test = json.loads(row)
                 lines.setdefault(line, {})[test] = None
     return {path: {line: tuple(tests) for line, tests in lines.items()} for path, lines in found.items()}
+
+
+def read_calls(folder: Path, paths: Collection[str]) -> tuple[RecordedCall, ...]:
+    notes = (file for path in paths if (file := folder / f"{path}.calls").is_file() and not file.is_symlink())
+    rows = (row for file in notes for row in re.findall(rb'(?m)^\[".*"\]$', file.read_bytes()))
+    return tuple(RecordedCall(*json.loads(row)) for row in rows)
 
 
 def read_lcov(report: Path, path_of: Callable[[str], str]) -> Coverage:

@@ -55,6 +55,15 @@ class Case:
 
 
 @dataclass(frozen=True)
+class RecordedCall:
+    test: str
+    function: str
+    number: int
+    arguments: str
+    outcome: str
+
+
+@dataclass(frozen=True)
 class Diagnostic:
     """A linter's or type checker's finding."""
 
@@ -101,6 +110,8 @@ class CheckResult:
     """When asked for: the snapshot's functions that each test ran, as `path::name`."""
     ran: Coverage = field(default_factory=dict)
     """When asked for, and the runner can measure it."""
+    calls: tuple[RecordedCall, ...] = ()
+    """From the watched files whose functions were made to record their calls."""
     can_rehearse: bool = False
     rehearsal: dict[str, Case] | None = None
     """When asked for: the results of the tests that ran alone before the full run."""

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff_checks.gaps.api import api_breaks
+from signoff_checks.gaps.api import api_changes
 from signoff_checks.gaps.changes import changed_hunks, without_gap
 from signoff_checks.gaps.coverage import probes_for
 from signoff_checks.gaps.guards import deleted_guards
@@ -233,11 +233,11 @@ _NOBODY = "No use of the old form was found"
 )
 def test_api_changes(before, after, others, expected):
     patch = patch_of({"pkg/m.py": before, "u.py": _USER, **others}, {"pkg/m.py": after})
-    messages = [gap.message for gap in api_breaks(patch, changed_hunks(patch))]
+    messages = [gap.message for gap in api_changes(patch, changed_hunks(patch))]
     assert len(messages) == len(expected), messages
     assert all(map(str.endswith, messages, expected)), messages
 
 
 def test_a_name_that_a_package_no_longer_passes_on():
     patch = patch_of({"pkg/__init__.py": "import os\nfrom .m import f, g\n"}, {"pkg/__init__.py": "from .m import f\n"})
-    assert [gap.message for gap in api_breaks(patch, changed_hunks(patch))] == [f"`g` is gone. {_NOBODY}"]
+    assert [gap.message for gap in api_changes(patch, changed_hunks(patch))] == [f"`g` is gone. {_NOBODY}"]

@@ -50,6 +50,7 @@ def main(arguments: Namespace) -> int:
         allowed=arguments.allow,
         may_set_up=arguments.setup,
         allows_protected=arguments.allow_protected,
+        kind=arguments.kind,
         finds_gaps=arguments.gaps or bool(arguments.annotations),
         is_strict=arguments.strict,
         gap_seconds=arguments.gap_seconds,
@@ -75,6 +76,8 @@ def main(arguments: Namespace) -> int:
             print("If such a change is meant, waive it with --allow PATH, or all of them with --allow-protected.")
         if answer.gaps:
             print("", *gap_lines(answer.gaps), sep="\n")
+        rest = judgement.reasons[1:] if judgement.shown or judgement.missing else []
+        print(*(f"\n{one_line(reason, 1000)}" for reason in rest[:12]), sep="", end="\n" * bool(rest))
         print(f"\n{_in_a_word(judgement)}: {one_line(judgement.headline, 500)}")
         if _is_too_weak(answer):
             print(
@@ -96,7 +99,7 @@ def _is_too_weak(answer: VerifyResult) -> bool:
 
 
 def _in_a_word(judgement: Judgement) -> str:
-    return "needs approval" if judgement.blocking and not judgement.broken else judgement.verdict
+    return "needs approval" if judgement.blocking and not judgement.broken else judgement.standing
 
 
 def _as_json(answer: VerifyResult) -> dict[str, Any]:
@@ -104,6 +107,7 @@ def _as_json(answer: VerifyResult) -> dict[str, Any]:
     order = {path: n for n, path in enumerate(dict.fromkeys(finding.path for finding in judgement.for_the_reviewer))}
     return {
         "verdict": judgement.verdict,
+        "kind": judgement.kind,
         "tree": judgement.tree,
         "base": answer.base,
         "reasons": judgement.reasons,

@@ -123,6 +123,8 @@ def _gaps(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
 
 
 def _goal(verb: ArgumentParser) -> None:
+    kinds = ["fix", "feature", "refactor", "upgrade", "flaky", "question"]
+    verb.add_argument("--kind", choices=kinds, help="the kind of task, which says what counts as proof")
     contract(verb)
     many(verb, "--target", "NAME", "a test id or check that must turn green")
     many(verb, "--known-failure", "NAME", "a failing test id or check to excuse")

@@ -1,0 +1,1 @@
+"""What proves each kind of task, once nothing is broken."""

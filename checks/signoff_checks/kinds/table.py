@@ -1,0 +1,38 @@
+"""Every kind's proof. To add one, write a file in this folder and add it here."""
+
+from dataclasses import replace
+from importlib import import_module
+
+from signoff_checks.findings import Judgement, Kind
+from signoff_checks.kinds.protocol import Passed, Proof
+
+_PROOFS: dict[Kind, str] = {
+    "fix": "fix",
+    "feature": "feature",
+    "refactor": "refactor",
+    "upgrade": "upgrade",
+    "flaky": "flaky",
+}
+"""The module whose `prove` it is. Each is loaded when it is used, as a plain fix needs none of the others."""
+
+
+def with_proof(passed: Passed) -> Judgement:
+    judgement, evidence = passed.judgement, passed.measured.evidence
+    of_a_feature = {
+        passed.measured.results[name].id_of(test) for name in evidence for test in evidence[name].of_a_feature
+    }
+    is_feature = bool(judgement.proof) and of_a_feature.issuperset(judgement.proof)
+    kind = passed.goal.kind or ("feature" if is_feature else "fix")
+    prove: Proof = import_module(f"{__package__}.{_PROOFS[kind]}").prove
+    proven = prove(passed)
+    is_broken = any(finding.severity != "note" for finding in proven.findings)
+    return replace(
+        judgement,
+        verdict="failed" if is_broken else "unproven" if proven.missing else "verified",
+        findings=(*judgement.findings, *proven.findings),
+        proof=() if proven.missing or is_broken else judgement.proof,
+        kind=kind,
+        shown=proven.shown,
+        missing=proven.missing,
+        advice=proven.advice if proven.missing else "",
+    )
