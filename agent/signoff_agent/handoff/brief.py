@@ -63,6 +63,8 @@ class Brief:
     imported_by: str
     targets: tuple[str, ...]
     attempts: tuple[Tried, ...]
+    closing_words: str
+    """The proposer's, about the patch that is shown. They are a claim."""
     verdict: str | None
     verdict_is_imported: bool
     """Then it is only a claim here."""
@@ -130,6 +132,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         imported_by=state.imported.who if state.imported else "",
         targets=state.goal.targets,
         attempts=tuple(_attempts(state)),
+        closing_words=state.work.closing_words,
         verdict=judgement.verdict if judgement else None,
         verdict_is_imported=bool(state.work.attempt and state.work.attempt.is_foreign),
         tree=state.work.tree,

@@ -35,6 +35,7 @@ def summary(run: Run) -> dict[str, Any]:
     return listed | {
         "tree": state.work.tree,
         "diff": "" if state.work.needs_no_change else _diff(run, state.work.change),
+        "closing_words": state.work.closing_words,
         "evidence": _no_change_evidence(run),
         "model": state.settings.model.model,
         "sandboxed": state.goal.baseline and not state.goal.baseline.not_sandboxed,

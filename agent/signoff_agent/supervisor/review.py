@@ -12,7 +12,7 @@ from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.nodes import Node, waiting_for
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Judgement
-from signoff_checks.trees.change import FileChange
+from signoff_checks.trees.change import FileChange, lines_changed, with_moves_followed
 from signoff_checks.words import counted, first_few
 
 
@@ -100,8 +100,8 @@ def _summary(state: RunState, judgement: Judgement, files: Sequence[FileChange],
 def _scope(judgement: Judgement, files: Sequence[FileChange], contract: Contract) -> str:
     if judgement.no_change:
         return "no code changes; the added test is kept as evidence, and not applied" if files else "no code changes"
+    size, files = "+{} -{}".format(*lines_changed(files)), with_moves_followed(files)
     tests = sum(contract.is_test(file.path) for file in files)
-    size = f"+{sum(len(file.added) for file in files)} -{sum(len(file.removed) for file in files)}"
     notes = [str(finding) for finding in judgement.findings if finding.layer == "scope"]
     of_tests = f" ({tests} of tests)" if tests else ""
     return first_few([f"{counted(len(files), 'file')}{of_tests}, {size}", *notes])

@@ -22,6 +22,7 @@ from signoff_checks.findings import Finding
 from signoff_checks.gate import Report
 from signoff_checks.goal import Results
 from signoff_checks.runners.steps import argv_of
+from signoff_checks.trees.change import lines_changed
 
 
 def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
@@ -59,12 +60,13 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
         text += "".join(
             f"\nStep {n + 1} is reopened: {state.plan.steps[n].title}" for n in red if n in state.plan.proven
         )
+    added, removed = lines_changed(files)
     yield from reproduced.events
     yield e.PatchJudged(
         judgement,
         text + reproduced.text,
-        added=sum(len(file.added) for file in files),
-        removed=sum(len(file.removed) for file in files),
+        added=added,
+        removed=removed,
         proven_steps=proven,
         seconds=watch.seconds,
         red_steps=red,

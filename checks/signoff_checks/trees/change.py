@@ -92,6 +92,12 @@ def with_moves_followed(files: Sequence[FileChange]) -> list[FileChange]:
     ]
 
 
+def lines_changed(files: Sequence[FileChange]) -> tuple[int, int]:
+    """How many are added and removed. As in a diff, the lines that only move with a renamed file do not count."""
+    followed = with_moves_followed(files)
+    return sum(len(file.added) for file in followed), sum(len(file.removed) for file in followed)
+
+
 def text_of(content: bytes) -> str:
     """Content as text to read. Not for writing back: bytes that are not UTF-8 are replaced."""
     return content.decode("utf-8-sig", errors="replace")

@@ -179,3 +179,20 @@ def test_a_failure_that_does_not_block_is_not_drawn_as_one_that_does(repo, model
         assert "✗" not in terminal.pane("check-list")
 
     on_screen(paused["run"], story, (200, 50))
+
+
+@pytest.mark.thorough
+def test_a_string_that_starts_above_the_hunk_is_coloured_as_one_and_a_rename_has_one_count(repo, model):
+    text = 'HELP = """\n' + "words\n" * 9 + 'import this\nold\n"""\nimport os\nNAME = "quoted"\n'
+    repo.commit({"texts.py": text})
+    model.says(
+        [call("delete_file", path="texts.py"), write("words.py", text.replace("old", "class new")), fix(), done()]
+    )
+    paused = repo.approve(repo.run())
+
+    async def story(terminal):
+        await terminal.sees("renamed from texts.py", "verified  +2 -2", "2 files, +2 -2", "─ +2 -2", "class new")
+        string, keyword = terminal.style_of("quoted").color, terminal.style_of("import os").color
+        assert terminal.style_of("import this").color == terminal.style_of("class new").color == string != keyword
+
+    on_screen(paused["run"], story, (150, 60))

@@ -21,6 +21,12 @@ _RULES = {
     "revert": "undoing a commit is only ever offered, and is verified like any patch",
     "plan": "this run asks before it acts on a plan",
 }
+_LIMITING = (
+    *("manifest", "environment", "unchecked", "skipped", "unread", "stale-build", "ignored-file", "dirty-snapshot"),
+    *("flaky", "not-a-reproduction"),
+)
+"""The gate's notes that say what its verdict does not cover."""
+CLAIM, WARNING = "claim", "warning"
 
 
 class Fact(NamedTuple):
@@ -62,9 +68,24 @@ def _effect(request: Request) -> str:
     return "let the model start on the plan that is shown"
 
 
+def verdict_warnings(state: RunState) -> tuple[str, ...]:
+    """What limits the verdict. The reviewer's findings do not, and are listed apart."""
+    findings = state.work.judgement.findings if state.work.judgement else ()
+    noted = [str(finding) for finding in findings if finding.severity == "note" and finding.code in _LIMITING]
+    return tuple(dict.fromkeys((*noted, *(text for text in state.warnings if not text.startswith("review: ")))))
+
+
+def beside_the_verdict(state: RunState) -> Iterator[Fact]:
+    if warnings := verdict_warnings(state):
+        yield Fact(WARNING, warnings, "$warning")
+    if words := state.work.closing_words:
+        yield Fact(CLAIM, (f"“{words}”",), "italic $accent")
+
+
 def evidence(state: RunState) -> Iterator[Fact]:
     judgement, review = state.work.judgement, state.work.review
     findings = judgement.findings if judgement else ()
+    yield from beside_the_verdict(state)
     yield from _gaps(state)
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success")
@@ -130,7 +151,6 @@ def _details(state: RunState) -> Iterator[Fact]:
         yield Fact("history", (history.finding, *map(str, history.commits)))
     yield Fact("recalled", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.goal.recalled))
     yield Fact("refused", tuple(f"{refusal.what}: {refusal.why}" for refusal in state.requests.refusals))
-    yield Fact("warnings", tuple(state.warnings), "$warning")
     yield Fact("decisions", tuple(_decisions(state)))
 
 

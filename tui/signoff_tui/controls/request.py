@@ -1,20 +1,22 @@
 """The request bar: what a person is needed for and which keys answer, or how the run ended."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from textual.content import Content
 
 from signoff_agent.journal.request import STEPS, Request
-from signoff_agent.journal.state import SOLVED, RunState
+from signoff_agent.journal.state import DELIVERED, SOLVED, RunState
 from signoff_checks.words import counted
-from signoff_tui.controls.evidence import Fact, facts
+from signoff_tui.controls.evidence import CLAIM, WARNING, Fact, beside_the_verdict, facts, verdict_warnings
 from signoff_tui.text import one_line, without_file
 from signoff_tui.widgets.key_hints import Key, KeyLabel, key_rows
 from signoff_tui.widgets.layout import is_roomy
 from signoff_tui.widgets.line import breaks
 
 _ASKS = {"command": "run a command", "grant": "give checks access", "plan": "approve the plan"}
-_LABEL = 14
+_LABEL, _SHORT_LABEL = 14, 8
+_CUT = Content("…")
+_READ_ON = Content.styled("… E reads on", "not italic $text-muted")
 
 
 class RequestBar(KeyLabel):
@@ -35,7 +37,7 @@ class RequestBar(KeyLabel):
         self.set_class(status in SOLVED or (is_final and state.work.is_verified_here), "good")
         self.set_class(status in ("error", "interrupted", "rejected", "declined"), "bad")
         self.set_class(status == "cancelled" or bool(request and request.kind == "step"), "calm")
-        rows = [] if self.keys_only else list(_body(state, status, width, roomy=is_roomy(self.app)))
+        rows = [] if self.keys_only else list(_body(state, status, width, height, roomy=is_roomy(self.app)))
         self.update(Content("\n").join([*rows, *key_rows(keys, width)]))
 
 
@@ -56,16 +58,20 @@ def _title(state: RunState, status: str) -> str:
             verdict = state.work.judgement.verdict if state.work.judgement else "not judged"
             if state.work.is_verified and not state.work.is_verified_here:
                 return "Needs you: accept the result ─ verified elsewhere, not verified here"
-            return (
-                f"Needs you: accept the result ─ {verdict if state.work.is_verified else f'NOT verified ({verdict})'}"
+            standing = verdict if state.work.is_verified else f"NOT verified ({verdict})"
+            warnings = len(verdict_warnings(state))
+            return f"Needs you: accept the result ─ {standing}" + f", with {counted(warnings, 'warning')}" * bool(
+                warnings
             )
     return f"Needs you: {_ASKS.get(request.kind, words.removeprefix('needs human '))}"
 
 
-def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[Content]:
+def _body(state: RunState, status: str, width: int, height: int, *, roomy: bool) -> Iterator[Content]:
+    most = {WARNING: height // 8, CLAIM: height // 4}
     if not (request := state.requests.pending):
         reason = state.reason or "The worker is gone. Nothing is lost."
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
+        yield from _in_words(list(beside_the_verdict(state)) * (status in DELIVERED), width, most, roomy)
     elif request.kind == "step":
         yield from _wrapped(Content(one_line(request.reason)), width, 2)
         yield _loop(request)
@@ -74,16 +80,22 @@ def _body(state: RunState, status: str, width: int, *, roomy: bool) -> Iterator[
         if not state.steering.last_word.is_answer:  # an answer is shown above the bar
             yield from _wrapped(words, width, 6 if roomy else 3)
     elif request.is_final:
-        yield from _evidence(list(facts(state, request)), width, roomy)
+        found = list(facts(state, request))
+        yield from _in_words([fact for fact in found if not fact.brief], width, most, roomy)
+        yield from _in_columns([fact for fact in found if fact.brief], width, roomy)
     else:
         for fact in facts(state, request):
             yield from _labelled(fact, width, 6, 2 + roomy if fact.label == "why" else 1)
 
 
-def _evidence(found: Sequence[Fact], width: int, roomy: bool) -> Iterator[Content]:
-    listed = [fact for fact in found if fact.brief]
-    for fact in found[: len(found) - len(listed)]:
-        yield from _labelled(fact, width, _LABEL if roomy else 6, 4 if roomy else 2)
+def _in_words(found: Sequence[Fact], width: int, most: Mapping[str, int], roomy: bool) -> Iterator[Content]:
+    """`most` has the rows of the facts that may take more than the others."""
+    indent = _LABEL if roomy else _SHORT_LABEL if any(fact.label == WARNING for fact in found) else 6
+    for fact in found:
+        yield from _labelled(fact, width, indent, max(1, most.get(fact.label, 4 if roomy else 2)), _READ_ON)
+
+
+def _in_columns(listed: Sequence[Fact], width: int, roomy: bool) -> Iterator[Content]:
     if not roomy:
         if _briefly(listed).cell_length > width:
             listed = [listed[0], *(fact for fact in listed[1:] if not fact.is_nil)]
@@ -100,17 +112,19 @@ def _briefly(found: Sequence[Fact]) -> Content:
     return Content.styled(" · ", "$text-muted").join(Content.styled(fact.brief, fact.style) for fact in found)
 
 
-def _labelled(fact: Fact, width: int, indent: int, most: int) -> Iterator[Content]:
+def _labelled(fact: Fact, width: int, indent: int, most: int, if_cut: Content = _CUT) -> Iterator[Content]:
     count = f"{len(fact.items)}: " * (len(fact.items) > 1 and fact.label != "scope")
     items = (without_file(item) if fact.brief else item for item in fact.items[:20])
-    text = Content.styled(count + one_line("; ".join(items), 2000), fact.style)
-    for number, row in enumerate(_wrapped(text, width - indent, most)):
+    text = Content.styled(count + one_line("; ".join(items), 8000), fact.style)
+    for number, row in enumerate(_wrapped(text, width - indent, most, if_cut)):
         yield Content.styled(f"{fact.label * (not number):<{indent}}", "$text-muted") + row
 
 
-def _wrapped(text: Content, width: int, most: int) -> list[Content]:
+def _wrapped(text: Content, width: int, most: int, if_cut: Content = _CUT) -> list[Content]:
     rows = breaks(text.plain, width)
-    last = text[rows[:most][-1][0] :].truncate(max(4, width), ellipsis=True)
+    last = text[rows[:most][-1][0] :]
+    if len(rows) > most:
+        last = last.truncate(max(3, width - if_cut.cell_length)) + if_cut
     return [*(text[start:end] for start, end in rows[:most][:-1]), last]
 
 

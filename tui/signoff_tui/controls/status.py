@@ -8,8 +8,9 @@ from textual.content import Content
 from signoff_agent.approval.strict import is_held_to_strict
 from signoff_agent.journal.events import NoteAnswered, NoteHeard, PersonDecided
 from signoff_agent.journal.parts.steering import Note
-from signoff_agent.journal.state import RunState
+from signoff_agent.journal.state import DELIVERED, RunState
 from signoff_checks.execution.logs import tail
+from signoff_tui.controls.evidence import verdict_warnings
 from signoff_tui.feed import Feed
 from signoff_tui.record.gaps import gap_headline
 from signoff_tui.text import minutes_and_seconds, money, one_line
@@ -61,10 +62,14 @@ def _at_work_for(state: RunState, now: float) -> float:
 
 def activity(feed: Feed, width: int, *, roomy: bool) -> Content:
     state = feed.state
-    rows = [Content.styled(f"! {one_line(warning, 400)}", "$warning") for warning in state.warnings[-1:]]
+    request = state.requests.pending
+    shows_verdict = (request.is_final and not state.steering.last_word) if request else feed.status in DELIVERED
+    in_the_bar = verdict_warnings(state) if shows_verdict else ()
+    warnings = [warning for warning in state.warnings if warning not in in_the_bar]
+    rows = [Content.styled(f"! {one_line(warning, 400)}", "$warning") for warning in warnings[-1:]]
     notes = state.steering.unheard or (state.steering.notes[-1:] if state.steering.notes and _is_recent(feed) else [])
     is_answered = any(note.answer for note in notes)
-    if feed.status == "running" or (roomy and not is_answered) or not (state.requests.pending or notes):
+    if feed.status == "running" or (roomy and not is_answered) or not (request or notes):
         rows.append(_latest_activity(feed, width))
     if len(notes) > 2:
         rows.append(Content.styled(f"◌ {len(notes) - 2} earlier notes are queued", "$text-muted"))

@@ -35,6 +35,7 @@ def summary_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
 def appendix_lines(brief: Brief) -> Iterator[Line]:
     if len(brief.task) > _TASK_SHOWN or "\n" in brief.task.strip():
         yield from _labelled("Whole task", [brief.task])
+    yield from _labelled("It says", [f"“{brief.closing_words}”"] * bool(brief.closing_words), "italic")
     yield from _labelled("More gaps", map(one_line, wording.gaps(brief)[_GAP_ROWS:]))
     yield from _labelled("Decisions", map(wording.decision, brief.decisions))
     for label, text in wording.facts(brief).items():

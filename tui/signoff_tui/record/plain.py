@@ -22,6 +22,8 @@ def describe(run: Run, *, whole: bool) -> str:
     lines = [f"Run {run.id}: {status}", *filter(None, [one_line(state.reason)])]
     if whole:
         lines += ["", *_story_lines(state)]
+    if words := state.work.closing_words:
+        lines += ["", f"{wording.CLOSING_WORDS}:", *_quoted(words)]
     if state.work.judgement and (whole or state.requests.pending):
         lines += ["", *judgement_lines(state.work.judgement)]
     if state.work.review and (whole or state.requests.pending):
@@ -48,10 +50,16 @@ def _story_lines(state: RunState) -> Iterator[str]:
     for attempt in state.work.attempts:
         judgement = attempt.judged.judgement if attempt.judged else None
         outcome = f"{judgement.verdict}: {judgement.headline}" if judgement else "not judged"
-        claim = f"Attempt “{attempt.claim}”" if attempt.by_model else f"Recheck ({attempt.claim})"
-        yield f"{one_line(claim, 100)} → {one_line(outcome, 300)}"
+        words = one_line(attempt.claim, 90 * (attempt.claim == state.work.closing_words))  # those follow in full
+        claim = f"Attempt “{words}”" if attempt.by_model else f"Recheck ({words})"
+        yield f"{claim} → {one_line(outcome, 300)}"
     yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)
     yield from (one_line(f"Warning: {warning}") for warning in state.warnings)
+
+
+def _quoted(words: str) -> list[str]:
+    """Each line is marked, so that none can pass for Signoff's own."""
+    return [f"  > {row}".rstrip() for row in _verbatim(words).split("\n")]
 
 
 def _way(way: NextCommand) -> str:

@@ -10,6 +10,7 @@ from signoff_tui.record.gaps import gap_details, gap_headline
 from signoff_tui.text import EXCUSED, MARKS, money
 
 IMPORTED_COMMANDS = "These come from the imported run. Read them before you run them."
+CLOSING_WORDS = "Closing words (a claim, not checked)"
 _TITLES = {
     "verified_success": "Verified and accepted",
     "no_change_required": "No change is needed",

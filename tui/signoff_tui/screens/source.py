@@ -12,19 +12,22 @@ from signoff_checks.trees.store import Store
 from signoff_tui.panes.view import Source
 from signoff_tui.screens.panes import TextScreen
 from signoff_tui.widgets.line import Line, displayable
-from signoff_tui.widgets.syntax import highlighted
+from signoff_tui.widgets.syntax import Colours
 
 
 @dataclass(slots=True)
 class _SourceLine:
-    path: str
+    colours: Colours
     number: int
     plain: str
     is_meant: bool
     target: object = None
 
     def wrapped(self, width: int) -> list[Content]:
-        text, gutter = highlighted(displayable(self.plain), self.path), f"{self.number:>5} {' ›'[self.is_meant]} "
+        text, gutter = (
+            self.colours.line(self.number, displayable(self.plain)),
+            f"{self.number:>5} {' ›'[self.is_meant]} ",
+        )
         return Line(text, "bold on $warning 18%" * self.is_meant, gutter).wrapped(width)
 
 
@@ -35,7 +38,8 @@ def source_screen(store: Store, source: Source) -> TextScreen:
         raise UsageError(f"{path} is a binary file.")
     rows = lines_of(content)
     number = source.line or _definition(rows, source.test)
-    lines = [_SourceLine(path, n, row, n == number) for n, row in enumerate(rows, 1)]
+    colours = Colours(path, lambda: rows)
+    lines = [_SourceLine(colours, n, row, n == number) for n, row in enumerate(rows, 1)]
     return TextScreen(f"{path}{f':{number}' * bool(number)} ─ {source.tree[:7]}", lines, at=max(0, number - 1))
 
 

@@ -1,6 +1,7 @@
 """The workspace, the attempts that were made in it, and what is due next."""
 
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Literal, assert_never
 
 from signoff_agent.journal import events as e
@@ -130,6 +131,12 @@ class Work:
     def attempt(self) -> Attempt | None:
         """The latest attempt with the workspace as it is now."""
         return next((attempt for attempt in reversed(self.attempts) if attempt.change == self.change), None)
+
+    @property
+    def closing_words(self) -> str:
+        """What the proposer said when it claimed this patch, or the one that a person or a merge made it from."""
+        made = dropwhile(lambda attempt: attempt is not self.attempt, reversed(self.attempts))
+        return next((attempt.claim for attempt in made if attempt.by_model), "")
 
     @property
     def judgement(self) -> Judgement | None:

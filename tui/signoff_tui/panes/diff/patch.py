@@ -2,13 +2,15 @@
 
 import re
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from signoff_checks.trees.change import EXECUTABLE, SYMLINK, Change
+from signoff_checks.trees.change import EXECUTABLE, FILE, SYMLINK, Change, Entry
 from signoff_checks.trees.git import fields
 from signoff_checks.trees.store import Store
+from signoff_tui.widgets.syntax import Colours
 
 _HUNK = re.compile(r"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@ ?(.*)\n")
 _ABSENT = "000000"
@@ -36,6 +38,8 @@ class FileDiff:
     binary_sizes: tuple[int, int] | None
     is_folded: bool
     """It is so large that its hunks are read only when asked for."""
+    old_colours: Colours = field(compare=False)
+    new_colours: Colours = field(compare=False)
 
     @property
     def letter(self) -> str:
@@ -80,8 +84,17 @@ def read_diff(store: Store, change: Change, unfolded: Collection[str] = ()) -> l
         is_binary = any(b"\nBinary files " in text for text in texts)
         sizes = (_size(store, old_blob), _size(store, new_blob)) if is_binary else None
         hunks = () if folded else tuple(hunk for body in bodies for hunk in _hunks(body))
-        files.append(FileDiff(path, old_path, old_mode, new_mode, hunks, added, removed, sizes, folded))
+        old = Colours(old_path, partial(_rows, store, Entry(old_mode, old_blob)))
+        new = Colours(path, partial(_rows, store, Entry(new_mode, new_blob)))
+        files.append(FileDiff(path, old_path, old_mode, new_mode, hunks, added, removed, sizes, folded, old, new))
     return files
+
+
+def _rows(store: Store, entry: Entry) -> list[str]:
+    """Split as git splits them. A link, or a file too large to read while drawing, gets no colours."""
+    if entry.mode not in (FILE, EXECUTABLE) or store.size(entry) > _MOST_BYTES:
+        return []
+    return store.contents([entry])[0].decode(errors="surrogateescape").split("\n")
 
 
 def _size(store: Store, blob: str) -> int:

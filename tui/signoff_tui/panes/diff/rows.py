@@ -17,7 +17,6 @@ from signoff_tui.panes.diff.patch import FileDiff
 from signoff_tui.panes.view import Annotation
 from signoff_tui.text import one_line, safe
 from signoff_tui.widgets.line import Line, Wrappable, displayable
-from signoff_tui.widgets.syntax import highlighted
 
 Part = tuple[str, int | None]
 """A path and one of its hunks, or None for the whole file."""
@@ -46,6 +45,7 @@ class GapMessage(Line):
 class CodeLine:
     target: Spot
     is_dropped: bool
+    is_old: bool = False
     partner: str | None = None
     """The line that this one replaces, or is replaced by."""
 
@@ -59,7 +59,8 @@ class CodeLine:
         gutter = f"{mark}{self.target.number:>3} {sign} "
         if self.is_dropped:
             return Line(Content.styled(text, "strike" * (sign != " ")), "$text-muted", gutter).wrapped(width)
-        content = highlighted(text, self.target.file.path)
+        file = self.target.file
+        content = (file.old_colours if self.is_old else file.new_colours).line(self.target.number, text)
         if not (colour := _COLOURS.get(sign)):
             return Line(content, "", gutter).wrapped(width)
         for start, end in changed_words(text, displayable(self.partner)) if self.partner is not None else ():
@@ -189,7 +190,7 @@ def _blocks(
         old_rows, new_rows = ([row for row in block if row[0] != other] for other in "+-")
         old_mark = None if is_context else marks.of_removed(range(new_number, new_number + len(new_rows)))
         old = [
-            CodeLine(Spot(file, index, number, row, mark=old_mark), is_dropped)
+            CodeLine(Spot(file, index, number, row, mark=old_mark), is_dropped, is_old=True)
             for number, row in enumerate(old_rows, old_number)
         ]
         new = [
