@@ -28,6 +28,7 @@ class Config:
     langsmith: bool = False
     opentelemetry: bool = False
     webhook: str = ""
+    allowed_commands: list[str] = field(default_factory=list)
     limits: dict[str, float] = field(default_factory=dict)
     profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
     agents: dict[str, dict[str, Any]] = field(default_factory=dict)

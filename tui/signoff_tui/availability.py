@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
+from signoff_agent.approval.commands import suggested_prefix, why_not_all
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import DELIVERED, RunState
 from signoff_checks.gaps.report import Gap
 from signoff_checks.words import counted
 from signoff_tui.panes.diff.rows import Spot
+from signoff_tui.text import one_line
 
 LONG_PAUSE = 0.8
 """Seconds without typing, before and after a key that acts with no further question. Otherwise the key is text."""
@@ -111,7 +113,19 @@ def _always(now: Situation) -> str:
     _need(request.call, "Only the model's own write or command can be approved for the rest of the run")
     if request.kind == "write":
         return "always for this file" if len(request.paths) == 1 else "always for these files"
-    return f"always allow {shlex.join(command_prefix(request.words))} …"
+    return f"always allow {one_line(command_prefix(now.state, request), 40)} …"
+
+
+def _all_commands(now: Situation) -> str:
+    _not_ended(now)
+    state = now.state
+    _need(not state.settings.model.agent, "An outside agent runs its own commands")
+    _need(state.goal.baseline, "The baseline has yet to show whether the sandbox works")
+    if state.settings.allows_all_commands:
+        return "ask before commands again"
+    why = why_not_all(state.settings, sandboxed=state.is_sandboxed)
+    _need(not why, f"Not all commands can be allowed, because {why}")
+    return "allow all in the sandbox"
 
 
 def _edit(now: Situation) -> str:
@@ -130,7 +144,7 @@ def _reject(now: Situation) -> str:
 
 def _send_back(now: Situation) -> str:
     kind = _asked(now, "accept", "escalation").kind
-    plain = "reply" if now.state.steering.last_word else "retry with a hint" if kind == "escalation" else "send back"
+    plain = "reply" if now.state.awaits_reply else "retry with a hint" if kind == "escalation" else "send back"
     return "send back with your notes" if now.state.steering.unheard else plain
 
 
@@ -294,6 +308,7 @@ class Deciding:
 class Pairing:
     INTERRUPT = Action("ctrl+x", _interrupt, 0, "interrupt the model or a check, and keep the work")
     ASK_WRITES = Action("w", _ask_writes, LONG_PAUSE, "make every edit ask, or stop that")
+    ALL_COMMANDS = Action("Z", _all_commands, LONG_PAUSE, "allow all commands in the sandbox, or stop that")
     STEPPING = Action("S", _stepping, LONG_PAUSE, "pause before each step, or stop that")
     OPEN_EDITOR = Action("o", _take_over, LONG_PAUSE, "take over: open the workspace in your editor")
     OPEN_SHELL = Action("O", _take_over, LONG_PAUSE, "take over: open a shell in the workspace")
@@ -321,6 +336,8 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     keys = ["H", *"aKtLMgUJCPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
+    elif request and request.kind == "command" and request.call and not now.state.settings.allows_all_commands:
+        keys = [*"aZAr"]
     elif now.state.steering.last_word:
         keys = ["H", *"btr"]
     elif now.chosen is not None:
@@ -330,9 +347,10 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
             yield action, action.label(now)
 
 
-def command_prefix(argv: tuple[str, ...]) -> tuple[str, ...]:
+def command_prefix(state: RunState, request: Request) -> str:
     """The start of a command that "always allow" suggests. The person can edit it first."""
-    return argv[:3] if len(argv) > 1 and argv[1] not in ("-c", "-e") else argv
+    is_confined = not why_not_all(state.settings, sandboxed=state.is_sandboxed)
+    return shlex.join(suggested_prefix(request.words, is_confined=is_confined))
 
 
 def missing_grants(state: RunState) -> tuple[str, ...]:

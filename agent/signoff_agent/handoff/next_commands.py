@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from signoff_agent.approval.commands import EVERY_COMMAND, why_not_all
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 
@@ -32,6 +33,8 @@ def _approvals(state: RunState, request: Request) -> Iterator[NextCommand]:
     approve = f"signoff approve {state.id} {request.id}"
     if not request.is_final or state.work.is_verified:
         yield NextCommand("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)
+    if request.kind == "command" and request.call and not why_not_all(state.settings, sandboxed=state.is_sandboxed):
+        yield NextCommand("Approve it, and all later commands in the sandbox", f"{approve} --prefix '{EVERY_COMMAND}'")
     if not request.is_final or state.work.base == state.work.tree or state.work.needs_no_change:
         return
     if not state.work.is_verified:

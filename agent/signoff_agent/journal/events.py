@@ -125,6 +125,7 @@ class RunStarted(Struct, frozen=True):
     strict: bool = False
     """Gaps go back to the proposer, and keep `--accept` from applying the patch."""
     gap_seconds: float | None = None
+    allows_all_commands: bool = False
 
 
 class RunImported(Struct, frozen=True):
@@ -390,6 +391,7 @@ class NoteAnswered(Struct, frozen=True):
 class ModeChanged(Struct, frozen=True):
     asks_writes: bool
     stepping: bool
+    allows_all_commands: bool = False
 
 
 class PersonAsked(Struct, frozen=True):

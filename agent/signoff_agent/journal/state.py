@@ -137,6 +137,17 @@ class RunState:
         return next(questions, None) if self.requests.pending and self.steering.is_briefed else None
 
     @property
+    def is_sandboxed(self) -> bool:
+        """As the baseline found it."""
+        return bool(self.goal.baseline and not self.goal.baseline.not_sandboxed)
+
+    @property
+    def awaits_reply(self) -> bool:
+        """The proposer has had the last word, and what the person says next sends it back to work."""
+        request = self.requests.pending
+        return bool(self.steering.last_word or (request and request.is_final and self.steering.asks_back))
+
+    @property
     def at_rest(self) -> bool:
         return bool(self.stop or self.requests.pending) and not self.side_question
 

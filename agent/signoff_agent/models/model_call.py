@@ -57,9 +57,12 @@ class Connection:
                 failures += 1
                 self._wait_to_retry(error, failures)
 
-    def consult(
-        self, purpose: Consultation, messages: Sequence[Message], tools: Sequence[Schema] = ()
-    ) -> ModelConsulted:
+    def consult(self, purpose: Consultation, messages: Sequence[Message]) -> ModelConsulted:
+        return self.ask_aside(purpose, messages, ())[1]
+
+    def ask_aside(
+        self, purpose: Consultation, messages: Sequence[Message], tools: Sequence[Schema]
+    ) -> tuple[Reply, ModelConsulted]:
         """One call outside the conversation. It counts against the budgets, and only its words are kept."""
         afford_model_call(self.context.state)
         watch = Stopwatch()
@@ -69,7 +72,7 @@ class Connection:
             self.context.run.append([ModelFailed(watch.seconds)])
             raise
         text = reply.message.without_thinking.strip()
-        return ModelConsulted(purpose, self.profile.model, text, reply.usage, watch.seconds)
+        return reply, ModelConsulted(purpose, self.profile.model, text, reply.usage, watch.seconds)
 
     def _longest_reply(self, input_tokens: int) -> int | None:
         """In tokens: the profile's limit, or less if the cost limit leaves less."""

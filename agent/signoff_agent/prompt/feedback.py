@@ -102,7 +102,7 @@ def close_the_gaps(report: GapReport) -> ModelTold:
 
 
 def person_says(text: str) -> ModelTold:
-    how = "\nIf that is only a question, answer it in words and call no tool." if is_question(text) else ""
+    how = "\nIf that is only a question, change nothing: look or try what you need, and answer." * is_question(text)
     return ModelTold(f"The person supervising you says: {text}{how}", "person", is_question=is_question(text))
 
 

@@ -32,7 +32,7 @@ class Proposer(Protocol):
         """The events that send it back to work. `differently` is set when it has failed in this way before."""
 
     def answer(self, question: str) -> e.ModelConsulted:
-        """Answers the person, and changes nothing."""
+        """Answers the person. It may look and run things first, and changes nothing."""
 
 
 def has_the_turn(state: RunState) -> bool:

@@ -3,14 +3,17 @@
 from collections.abc import Collection
 from dataclasses import replace
 
+from signoff_agent.approval.commands import why_not_all
 from signoff_agent.approval.decide import answer, decide
 from signoff_agent.approval.roles import permit, person
 from signoff_agent.budget import renewed
 from signoff_agent.journal import events as e
+from signoff_agent.journal.request import Request
 from signoff_agent.runs.resuming import Resumption, refuse_finished, refuse_midway, resume
-from signoff_agent.runs.waking import wake
+from signoff_agent.runs.waking import answer_request, wake
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
+from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.limits import TASK
 from signoff_checks.words import suggestion
 
@@ -37,10 +40,28 @@ def set_mode(run: Run, *, asks_writes: bool | None = None, stepping: bool | None
     refuse_finished(run)
     state = run.state
     permit(state.started, "resume")
-    asks_writes = state.settings.asks_writes if asks_writes is None else asks_writes
-    run.record([e.ModeChanged(asks_writes, state.settings.stepping if stepping is None else stepping)])
+    now = state.settings
+    asks_writes = now.asks_writes if asks_writes is None else asks_writes
+    run.record([e.ModeChanged(asks_writes, now.stepping if stepping is None else stepping, now.allows_all_commands)])
     if state.requests.pending and state.requests.pending.kind == "step" and not state.settings.stepping:
         wake(run)
+
+
+def allow_all_commands(run: Run, allows: bool, request: Request | None = None) -> None:
+    """`request` is the model's command that the person was shown, which is approved with the rest."""
+    run.refresh()
+    refuse_finished(run)
+    now = run.state.settings
+    permit(run.state.started, "command")
+    if allows and (why := why_not_all(now, sandboxed=not why_unavailable())):
+        raise UsageError(f"Not all commands can be allowed, because {why}. Allow a prefix instead.")
+    changed = e.ModeChanged(now.asks_writes, now.stepping, allows)
+    if not request:
+        run.record([changed])
+    elif request.kind == "command" and request.call:
+        answer_request(run, answer(request, "approve", "and all later commands in the sandbox"), [changed])
+    else:
+        raise UsageError(f"Request {request.id} is not one of the model's commands.")
 
 
 def rewind(run: Run, attempt: int, hint: str = "", wish: Resumption | None = None) -> None:

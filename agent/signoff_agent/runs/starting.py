@@ -7,7 +7,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.roles import Action, permit
+from signoff_agent.config import config_file, load_config
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
 from signoff_agent.journal.events import RunStarted
@@ -71,10 +73,8 @@ def started_for(order: Order) -> RunStarted:
     contract = project.contract(snapshot.tree, order.contract, order.checks, order.cwd)
     folder = project.folder(snapshot.tree, order.cwd)
     project.goal(snapshot.tree, contract, folder, order.targets, order.known_failures)  # refuses a bad one
-    try:
-        prefixes = [tuple(shlex.split(prefix)) for prefix in (*contract.allowed_commands, *order.allowed_commands)]
-    except ValueError as error:
-        raise UsageError(f"--allow-command: {error}. Quote the prefix as in a shell.") from None
+    standing = load_config().allowed_commands if order.purpose == "work" else []
+    own = (*_prefixes(order.allowed_commands, "--allow-command"), *_prefixes(standing, str(config_file())))
     finds_gaps, strict = _gap_settings(order, contract)
     started = RunStarted(
         repository=str(project.root),
@@ -90,7 +90,8 @@ def started_for(order: Order) -> RunStarted:
         known_failures=tuple(order.known_failures),
         left_out=snapshot.left_out,
         grants=project.grants(contract, order.grants),
-        allowed_commands=tuple(filter(None, prefixes)),
+        allowed_commands=(*_prefixes(contract.allowed_commands, "The contract"), *own),
+        allows_all_commands=(EVERY_COMMAND,) in own,
         approves=tuple(order.approves),
         rejects=tuple(order.rejects),
         head=project.checkout.commit("HEAD") or "",
@@ -113,6 +114,13 @@ def started_for(order: Order) -> RunStarted:
     }
     permit(started, *(action for action, given in by_flag.items() if given))
     return started
+
+
+def _prefixes(given: Sequence[str], source: str) -> list[tuple[str, ...]]:
+    try:
+        return [words for prefix in given if (words := tuple(shlex.split(prefix)))]
+    except ValueError as error:
+        raise UsageError(f"{source}: {error}. Quote a command's prefix as in a shell.") from None
 
 
 def _gap_settings(order: Order, contract: Contract) -> tuple[bool, bool]:

@@ -1,9 +1,11 @@
 """Starts a run's worker, answers its request, and stops it."""
 
+from collections.abc import Sequence
+
 from signoff_agent import launch
 from signoff_agent.approval.decide import decide
 from signoff_agent.approval.roles import permit, person
-from signoff_agent.journal.events import StopAsked
+from signoff_agent.journal.events import Body, StopAsked
 from signoff_agent.journal.request import Decision
 from signoff_agent.keys import require_key
 from signoff_agent.storage.run import Run
@@ -23,9 +25,9 @@ def require_model(run: Run) -> None:
         require_key(run.state.settings.model)
 
 
-def answer_request(run: Run, decision: Decision) -> None:
+def answer_request(run: Run, decision: Decision, also: Sequence[Body] = ()) -> None:
     require_model(run)
-    decide(run, decision)
+    decide(run, decision, also)
     wake(run)
 
 

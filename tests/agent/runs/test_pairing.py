@@ -154,3 +154,23 @@ def test_a_follow_up_starts_from_the_accepted_patch(repo, model):
     state = rested(runs.follow_up(run, "now write it down"))
     assert (state.requests.pending.paths, state.started.follows) == (("notes.md",), run.id)
     assert all(words in model.heard() for words in ("now write it down", "add subtracts", "+    return a + b"))
+
+
+def test_an_answer_may_read_and_run_what_is_allowed_and_changes_nothing(repo, model):
+    tries = call("run_command", argv=["python", "-c", "import calc; print(calc.add(-20, -3)); open('calc.py', 'w')"])
+    looks = [call("read_file", path="calc.py"), call("run_checks"), tries, call("run_command", argv=["ls"])]
+    model.says([fix(), done()], [*looks, edit("a + b", "0")], "Yes, it gives -23.")
+    paused = repo.run("--allow-command", "python -c")
+    runs.steer(run := Run(paused["run"]), "Does this handle negatives? Try it")
+    state = rested(run)
+    expected = ("return a + b", "2 passed", "-23", "has not allowed this command", "nothing can be changed")
+    assert [words in result for words, result in zip(expected, model.results()[-5:], strict=True)] == [True] * 5
+    assert (state.steering.notes[0].answer, state.spending.model_calls) == ("Yes, it gives -23.", 3)
+    assert (state.work.tree, repo.approve(paused).code, repo.read("calc.py")) == (paused["tree"], 0, FIXED)
+
+
+def test_looking_for_an_answer_stops_at_the_budget(repo, model):
+    model.says([fix(), done()], call("list_files"), call("list_files"))
+    runs.steer(run := Run(repo.run("--max-model-calls", "2")["run"]), "what else is there?")
+    state = rested(run)
+    assert ("All 2 model calls" in state.steering.notes[0].answer, state.requests.pending.kind) == (True, "accept")

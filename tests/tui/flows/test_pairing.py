@@ -173,3 +173,19 @@ def test_after_answering_a_question_the_model_waits_to_be_told_to_carry_on(repo,
         await terminal.sees("accept and apply")
 
     on_screen(only_run().id, story)
+
+
+def test_yes_to_an_offer_at_acceptance_carries_on_and_no_does_not(repo, model):
+    model.says([fix(), done()], "No, not strings. Shall I say so in the docs?", [write("notes.md", "Numbers."), done()])
+
+    async def story(terminal):
+        await terminal.types("does it take strings?")
+        await terminal.sees("Shall I say so", "type your reply", "accept and apply")
+        await terminal.types("no thanks")
+        await terminal.sees("The patch stays as it is")
+        assert len(model.requests) == 2
+        await terminal.types("yes")
+        await terminal.sees("notes.md", "accept and apply")
+
+    on_screen(repo.run()["run"], story, (80, 24))
+    assert all(words in model.heard() for words in ("You answered: No, not strings", "says: yes"))

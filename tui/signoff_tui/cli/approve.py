@@ -5,6 +5,7 @@ from argparse import Namespace
 from dataclasses import replace
 
 from signoff_agent import runs
+from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.decide import answer, edited, pending_request
 from signoff_agent.journal.request import Decision, Request
 from signoff_agent.storage.run import Run, find_run
@@ -17,7 +18,9 @@ def main(arguments: Namespace) -> int:
     run = Run(find_run(arguments.run))
     request = pending_request(run, arguments.request)
     seen = run.state.seq
-    if not arguments.waive:
+    if arguments.prefix == EVERY_COMMAND:
+        runs.allow_all_commands(run, True, request)
+    elif not arguments.waive:
         runs.answer_request(run, _decision(run, request, arguments))
     elif request.is_final and not (arguments.edited or arguments.unverified):
         runs.waive_target(run, arguments.waive, arguments.reason)

@@ -129,7 +129,7 @@ class BottomPanel(Widget):
 def _placeholder(now: Situation) -> str:
     if now.state.finished:
         return "" if Deciding.FOLLOW_UP.why_not(now) else "type a follow-up task…"
-    if now.state.steering.last_word:
+    if now.state.awaits_reply:
         return f"type your reply, and the {now.state.settings.model.noun} goes on…"
     if now.state.requests.pending:
         return "type to ask a question, or to leave a note; neither decides anything…"

@@ -67,7 +67,7 @@ def _title(state: RunState, status: str) -> str:
 
 
 def _body(state: RunState, status: str, width: int, height: int, *, roomy: bool) -> Iterator[Content]:
-    most = {WARNING: height // 8, CLAIM: height // 4}
+    most = {WARNING: height // 8, CLAIM: 1 if state.steering.has_answered else height // 4}  # an answer needs the room
     if not (request := state.requests.pending):
         reason = state.reason or "The worker is gone. Nothing is lost."
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from textual.content import Content
 
+from signoff_agent.approval.commands import why_not_all
 from signoff_agent.approval.strict import is_held_to_strict
 from signoff_agent.journal.events import NoteAnswered, NoteHeard, PersonDecided
 from signoff_agent.journal.parts.steering import Note
@@ -29,10 +30,12 @@ def status_line(feed: Feed, width: int) -> Content:
     )
     attempt = min(state.work.attempts_used + is_trying, limits.max_repair_attempts) or 1
     unboxed = bool(state.goal.baseline and state.goal.baseline.not_sandboxed)
+    runs_any_command = state.settings.allows_all_commands and not why_not_all(state.settings, sandboxed=not unboxed)
     # On a narrow screen, those with the highest number are left out first.
     figures = [
         (0, "asks writes" * state.settings.asks_writes, "bold $warning"),
         (0, "stepping" * state.settings.stepping, "bold $primary"),
+        (1, "all commands" * runs_any_command, "$warning"),
         (1, "strict" * started.strict, "bold $primary"),
         (2, model, "$accent"),
         (0, f"attempt {attempt}/{limits.max_repair_attempts}", ""),
@@ -69,11 +72,11 @@ def activity(feed: Feed, width: int, *, roomy: bool) -> Content:
     rows = [Content.styled(f"! {one_line(warning, 400)}", "$warning") for warning in warnings[-1:]]
     notes = state.steering.unheard or (state.steering.notes[-1:] if state.steering.notes and _is_recent(feed) else [])
     is_answered = any(note.answer for note in notes)
-    if feed.status == "running" or (roomy and not is_answered) or not (request or notes):
+    if feed.status == "running" or state.side_question or (roomy and not is_answered) or not (request or notes):
         rows.append(_latest_activity(feed, width))
     if len(notes) > 2:
         rows.append(Content.styled(f"◌ {len(notes) - 2} earlier notes are queued", "$text-muted"))
-    rows += [row for note in notes[-2:] for row in _note(note, width, 6 if roomy else 2)]
+    rows += [row for note in notes[-2:] for row in _note(note, width, 8 if roomy else 4)]
     return Content("\n").join(row.truncate(width, ellipsis=True) for row in rows)
 
 

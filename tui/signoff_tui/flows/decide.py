@@ -4,6 +4,7 @@ import shlex
 from dataclasses import replace
 
 from signoff_agent import runs
+from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.decide import answer, pending_request
 from signoff_agent.budget import renewed
 from signoff_agent.settings import ModelFlags
@@ -25,8 +26,11 @@ async def always(flow: FlowContext) -> None:
     request, decision = flow.request, answer(flow.request, "always")
     if request.kind == "write":
         await flow.do(runs.answer_request, decision)
-    elif words := await flow.ask("Allow every command that starts so:", shlex.join(command_prefix(request.words))):
-        await flow.do(runs.answer_request, replace(decision, prefix=_split(words)))
+    elif words := await flow.ask("Allow every command that starts so:", command_prefix(flow.state, request)):
+        if words == EVERY_COMMAND:
+            await flow.do(runs.allow_all_commands, True, request)
+        else:
+            await flow.do(runs.answer_request, replace(decision, prefix=_split(words)))
 
 
 async def reject(flow: FlowContext) -> None:
@@ -40,7 +44,7 @@ async def send_back(flow: FlowContext) -> None:
     has_notes = bool(flow.state.steering.unheard)
     if has_notes:
         question = "Anything to add to your queued notes?"
-    elif flow.state.steering.last_word:
+    elif flow.state.awaits_reply:
         question = "Your reply:"
     else:
         question = f"What should the {flow.state.settings.model.noun} do differently?"

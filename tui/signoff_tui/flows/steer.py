@@ -1,5 +1,7 @@
 """Steering a run: notes and comments, interrupting, its modes, rewinding, and which targets it must meet."""
 
+import re
+
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer
 from signoff_agent.journal.parts.steering import is_question
@@ -9,11 +11,16 @@ from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.decide import resume
 
+_NO = re.compile(r"(?i)(no?|nope|not now)(,? thanks|,? thank you)?[.!]?")
+
 
 async def send(flow: FlowContext) -> None:
     """Sends the steering box's text as a reply to the model, as a note, or after acceptance as the next task."""
     (text,) = flow.typed
-    if flow.state.steering.last_word and not is_question(text):
+    declines_an_offer = not flow.state.steering.last_word and _NO.fullmatch(text)
+    if declines_an_offer and flow.state.awaits_reply:
+        flow.say("The patch stays as it is.")
+    elif flow.state.awaits_reply and not is_question(text):
         await resume(flow, hint=text)
     elif not flow.state.finished:
         await flow.do(runs.steer, text)
@@ -40,6 +47,13 @@ async def switch_asking(flow: FlowContext) -> None:
     asks = not flow.state.settings.asks_writes
     await flow.do(runs.set_mode, asks_writes=asks)
     flow.say("Every edit now asks." if asks else "Only protected and destructive writes ask.")
+
+
+async def switch_all_commands(flow: FlowContext) -> None:
+    allows, request = not flow.state.settings.allows_all_commands, flow.shown
+    is_answered = allows and request and request.kind == "command" and request.call
+    await flow.do(runs.allow_all_commands, allows, request if is_answered else None)
+    flow.say("All commands run in the sandbox. Protected writes still ask." if allows else "Commands ask again.")
 
 
 async def switch_stepping(flow: FlowContext) -> None:

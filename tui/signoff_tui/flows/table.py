@@ -31,6 +31,7 @@ FLOWS: dict[Action, Flow] = {
     Deciding.UNDO: deliver.undo,
     Pairing.INTERRUPT: steer.interrupt,
     Pairing.ASK_WRITES: steer.switch_asking,
+    Pairing.ALL_COMMANDS: steer.switch_all_commands,
     Pairing.STEPPING: steer.switch_stepping,
     Pairing.OPEN_EDITOR: take_over.in_editor,
     Pairing.OPEN_SHELL: take_over.in_shell,

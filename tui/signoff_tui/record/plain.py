@@ -63,7 +63,8 @@ def _quoted(words: str) -> list[str]:
 
 
 def _way(way: NextCommand) -> str:
-    return f"  {way.command}  # {way.purpose}" if "--branch" in way.command else f"  {way.command}"
+    is_obscure = "--branch" in way.command or "--prefix" in way.command
+    return f"  {way.command}  # {way.purpose}" if is_obscure else f"  {way.command}"
 
 
 def _brief_lines(shown: Brief) -> Iterator[str]:

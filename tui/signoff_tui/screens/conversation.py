@@ -76,7 +76,7 @@ def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
             case e.CallAnswered(text=text, ok=ok):
                 yield from block(name, "result", text, "$text-muted" if ok else "$error")
             case e.ModelConsulted("answer", text=text):
-                yield from block(name, "answer", f"“{text.strip()}”", _STYLES["model"], 200)
+                yield from block(name, "answer", f"“{text}”", _STYLES["model"], 200) if text else ()
             case e.NoteAnswered():  # the answer is already shown as the model's reply
                 pass
             case _:

@@ -23,18 +23,21 @@ class RunSettings:
     model_change: str = ""
     """Why `model` is not the first one."""
     may_set_up: bool = False
+    allows_all_commands: bool = False
+    """A person has said so. It holds only in the sandbox, and while that has no grant."""
 
     @staticmethod
     def of(run: e.RunStarted) -> "RunSettings":
         access = run.grants, run.allowed_commands
-        return RunSettings(run.limits, run.models, run.models.first, run.python, *access, run.asks_writes, run.stepping)
+        who, modes = (run.models, run.models.first), (run.asks_writes, run.stepping)
+        return RunSettings(run.limits, *who, run.python, *access, *modes, allows_all_commands=run.allows_all_commands)
 
     def fold(self, event: SettingsEvent) -> None:
         match event:
             case e.ModelChanged(profile, why):
                 self.model, self.model_change = profile, why
-            case e.ModeChanged(asks_writes, stepping):
-                self.asks_writes, self.stepping = asks_writes, stepping
+            case e.ModeChanged(asks_writes, stepping, allows_all):
+                self.asks_writes, self.stepping, self.allows_all_commands = asks_writes, stepping, allows_all
             case e.AccessGranted(grants, prefix, setup):
                 self.grants += grants
                 self.allowed_commands += (prefix,) if prefix else ()
@@ -47,6 +50,7 @@ class RunSettings:
             case e.RunImported(here):
                 self.limits, self.python = here.limits, here.python
                 self.grants, self.allowed_commands, self.may_set_up = here.grants, here.allowed_commands, False
+                self.allows_all_commands = here.allows_all_commands
                 self.models, self.model, self.model_change = here.models, here.models.first, ""
             case _:
                 assert_never(event)

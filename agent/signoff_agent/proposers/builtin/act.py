@@ -1,6 +1,6 @@
 """Asks the model for its next move."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import replace
 
 from signoff_agent.budget import afford_model_call, afford_time
@@ -35,11 +35,12 @@ def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e
         return
     with context.on_the_clock() as watch:
         try:
-            reply = _tidied(state, connection().ask(messages, schemas(), expected))
+            reply = connection().ask(messages, schemas(), expected)
         except ModelError as error:
             context.run.append([e.ModelFailed(watch.seconds)])
             yield from _recover(context, error, expected)
             return
+    reply = tidied(reply, state.conversation.call_ids, len(state.conversation.replies))
     context.run.refresh()  # the person may have typed a note meanwhile
     yield e.ModelReplied(reply, state.settings.model.model, watch.seconds)
     if reply.usage.input_tokens + 2000 < expected // 2:  # Ollama cuts a long prompt without a word
@@ -67,17 +68,17 @@ def _recover(context: RunContext, error: ModelError, tokens: int) -> Iterator[e.
         raise error
 
 
-def _tidied(state: RunState, reply: Reply) -> Reply:
+def tidied(reply: Reply, call_ids: Collection[str], number: int) -> Reply:
     """Every call gets an id of its own, and one that was written as text becomes a call."""
     message = reply.message
     if not message.calls:
         text, calls = calls_in_text(message.text, TOOLS)
         # A small model goes on from whatever its last reply was, so a runaway one is not kept.
         message = replace(message, text=text[:_RUNAWAY_KEPT] if reply.cut_short else text, calls=calls)
-    used, tidy = set(state.conversation.call_ids), list[Call]()
+    used, tidy = set(call_ids), list[Call]()
     for call in message.calls:
         # Nine letters and digits, because Mistral's models take no other form.
-        fresh = call.id if call.id and call.id not in used else f"s{len(state.conversation.replies):05d}{len(tidy):03d}"
+        fresh = call.id if call.id and call.id not in used else f"s{number:05d}{len(tidy):03d}"
         if fresh in used:
             fresh += "x"
         used.add(fresh)

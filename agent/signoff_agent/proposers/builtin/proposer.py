@@ -8,7 +8,6 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 
 from signoff_agent.journal import events as e
-from signoff_agent.journal.messages import Message
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.model_call import Connection, connect
 from signoff_agent.models.prices import has_price
@@ -18,10 +17,10 @@ from signoff_agent.prompt.feedback import feedback, listed
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.proposers.builtin.act import act
+from signoff_agent.proposers.builtin.answering import answer
 from signoff_agent.proposers.builtin.opening import RULES, edited_source, opening
 from signoff_agent.proposers.builtin.stalls import REPLAN, challenge, is_stalling, upgrade_model
 from signoff_agent.proposers.builtin.tool import prove, tool
-from signoff_agent.proposers.builtin.tools.schemas import schemas
 from signoff_agent.proposers.builtin.tools.workspace import Workspace
 from signoff_agent.proposers.protocol import has_the_turn
 from signoff_agent.run_context import RunContext
@@ -93,10 +92,7 @@ class BuiltinProposer:
         yield from upgrade_model(state.settings, f"attempt {state.work.attempts_used} failed")
 
     def answer(self, question: str) -> e.ModelConsulted:
-        conversation = self._context.state.conversation
-        waiting = [Message("tool", "Waiting for the person.", answers=call.id) for call in conversation.open_calls]
-        asked = Message("user", f"{question}\nAnswer in a few plain sentences. Call no tool.")
-        return self._connection().consult("answer", [*conversation.messages, *waiting, asked], schemas())
+        return answer(Workspace(self._context, is_coached=False), self._connection(), question)
 
     def _connection(self) -> Connection:
         profile = self._context.state.settings.model

@@ -73,24 +73,32 @@ def _clear(workspace: Workspace, call: Call) -> Iterator[e.Body]:
     yield command.clearance(workspace, call, arguments)
 
 
-def _carry_out(workspace: Workspace, call: Call) -> Result:
-    match arguments := admitted(call, workspace.state):
+def observe(workspace: Workspace, arguments: s.Observation) -> Result:
+    match arguments:
         case s.ListFiles():
             return read.list_files(workspace, arguments)
         case s.Search():
             return read.search(workspace, arguments)
         case s.ReadFile():
             return read.read_file(workspace, arguments)
+        case s.RunChecks():
+            return command.run_checks(workspace, arguments)
+        case s.RunCommand():
+            return command.run_command(workspace, arguments)
+        case _:
+            assert_never(arguments)
+
+
+def _carry_out(workspace: Workspace, call: Call) -> Result:
+    if isinstance(arguments := admitted(call, workspace.state), s.Observation):
+        return observe(workspace, arguments)
+    match arguments:
         case s.EditFile():
             return write.edit_file(workspace, arguments)
         case s.WriteFile():
             return write.write_file(workspace, arguments)
         case s.DeleteFile():
             return write.delete_file(workspace, arguments)
-        case s.RunChecks():
-            return command.run_checks(workspace, arguments)
-        case s.RunCommand():
-            return command.run_command(workspace, arguments)
         case s.SetPlan():
             return steps.set_plan(workspace, call, arguments)
         case s.Finish():

@@ -60,7 +60,7 @@ def _run(run: ArgumentParser) -> None:
     run.add_argument(
         "--on-request", choices=["pause", "reject"], default="pause", help="for writes and commands that would ask"
     )
-    many(run, "--allow-command", "PREFIX", "let the model run commands that start so")
+    many(run, "--allow-command", "PREFIX", "let the model run commands that start so; '*' is all, in the sandbox")
     _goal(run)
     gaps = _gaps(run, "send gaps back to be tested or removed; --accept waits until none is left")
     gaps.add_argument("--no-gaps", action="store_true", help="do not search for them")
@@ -90,7 +90,7 @@ def _approve(approve: ArgumentParser) -> None:
     approve.add_argument(
         "--always", action="store_true", help="also approve this file or command for the rest of the run"
     )
-    approve.add_argument("--prefix", metavar="WORDS", help="also approve every command that starts so")
+    approve.add_argument("--prefix", metavar="WORDS", help="also approve every command that starts so; '*' is all")
     approve.add_argument("--unverified", action="store_true", help="accept a patch that is not verified")
     approve.add_argument("--reason", default="", metavar="TEXT", help="why; needed with --unverified and --waive")
     approve.add_argument("--waive", metavar="TARGET", help="accept nothing yet: excuse this target, and judge again")

@@ -3,6 +3,7 @@
 import shlex
 
 from signoff_agent.approval.asking import ask, command_reason
+from signoff_agent.approval.commands import is_allowed, why_not_all
 from signoff_agent.journal.events import Body, CallAnswered, CommandCleared
 from signoff_agent.journal.messages import Call
 from signoff_agent.prompt.feedback import results_text, whole_output
@@ -31,20 +32,25 @@ def run_checks(workspace: Workspace, arguments: RunChecks) -> Result:
     text = results_text(results, workspace.budget)
     green = all(result.clean for result in results.values() if result.layer != "static")
     reproduced = workspace.reproductions(results)
-    closing = (
-        "\nCall finish if the task is done." if green and workspace.state.work.tree != workspace.state.work.base else ""
+    state = workspace.state
+    may_finish = (
+        green and state.work.tree != state.work.base and not (state.side_question or state.steering.owes_answer)
     )
+    closing = "\nCall finish if the task is done." * may_finish
     return Result(text + reproduced.text + closing, events=reproduced.events)
 
 
 def clearance(workspace: Workspace, call: Call, arguments: RunCommand) -> Body:
     """A command runs if its start was allowed. Otherwise the person is asked, unless they have said no before."""
     state, argv = workspace.state, tuple(arguments.argv)
-    if any(argv[: len(prefix)] == prefix for prefix in state.settings.allowed_commands):
+    sandboxed = not why_unavailable()
+    if is_allowed(state.settings, argv, sandboxed=sandboxed):
         return CommandCleared(call.id)
     if earlier := state.requests.rejection(digest(argv)):
         return CallAnswered(call.id, f"Not run, the person already rejected exactly this: {earlier}", False)
-    reason = command_reason(argv, sandboxed=not why_unavailable())
+    reason = command_reason(argv, sandboxed=sandboxed)
+    if state.settings.allows_all_commands:
+        reason += f" (all commands are allowed, but {why_not_all(state.settings, sandboxed=sandboxed)})"
     return ask(workspace.context.run, "command", reason, words=argv, call=call.id)
 
 

@@ -136,6 +136,8 @@ AnyArguments = (
     ListFiles | Search | ReadFile | EditFile | WriteFile | DeleteFile
     | RunChecks | RunCommand | SetPlan | Finish | ReportNoChange | AskHuman
 )  # fmt: skip
+Observation = ListFiles | Search | ReadFile | RunChecks | RunCommand
+"""These only look, once what a command changes is thrown away."""
 TOOLS: dict[str, type[AnyArguments]] = {snake_case(kind.__name__): kind for kind in get_args(AnyArguments)}
 
 
@@ -167,6 +169,10 @@ def _plain(schema: Schema, definitions: Schema) -> Schema:
 def arguments_of(call: Call, state: RunState) -> AnyArguments:
     if state.conversation.replies[-1].cut_short:
         raise Refused("your reply was cut off at the output limit, so none of its calls ran. Send smaller ones.")
+    return parsed(call)
+
+
+def parsed(call: Call) -> AnyArguments:
     if not call.name:
         example = '{"name": "read_file", "arguments": {"path": "app.py"}}'
         raise Refused(f"a tool call could not be read. Write it as JSON, with double quotes, like {example}")

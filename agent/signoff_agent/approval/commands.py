@@ -1,0 +1,45 @@
+"""Which of the model's commands run without asking."""
+
+import re
+from collections.abc import Sequence
+from pathlib import PurePosixPath
+
+from signoff_agent.journal.parts.settings import RunSettings
+
+EVERY_COMMAND = "*"
+"""In place of a prefix, from a person. In a contract it is a word like any other, and so allows nothing."""
+_WITH_SUBCOMMANDS = (
+    *("git", "go", "cargo", "npm", "pnpm", "yarn", "bun", "npx", "uv", "uvx", "pip", "pip3", "poetry", "pdm", "hatch"),
+    *("make", "just", "ruff", "docker", "django-admin", "alembic"),
+)
+_RUNS_ANOTHER = ("run", "exec", "x", "-m", "manage.py", "pip")
+_INTERPRETER = re.compile(r"python[\d.]*|node|deno|ruby|perl|(ba|da|z)?sh")
+_INLINE = ("-c", "-e", "-p", "-lc")
+
+
+def why_not_all(settings: RunSettings, *, sandboxed: bool) -> str:
+    """Why allowing all commands cannot hold now. Empty if a command can reach nothing but its snapshot."""
+    if not sandboxed:
+        return "commands are not sandboxed here"
+    grants = [grant for grant in settings.grants if not grant.startswith("hide:")]
+    return f"the sandbox has a grant ({', '.join(grants)})" if grants else ""
+
+
+def is_allowed(settings: RunSettings, argv: Sequence[str], *, sandboxed: bool) -> bool:
+    if settings.allows_all_commands and not why_not_all(settings, sandboxed=sandboxed):
+        return True
+    return any(tuple(argv[: len(prefix)]) == prefix for prefix in settings.allowed_commands)
+
+
+def suggested_prefix(argv: tuple[str, ...], *, is_confined: bool) -> tuple[str, ...]:
+    """The program and what it is asked to do, such as `git log`, without the options and files."""
+    program, size = PurePosixPath(argv[0]).name, 1
+    if program in _WITH_SUBCOMMANDS or _INTERPRETER.fullmatch(program):
+        size = 2
+        while size < len(argv) and argv[size - 1] in _RUNS_ANOTHER:
+            size += 1
+    prefix = argv[:size]
+    if prefix[-1].startswith("-") and not (prefix[-1] in _INLINE and is_confined):
+        return argv  # an option hides what it does
+    # With the person's own rights, a bare `rm` or `curl` would allow too much.
+    return prefix if is_confined or size > 1 else argv
