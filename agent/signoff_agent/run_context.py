@@ -79,11 +79,12 @@ class RunContext:
     @property
     def goal(self) -> Goal:
         state = self.state
+        waived = (waiver.target for waiver in state.goal.waived_targets)
         return replace(
             self._first_goal,
             base=state.work.base,
             targets=state.goal.named_targets,
-            known_failures=(*state.started.known_failures, *(waiver.target for waiver in state.goal.waived_targets)),
+            known_failures=(*state.started.known_failures, *state.goal.excused, *waived),
             waivers=tuple(state.requests.waivers),
             added_targets=state.goal.added_targets,
             reproductions=state.goal.reproductions,

@@ -98,7 +98,7 @@ def _whole_patch(now: Situation) -> None:
 
 def _approve(now: Situation) -> str:
     if (kind := _asked(now).kind) not in ("accept", "escalation"):
-        return "go on" if kind == "step" else "approve"
+        return {"step": "go on", "targets": "fix all of them"}.get(kind, "approve")
     if now.dropped:
         return f"drop {counted(now.dropped, 'part')} and verify the rest"
     if now.state.work.needs_no_change:
@@ -138,8 +138,8 @@ def _edit(now: Situation) -> str:
 
 
 def _reject(now: Situation) -> str:
-    kind = _asked(now, "write", "command", "grant", "plan", "accept", "escalation").kind
-    return "reject and end" if kind in ("accept", "escalation") else "reject with a reason"
+    kind = _asked(now, "write", "command", "grant", "plan", "targets", "accept", "escalation").kind
+    return "reject and end" if kind in ("targets", "accept", "escalation") else "reject with a reason"
 
 
 def _send_back(now: Situation) -> str:
@@ -205,6 +205,9 @@ def _comment(now: Situation) -> str:
 
 def _narrow(now: Situation) -> str:
     _not_ended(now)
+    if (request := now.state.requests.pending) and request.kind == "targets":
+        _need(len(request.words) > 1, "There is only one failure")
+        return "choose some"
     _need(
         now.state.goal.baseline and len(now.state.goal.baseline.targets) > 1, "There are not two targets to choose from"
     )
@@ -272,6 +275,7 @@ def _labelled(label: str, check: Callable[[Situation], object]) -> Rule:
 
 
 _step = _labelled("go on", lambda now: _asked(now, "step"))
+_no_targets = _labelled("leave them failing", lambda now: _asked(now, "targets"))
 _more_attempts = _labelled("more attempts", lambda now: _asked(now, "escalation"))
 _other_model = _labelled("another model", _retry)
 _to_branch = _labelled("to a branch", _whole_patch)
@@ -296,6 +300,7 @@ class Deciding:
     REJECT = Action("r", _reject, SHORT_PAUSE, "reject with a reason; rejecting the patch ends the run")
     ALWAYS = Action("A", _always, LONG_PAUSE, "approve this file or command for the rest of the run")
     WAIVE = Action("W", _waive, SHORT_PAUSE, "waive a target that stays red, with a reason")
+    NO_TARGETS = Action("d", _no_targets, LONG_PAUSE, "do not make the old failures targets, when asked about them")
     DROP_HUNK = Action("x", _drop, SHORT_PAUSE, "drop the hunk under the cursor, or keep it again")
     DROP_FILE = Action("X", _drop, SHORT_PAUSE, "drop the file under the cursor, or keep it again")
     DROP_NEEDLESS = Action("D", _drop_needless, LONG_PAUSE, "drop the needless hunk under the cursor, and verify again")
@@ -336,6 +341,8 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     keys = ["H", *"aKtLMgUJCPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
+    elif request and request.kind == "targets":
+        keys = [*"dTar"]
     elif request and request.kind == "command" and request.call and not now.state.settings.allows_all_commands:
         keys = [*"aZAr"]
     elif now.state.steering.last_word:
@@ -363,4 +370,5 @@ def missing_grants(state: RunState) -> tuple[str, ...]:
 
 def red_targets(state: RunState) -> list[str]:
     green = state.work.judgement.proof if state.work.judgement else ()
-    return [target for target in (state.goal.baseline.targets if state.goal.baseline else ()) if target not in green]
+    failures = state.goal.baseline.targets if state.goal.baseline else ()
+    return [target for target in failures if target in state.goal.targets and target not in green]

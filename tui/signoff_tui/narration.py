@@ -57,7 +57,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.TaskScreened(allowed):
             yield "note", f"the screening model {'allowed' if allowed else 'blocked'} the task"
         case e.TargetsChosen(targets, who) if who:
-            yield "person", f"{who} narrowed the targets to {', '.join(targets)}"
+            yield "person", f"{who} narrowed the targets to {', '.join(targets) or 'none'}"
         case e.TargetWaived(target, who, why):
             yield "person", f"{who} waived {target}: {why}"
         case e.Reproduced(tests):

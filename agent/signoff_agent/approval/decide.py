@@ -20,6 +20,7 @@ from signoff_checks.errors import UsageError
 from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.change import FILE, Entry
 from signoff_checks.trees.checkout import Checkout
+from signoff_checks.words import suggestion
 
 
 class AlreadyDecided(UsageError):
@@ -68,7 +69,7 @@ def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: 
     role = (
         "" if by_flag and decision.answer == "reject" else permit(run.state.started, *_actions(run, request, decision))
     )
-    decision = replace(decision, place=_place(run, decision), role=role, at=time.time())
+    decision = replace(decision, place=place_for(run, decision), role=role, at=time.time())
     try:
         run.record([PersonDecided(decision), *also], key=f"decision/{request.id}")
     except AlreadyRecorded:
@@ -82,6 +83,12 @@ def _objection(state: RunState, request: Request, decision: Decision) -> str:
         return "Only the model's write or command can be approved for the rest of the run."
     if decision.prefix != request.words[: len(decision.prefix)]:
         return "The prefix must be the start of the command."
+    if decision.targets is not None and request.kind != "targets":
+        return f"Request {request.id} does not ask for targets."
+    if unknown := [name for name in decision.targets or () if name not in request.words]:
+        return f"`{unknown[0]}` is not one of the failures. {suggestion(unknown[0], request.words)}"
+    if decision.message and decision.into != "branch":
+        return "A message is for a commit. Add --branch."
     if decision.answer == "revise" and not (request.is_final and decision.tree):
         return "Only the whole patch can be judged again."
     if decision.into != "tree" and (not request.is_final or state.work.needs_no_change):
@@ -98,6 +105,8 @@ def _objection(state: RunState, request: Request, decision: Decision) -> str:
 def _actions(run: Run, request: Request, decision: Decision) -> list[Action]:
     if decision.answer in ("reject", "retry") or request.kind in ("plan", "step"):
         return ["reject" if decision.answer == "reject" else "resume"]
+    if request.kind == "targets":
+        return ["resume" if decision.targets is None else "accept_unverified"]
     if request.kind in ("command", "grant"):
         return ["command" if request.kind == "command" else "grant"]
     if request.kind == "write":
@@ -108,7 +117,8 @@ def _actions(run: Run, request: Request, decision: Decision) -> list[Action]:
     return [*actions, "accept_unverified" if decision.unverified else "accept"]
 
 
-def _place(run: Run, decision: Decision) -> str:
+def place_for(run: Run, decision: Decision) -> str:
+    """The branch or the file that an accepted patch would go to. It must be new."""
     if decision.into == "branch":
         name = decision.place.strip() or f"signoff/{run.id}"
         check_new_branch(Checkout(Path(run.state.started.repository)), name)

@@ -182,7 +182,7 @@ def _steering(events: Sequence[Event]) -> Iterator[str]:
             case NoteQueued(text, who) if text:
                 yield f"{who}: {text}"
             case TargetsChosen(targets, who) if who:
-                yield f"{who} narrowed the targets to {first_few(targets)}"
+                yield f"{who} narrowed the targets to {first_few(targets) or 'none'}"
 
 
 def _decisions(state: RunState, events: Sequence[Event]) -> Iterator[Decided]:

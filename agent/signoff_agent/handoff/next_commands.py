@@ -31,7 +31,11 @@ def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
 
 def _approvals(state: RunState, request: Request) -> Iterator[NextCommand]:
     approve = f"signoff approve {state.id} {request.id}"
-    if not request.is_final or state.work.is_verified:
+    if request.kind == "targets":
+        yield NextCommand("Have all of them fixed", approve)
+        yield NextCommand("Have only some fixed", f"{approve} --target NAME")
+        yield NextCommand("Leave them all as they are", f"{approve} --no-targets")
+    elif not request.is_final or state.work.is_verified:
         yield NextCommand("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)
     if request.kind == "command" and request.call and not why_not_all(state.settings, sandboxed=state.is_sandboxed):
         yield NextCommand("Approve it, and all later commands in the sandbox", f"{approve} --prefix '{EVERY_COMMAND}'")

@@ -23,6 +23,7 @@ def summary(run: Run) -> dict[str, Any]:
         "paths": list(state.requests.pending.paths),
         "diff": _diff(run, state.requests.pending.change),
         "argv": list(state.requests.pending.words) if state.requests.pending.kind == "command" else None,
+        "failures": list(state.requests.pending.words) if state.requests.pending.kind == "targets" else None,
         "plan": "\n".join(state.requests.pending.words) if state.requests.pending.kind == "plan" else None,
     }
     paid = sorted(state.spending.calls, key=lambda call: call.purpose != "work")

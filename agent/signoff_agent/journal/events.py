@@ -88,6 +88,17 @@ class Commit(Struct, frozen=True):
         return f"{self.id[:7]} {self.subject}"
 
 
+class Given(Struct, frozen=True):
+    """What flags put over the contract. A follow-up reads the contract again, and puts the same over it."""
+
+    contract_file: str = ""
+    checks: dict[str, str] = {}
+    limits: dict[str, float] = {}
+    allowed_commands: tuple[str, ...] = ()
+    finds_gaps: bool = True
+    strict: bool = False
+
+
 class RunStarted(Struct, frozen=True):
     repository: str
     branch: str
@@ -125,6 +136,9 @@ class RunStarted(Struct, frozen=True):
     strict: bool = False
     """Gaps go back to the proposer, and keep `--accept` from applying the patch."""
     gap_seconds: float | None = None
+    given: Given = Given()
+    is_attended: bool = False
+    """It was started on a screen, so a person is there to be asked."""
     allows_all_commands: bool = False
 
 
@@ -174,6 +188,8 @@ class TargetsChosen(Struct, frozen=True):
 
     targets: tuple[str, ...]
     who: str = ""
+    excused: tuple[str, ...] = ()
+    """With no target at all: the failures, which would otherwise all be targets."""
 
 
 class TargetWaived(Struct, frozen=True):

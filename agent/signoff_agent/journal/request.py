@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
 
-Kind = Literal["plan", "write", "command", "grant", "accept", "escalation", "step"]
+Kind = Literal["plan", "write", "command", "grant", "accept", "escalation", "step", "targets"]
 Answer = Literal["approve", "always", "edit", "revise", "reject", "retry"]
 """`edit` approves the person's version. `revise` has it judged, and then asks again."""
 Delivery = Literal["tree", "branch", "patch"]
@@ -24,7 +24,7 @@ class Request:
     """For a write, the write alone. For acceptance or an escalation, the whole patch."""
     paths: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
-    """A command's arguments, the grants that are asked for, a plan's lines, or the node that a step leads to."""
+    """A command's arguments, the grants that are asked for, a plan's lines, a step's node, or failing tests."""
     call: str = ""
     """The model's call that is waiting for the answer."""
 
@@ -57,6 +57,10 @@ class Decision:
     """The branch or the patch file."""
     role: str = ""
     at: float = 0
+    targets: tuple[str, ...] | None = None
+    """Those that the person chose from the failures that were shown. None is all of them."""
+    message: str = ""
+    """For a commit. Empty leaves it to Signoff."""
 
     @property
     def in_words(self) -> str:

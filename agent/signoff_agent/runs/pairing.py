@@ -87,6 +87,11 @@ def go_on_from(run: Run, note: e.NoteQueued, wish: Resumption | None = None) -> 
         resume(run, wish or Resumption(limits=renewed(run.state)), note)
 
 
+def choose_targets(run: Run, request: Request, chosen: Collection[str]) -> None:
+    """Answers the request that shows what fails at the baseline. None of it need be chosen."""
+    answer_request(run, replace(answer(request, "approve"), targets=tuple(dict.fromkeys(chosen))))
+
+
 def narrow_targets(run: Run, keep: Collection[str]) -> None:
     kept = tuple(target for target in _targets(run, keep) if target in keep)
     if not kept:
@@ -106,7 +111,7 @@ def waive_target(run: Run, target: str, why: str) -> None:
 def _targets(run: Run, named: Collection[str]) -> tuple[str, ...]:
     run.refresh()
     refuse_finished(run)
-    targets = run.state.goal.targets
+    targets = (*run.state.goal.targets, *run.state.goal.excused)
     for name in named:
         if name not in targets:
             raise UsageError(f"`{name}` is not a target of this run. {suggestion(name, targets)}")

@@ -12,7 +12,8 @@ from signoff_agent.approval.roles import Action, permit
 from signoff_agent.config import config_file, load_config
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
-from signoff_agent.journal.events import RunStarted
+from signoff_agent.intake.task import DEFAULT_TASK
+from signoff_agent.journal.events import Given, RunStarted
 from signoff_agent.journal.profile import Models
 from signoff_agent.models.prices import require_prices
 from signoff_agent.settings import choose_limits, user_limits
@@ -53,6 +54,9 @@ class Order:
     finds_gaps: bool = True
     strict: bool = False
     gap_seconds: float | None = None
+    is_attended: bool = False
+    follows: str = ""
+    background: str = ""
 
 
 def create_run(order: Order) -> Run:
@@ -80,7 +84,7 @@ def started_for(order: Order) -> RunStarted:
         repository=str(project.root),
         branch=project.checkout.branch(),
         folder=folder,
-        task=order.task.strip() or contract.task or "Make the failing checks pass.",
+        task=order.task.strip() or contract.task or DEFAULT_TASK,
         base=snapshot.tree,
         contract=contract.model_dump(mode="json", exclude_unset=True),
         python=order.python or find_python(project.root, folder, contract.python),
@@ -106,6 +110,10 @@ def started_for(order: Order) -> RunStarted:
         finds_gaps=finds_gaps,
         strict=strict,
         gap_seconds=order.gap_seconds,
+        given=_given(order),
+        is_attended=order.is_attended,
+        follows=order.follows,
+        background=order.background,
     )
     by_flag: dict[Action, Sequence[str]] = {
         "accept": order.approves,
@@ -114,6 +122,11 @@ def started_for(order: Order) -> RunStarted:
     }
     permit(started, *(action for action, given in by_flag.items() if given))
     return started
+
+
+def _given(order: Order) -> Given:
+    file, commands = str(order.contract.absolute()) if order.contract else "", tuple(order.allowed_commands)
+    return Given(file, dict(order.checks), dict(order.limits), commands, order.finds_gaps, order.strict)
 
 
 def _prefixes(given: Sequence[str], source: str) -> list[tuple[str, ...]]:

@@ -33,8 +33,10 @@ def apply(context: RunContext) -> Iterator[e.Body]:
         yield e.RunStopped("no_change_required", state.work.judgement.headline)
     elif decision.into == "tree":
         yield from _into_working_tree(context)
+    elif decision.into == "branch":
+        yield from onto_branch(context, decision)
     else:
-        yield from (onto_branch if decision.into == "branch" else into_file)(context, decision.place)
+        yield from into_file(context, decision.place)
 
 
 def after_apply(state: RunState) -> Node:

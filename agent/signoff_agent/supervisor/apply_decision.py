@@ -12,6 +12,7 @@ from signoff_agent.prompt.feedback import CARRY_ON, attempts_so_far, person_says
 from signoff_agent.prompt.fence import fenced_diff
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.run_context import RunContext
+from signoff_agent.supervisor.baseline import after_baseline
 from signoff_agent.supervisor.history import try_revert
 from signoff_agent.supervisor.nodes import Node
 from signoff_agent.supervisor.rule import not_made, write_key
@@ -35,8 +36,10 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
         case "grant" if decision.answer == "approve":
             confirm_grants(context.project.root, request.words)
             yield e.AccessGranted(request.words)
-        case "accept" | "escalation" | "step" if decision.answer == "reject":
+        case "accept" | "escalation" | "step" | "targets" if decision.answer == "reject":
             yield e.RunStopped("rejected", f"Rejected by {decision.who}: {decision.why}")
+        case "targets" if decision.targets is not None:
+            yield e.TargetsChosen(decision.targets, decision.who, excused=() if decision.targets else request.words)
         case "accept" | "escalation":
             yield from _final(context, decision)
 
@@ -44,6 +47,8 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
 def after_approve(state: RunState, answer: Answer) -> Node:
     if not state.goal.baseline:  # it was a grant
         return "baseline"
+    if not state.steering.is_briefed and state.work.due == "act":  # it was the choice of targets
+        return after_baseline(state)
     return "verify" if state.work.due == "verify" else "propose"  # the gate goes on after `setup` or a revert
 
 

@@ -1,10 +1,11 @@
 """Runs the checks on the base, to learn the targets and whether the gate can judge here at all."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from signoff_agent.approval.asking import ask, escalation
 from signoff_agent.intake.locate import locate
+from signoff_agent.intake.task import named_failures
 from signoff_agent.journal import events as e
 from signoff_agent.journal.parts.attempt import steady
 from signoff_agent.journal.state import RunState
@@ -14,7 +15,7 @@ from signoff_checks.baseline import Baseline
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.goal import Goal
 from signoff_checks.runners.result import WHOLE
-from signoff_checks.words import first_few
+from signoff_checks.words import counted, first_few
 
 
 def baseline(context: RunContext) -> Iterator[e.Body]:
@@ -30,7 +31,7 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
     if found.targets and not survey.errors:
         goal = replace(goal, targets=(*goal.targets, *found.targets))
         yield e.TargetsChosen(goal.targets)
-    yield _measured(context, goal, survey)
+    yield (measured := _measured(context, goal, survey))
     for path in state.started.left_out:
         yield e.Noted(f"{path} is untracked and too large to store, so it is not in the snapshot", warning=True)
     if survey.errors:
@@ -44,8 +45,18 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
         )
     elif elsewhere:
         yield e.Noted(f"part of the log's failure does not happen here: {elsewhere}", warning=True)
+    elif _leaves_targets_open(state, measured.targets):
+        reason = f"the task names nothing that fails, and the checks have {counted(len(measured.targets), 'failure')}"
+        yield ask(context.run, "targets", reason, words=measured.targets)
     elif not state.started.logged:
         context.finish_baseline_in_background()
+
+
+def _leaves_targets_open(state: RunState, failures: Sequence[str]) -> bool:
+    """With nobody to ask, every failure is a target."""
+    started = state.started
+    is_settled = started.targets or started.logged or started.task == started.contract.get("task")
+    return started.is_attended and bool(failures) and not (is_settled or named_failures(started.task, failures))
 
 
 def after_baseline(state: RunState) -> Node:

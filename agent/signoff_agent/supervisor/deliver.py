@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from signoff_agent.approval.asking import escalation
+from signoff_agent.approval.commit_message import suggested_message
 from signoff_agent.approval.human_edits import waivers_for
 from signoff_agent.journal import events as e
+from signoff_agent.journal.request import Decision
 from signoff_agent.journal.state import RunState
 from signoff_agent.memory.learning import lesson_of
 from signoff_agent.memory.lessons import remember
@@ -18,7 +20,7 @@ from signoff_checks.trees.change import Change
 from signoff_checks.trees.git import GitError
 from signoff_checks.trees.merge import Conflict, merge
 
-_MOST_REWRITES = 3
+_MOST_REWRITES, _REASONS_LISTED = 3, 9
 
 
 def into_file(context: RunContext, place: str) -> Iterator[e.Body]:
@@ -26,8 +28,8 @@ def into_file(context: RunContext, place: str) -> Iterator[e.Body]:
     yield from delivered(context, e.PatchDelivered("patch", place), f"Saved as {place}")
 
 
-def onto_branch(context: RunContext, branch: str) -> Iterator[e.Body]:
-    state, checkout = context.state, context.project.checkout
+def onto_branch(context: RunContext, decision: Decision) -> Iterator[e.Body]:
+    state, checkout, branch = context.state, context.project.checkout, decision.place
     parent, trailer = state.started.head or checkout.commit("HEAD") or "", f"Signoff-Run: {state.id}"
     change = (
         _as_imported(context) if state.delivery.imported_base and not state.work.is_verified_here else state.work.change
@@ -35,7 +37,7 @@ def onto_branch(context: RunContext, branch: str) -> Iterator[e.Body]:
     try:
         if parent and not checkout.commit(parent):
             raise HookRefused(f"this clone lacks {parent[:12]}, which the run started from. Fetch it")
-        message = f"{_message(state)}\n\n{trailer}\n"
+        message = f"{decision.message or suggested_message(context.run)}\n\n{_standing(state)}\n\n{trailer}\n"
         # A worker that was killed may have made the branch already.
         made = tip_with_message(checkout, branch, trailer) or commit_on_branch(
             checkout, context.store, change, parent, branch, message
@@ -65,12 +67,12 @@ def _as_imported(context: RunContext) -> Change:
     return state.work.change if isinstance(tree, Conflict) else Change(state.delivery.imported_base, tree)
 
 
-def _message(state: RunState) -> str:
-    subject = state.started.task.strip().partition("\n")[0][:72]
-    if state.work.judgement and state.work.is_verified_here:
-        return f"{subject}\n\nVerified: {state.work.judgement.headline}"
-    standing = "Not verified here" if state.work.is_imported else "Not verified"
-    return f"{subject}\n\n{standing}: {_why_regardless(state)}"
+def _standing(state: RunState) -> str:
+    if (judgement := state.work.judgement) and state.work.is_verified_here:
+        first, *rest = judgement.reasons
+        more = [f"and {len(rest) - _REASONS_LISTED} more"] * (len(rest) > _REASONS_LISTED)
+        return "\n  ".join([f"Verified: {first}", *rest[:_REASONS_LISTED], *more])
+    return f"{'Not verified here' if state.work.is_imported else 'Not verified'}: {_why_regardless(state)}"
 
 
 def _why_regardless(state: RunState) -> str:

@@ -88,7 +88,7 @@ def build(
     # The proposer works, and policy rules on each change:
     node("propose", with_proposer(propose), after_propose, "rule", "verify", "approve", "listen", "ask")
     node("rule", rule, after_rule, "propose", "approve", "rule")
-    person("approve", after_approve, "propose", "verify", "baseline")
+    person("approve", after_approve, "propose", "verify", "baseline", "brief", "history", "end")
     node("listen", listen, after_listen, "propose", "brief")
     node("ask", ask_person, after_ask, "escalate", "accept")
     # The gate judges its claim:

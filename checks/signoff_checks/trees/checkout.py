@@ -44,6 +44,12 @@ class Checkout:
         log = git(self.root, "log", *options, f"{since}..{until}")
         return [(name, subject) for name, _, subject in (row.partition(" ") for row in fields(log))]
 
+    def subjects(self, commit: str, most: int) -> list[str]:
+        """Of the latest commits up to this one, without merges."""
+        return fields(
+            git(self.root, "log", "-z", "--no-merges", "--no-show-signature", "--format=%s", f"-{most}", commit)
+        )
+
     def is_ancestor(self, commit: str, of: str) -> bool:
         return line(git(self.root, "merge-base", commit, of, ok=(0, 1))) == commit
 

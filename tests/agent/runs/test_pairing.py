@@ -174,3 +174,15 @@ def test_looking_for_an_answer_stops_at_the_budget(repo, model):
     runs.steer(run := Run(repo.run("--max-model-calls", "2")["run"]), "what else is there?")
     state = rested(run)
     assert ("All 2 model calls" in state.steering.notes[0].answer, state.requests.pending.kind) == (True, "accept")
+
+
+def test_run_follows_reads_the_contract_afresh_and_keeps_flags_but_not_accept(repo, model):
+    repo.commit({"test_old.py": "def test_old():\n    assert 0\n"})
+    model.says([fix(), done()], [write("secret/x.md", "."), write("notes.md", "."), done()])
+    first = repo.run("add subtracts", "--accept", "--target", TARGET, "--model", "chosen", "--check", "mine=true")
+    assert "follow-up task" in repo.run("--follows", first["run"]).err
+    repo.write({"signoff.yaml": "forbidden_paths: [secret/]\n"})
+    second = repo.run("write it down", "--follows", first["run"][:4])
+    assert (second["model"], second["targets"], second["pending"]["paths"]) == ("chosen", [], ["notes.md"])
+    assert "mine" in [check["name"] for check in second["attempts"][0]["checks"]]
+    assert (Run(second["run"]).state.started.approves, "add subtracts" in model.heard()) == ((), True)

@@ -41,6 +41,18 @@ def test_uncommitted_work_is_a_commit_of_its_own_and_secrets_stay_out(repo, paus
     assert log == "add subtracts:  calc.py docs/notes.md Uncommitted work that the repair started from:  calc.py "
 
 
+def test_a_message_is_for_a_commit_and_cannot_replace_the_verdict(repo, paused):
+    waiting = paused()
+    assert "Add --branch" in repo.approve(waiting, "--message", "Sum").err
+    assert repo.approve(waiting, "--branch", "fix", "--message", "Sum\n\nAt last.").code == 0
+    *own, verdict, trailer = repo.git("log", "-1", "--format=%B", "fix").strip().split("\n\n")
+    assert (own, verdict.startswith("Verified: "), trailer) == (
+        ["Sum", "At last."],
+        True,
+        f"Signoff-Run: {waiting['run']}",
+    )
+
+
 def test_a_repository_with_no_commit_gets_its_first(empty, model):
     empty.write(
         {"calc.py": BUGGY, "test_calc.py": "from calc import add\n\n\ndef test_a():\n    assert add(1, 1) == 2\n"}

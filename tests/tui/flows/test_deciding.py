@@ -128,10 +128,17 @@ def test_accepting_to_a_branch_asks_again_for_a_name_that_is_taken(repo, model):
         await terminal.press("C")
         await terminal.answers("Commit it on a new branch", "main")
         await terminal.answers("is taken", "mended")
+        await terminal.sees("Edit COMMIT_EDITMSG", "make test_add pass")
+        await terminal.press("end")
+        await terminal.writes(" at last")
+        await terminal.press("ctrl+s")
         await terminal.sees("Verified success", "mended")
 
     on_screen(run, story)
     assert (repo.git("show", "mended:calc.py"), repo.read("calc.py")) == (FIXED, "moved on\n")
+    assert repo.git("log", "-1", "--format=%B", "mended").startswith(
+        f"make test_add pass at last\n\nVerified: {TARGET}"
+    )
 
 
 def test_accepting_as_a_patch_file(repo, model, tmp_path):

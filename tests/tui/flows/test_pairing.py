@@ -119,7 +119,9 @@ def test_after_acceptance_undo_refuses_an_overlap_and_a_follow_up_starts(repo, m
         await terminal.sees("Verified success, and undone")
         assert repo.read("calc.py") == BUGGY
         await terminal.types("now add a lock file")
-        await terminal.sees("Needs you: write uv.lock")
+        await terminal.sees("d leave them failing")
+        await terminal.press("d")
+        await terminal.sees("Needs you: write uv.lock", "1 old failure left")
         assert "now add a lock file" in terminal.rows[0]
 
     on_screen(repo.run("--accept")["run"], story)

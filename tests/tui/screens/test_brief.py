@@ -125,6 +125,8 @@ def test_a_patch_that_was_verified_elsewhere_is_left_to_ci_on_a_branch(repo, mod
         await terminal.press("J")
         await terminal.answers("leave it to CI", "no database here")
         await terminal.answers("new branch", "fix")
+        await terminal.sees("Edit COMMIT_EDITMSG")
+        await terminal.press("ctrl+s")
         await terminal.sees("git push -u origin fix", "not verified here: no database here")
 
     on_screen(run_screen(run), story)

@@ -20,6 +20,8 @@ def main(arguments: Namespace) -> int:
     seen = run.state.seq
     if arguments.prefix == EVERY_COMMAND:
         runs.allow_all_commands(run, True, request)
+    elif arguments.target is not None:
+        runs.choose_targets(run, request, arguments.target)
     elif not arguments.waive:
         runs.answer_request(run, _decision(run, request, arguments))
     elif request.is_final and not (arguments.edited or arguments.unverified):
@@ -30,6 +32,8 @@ def main(arguments: Namespace) -> int:
 
 
 def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
+    if arguments.message is not None and not arguments.message.strip():
+        raise UsageError("--message is empty. Leave it out to have Signoff write one.")
     always = arguments.always or arguments.prefix
     if always and arguments.edited:
         raise UsageError("An edit approves one exact content. Leave out --always and --prefix.")
@@ -38,7 +42,9 @@ def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
     except ValueError as error:
         raise UsageError(f"--prefix: {error}. Quote it as in a shell.") from None
     decision = answer(request, "always" if always else "approve", arguments.reason)
-    decision = replace(decision, unverified=arguments.unverified, prefix=prefix)
+    decision = replace(
+        decision, unverified=arguments.unverified, prefix=prefix, message=(arguments.message or "").strip()
+    )
     if arguments.branch is not None:
         decision = replace(decision, into="branch", place=arguments.branch)
     elif arguments.patch is not None:

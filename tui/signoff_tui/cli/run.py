@@ -10,18 +10,21 @@ from signoff_agent import runs
 from signoff_agent.intake.task import STANDARD_INPUT, read_task
 from signoff_agent.runs.starting import Order, create_run
 from signoff_agent.settings import choose_models
+from signoff_agent.storage.run import Run, find_run
 from signoff_agent.tracing import backends
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.checkout import Checkout
-from signoff_tui.cli.watching import first_limits, model_flags, watch
+from signoff_tui.cli.watching import first_limits, is_headless, model_flags, watch
 
 
 def main(arguments: Namespace) -> int:
     Checkout.around(Path.cwd())  # the first thing to say, if it is wrong
     backends()
+    earlier = Run(find_run(arguments.follows)) if arguments.follows else None
+    its_models = earlier.state.settings.models if earlier and earlier.state.settings.model.model else None
     order = Order(
         Path.cwd(),
-        choose_models(model_flags(arguments)),
+        choose_models(model_flags(arguments), its_models),
         task=_task(arguments),
         contract=arguments.contract,
         targets=arguments.target,
@@ -41,8 +44,9 @@ def main(arguments: Namespace) -> int:
         finds_gaps=not arguments.no_gaps,
         strict=arguments.strict,
         gap_seconds=arguments.gap_seconds,
+        is_attended=not is_headless(arguments),
     )
-    run = create_run(order)
+    run = create_run(runs.following(earlier, order) if earlier else order)
     runs.wake(run)
     return watch(run, arguments)
 

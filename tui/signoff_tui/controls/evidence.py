@@ -20,6 +20,7 @@ _RULES = {
     "every edit": "ask-writes is on, so every edit waits for a person",
     "revert": "undoing a commit is only ever offered, and is verified like any patch",
     "plan": "this run asks before it acts on a plan",
+    "targets": "a target must turn green; any other failure counts as pre-existing",
 }
 _LIMITING = (
     *("manifest", "environment", "unchecked", "skipped", "unread", "stale-build", "ignored-file", "dirty-snapshot"),
@@ -63,6 +64,8 @@ def _effect(request: Request) -> str:
             return f"change {what} in the private workspace, not in your checkout"
         case "command":
             return f"run {shlex.join(request.words)}"
+        case "targets":
+            return "start the work, with the targets that you choose"
         case "grant":
             return f"let this repository's checks have {', '.join(request.words)}"
     return "let the model start on the plan that is shown"

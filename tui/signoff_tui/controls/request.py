@@ -13,7 +13,12 @@ from signoff_tui.widgets.key_hints import Key, KeyLabel, key_rows
 from signoff_tui.widgets.layout import is_roomy
 from signoff_tui.widgets.line import breaks
 
-_ASKS = {"command": "run a command", "grant": "give checks access", "plan": "approve the plan"}
+_ASKS = {
+    "command": "run a command",
+    "grant": "give checks access",
+    "plan": "approve the plan",
+    "targets": "are these failures part of the task?",
+}
 _LABEL, _SHORT_LABEL = 14, 8
 _CUT = Content("…")
 _READ_ON = Content.styled("… E reads on", "not italic $text-muted")

@@ -35,7 +35,8 @@ async def always(flow: FlowContext) -> None:
 
 async def reject(flow: FlowContext) -> None:
     hearer = flow.state.settings.model.noun
-    question = "Reject: why? " + ("This ends the run." if flow.request.is_final else f"The {hearer} will hear this.")
+    ends = flow.request.is_final or flow.request.kind == "targets"
+    question = "Reject: why? " + ("This ends the run." if ends else f"The {hearer} will hear this.")
     if why := await flow.ask_for_words(question):
         await flow.do(runs.answer_request, answer(flow.request, "reject", why))
 

@@ -4,12 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from signoff_agent import runs
-from signoff_agent.approval.decide import answer, pending_request
-from signoff_agent.journal.request import Decision, Delivery
+from signoff_agent.approval.commit_message import suggested_message
+from signoff_agent.approval.decide import answer, place_for
+from signoff_agent.intake.task import typed_text
+from signoff_agent.journal.request import Decision
 from signoff_checks.errors import UsageError
 from signoff_tui.file_names import new_file_path
 from signoff_tui.flows.context import FlowContext
-from signoff_tui.text import one_line
+from signoff_tui.flows.editors import edit_content
+from signoff_tui.text import one_line, safe
 
 
 async def unverified(flow: FlowContext) -> None:
@@ -23,25 +26,35 @@ async def to_branch(flow: FlowContext) -> None:
 
 
 async def _commit(flow: FlowContext, decision: Decision) -> None:
-    await _deliver(flow, decision, "branch", "Commit it on a new branch called:", f"signoff/{flow.state.id}")
+    question, name = "Commit it on a new branch called:", f"signoff/{flow.state.id}"
+    if not (placed := await _placed(flow, replace(decision, into="branch"), question, name)):
+        return
+    typed_before = [made.message for made in flow.state.requests.decisions.values() if made.message]  # a hook refused
+    draft = safe(typed_before[-1] if typed_before else await flow.do(suggested_message))
+    edited = await edit_content(flow.app, "COMMIT_EDITMSG", f"{draft}\n".encode(), 1, "commit, and add the verdict")
+    if edited is not None and (message := typed_text(edited, "The message")):
+        await flow.do(runs.answer_request, replace(placed, message=message))
+    else:
+        flow.say("Nothing was committed, so the request is still open.")
 
 
 async def to_file(flow: FlowContext) -> None:
     if decision := await _acceptance(flow):
         file = Path.cwd() / f"signoff-{flow.state.id}.patch"
-        await _deliver(flow, decision, "patch", "Write the patch to:", str(file))
+        if placed := await _placed(flow, replace(decision, into="patch"), "Write the patch to:", str(file)):
+            await flow.do(runs.answer_request, placed)
 
 
-async def _deliver(flow: FlowContext, decision: Decision, into: Delivery, question: str, place: str) -> None:
+async def _placed(flow: FlowContext, decision: Decision, question: str, place: str) -> Decision | None:
+    """Asks for the branch or the file until it is one that can be made. None if the person cancels."""
     trouble = ""
     while place := await flow.ask(trouble + question, place) or "":
         try:
-            where = str(new_file_path(place)) if into == "patch" else place
-            await flow.do(runs.answer_request, replace(decision, into=into, place=where))
-            return
+            where = str(new_file_path(place)) if decision.into == "patch" else place
+            return replace(decision, place=await flow.do(place_for, replace(decision, place=where)))
         except UsageError as error:
-            await flow.do(pending_request, flow.request.id)  # raises if the request is gone: no other name would help
             trouble = f"{one_line(str(error), 200)} "
+    return None
 
 
 async def _acceptance(flow: FlowContext) -> Decision | None:

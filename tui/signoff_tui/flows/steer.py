@@ -97,8 +97,16 @@ async def narrow(flow: FlowContext) -> None:
     assert flow.state.goal.baseline
     targets = flow.state.goal.baseline.targets
     picker = PickerDialog("Which must turn green? The others will count as pre-existing.", targets, several=True)
-    if kept := await flow.app.push_screen_wait(picker):
-        await flow.do(runs.narrow_targets, [targets[index] for index in kept])
+    if not (kept := [targets[index] for index in await flow.app.push_screen_wait(picker) or ()]):
+        return
+    if flow.shown and flow.shown.kind == "targets":
+        await flow.do(runs.choose_targets, flow.shown, kept)
+    else:
+        await flow.do(runs.narrow_targets, kept)
+
+
+async def no_targets(flow: FlowContext) -> None:
+    await flow.do(runs.choose_targets, flow.request, ())
 
 
 async def waive(flow: FlowContext) -> None:

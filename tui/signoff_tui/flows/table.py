@@ -22,6 +22,7 @@ FLOWS: dict[Action, Flow] = {
     Deciding.REJECT: decide.reject,
     Deciding.ALWAYS: decide.always,
     Deciding.WAIVE: steer.waive,
+    Deciding.NO_TARGETS: steer.no_targets,
     Deciding.DROP_HUNK: drop.switch_dropped,
     Deciding.DROP_FILE: partial(drop.switch_dropped, whole_file=True),
     Deciding.DROP_NEEDLESS: drop.drop_needless,

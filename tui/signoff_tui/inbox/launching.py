@@ -13,7 +13,7 @@ def start_task(cwd: Path, task: str) -> str:
     from signoff_agent.tracing import backends
 
     backends()  # raises if tracing is asked for and cannot work
-    return _start(Order(cwd, choose_models(ModelFlags()), task))
+    return _start(Order(cwd, choose_models(ModelFlags()), task, is_attended=True))
 
 
 def start_demo(story: str, stepping: bool) -> str:

@@ -7,6 +7,7 @@ from textual.content import Content
 from signoff_agent.journal.events import Step
 from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
+from signoff_checks.words import counted
 from signoff_tui.panes.view import Source
 from signoff_tui.text import one_line, without_file
 from signoff_tui.widgets.layout import set_title
@@ -72,7 +73,12 @@ def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Li
         return
     targets, proof = state.goal.targets, judgement.proof if judgement else ()
     green = sum(target in proof for target in targets)
-    yield Line(f"Must turn green  {green}/{len(targets)}" if targets else "Nothing failed at the start", "$text-muted")
+    none = (
+        f"{counted(len(state.goal.excused), 'old failure')} left"
+        if state.goal.excused
+        else "Nothing failed at the start"
+    )
+    yield Line(f"Must turn green  {green}/{len(targets)}" if targets else none, "$text-muted")
     for target in sorted(targets, key=lambda target: target in proof)[:_TARGETS_SHOWN]:
         mark = ("✓ ", "$success") if target in proof else ("○ ", "$error")
         yield Line(_short_name(target), "", *mark, _source(target, tree))

@@ -31,7 +31,7 @@ def describe(run: Run, *, whole: bool) -> str:
     headline = gap_headline(state.work.gaps, is_searching=run.is_searching())
     if headline and (whole or state.requests.pending):
         lines += ["", *gap_lines(state.work.gaps or GapReport(), headline)]
-    if state.requests.pending and state.requests.pending.kind == "plan":
+    if state.requests.pending and state.requests.pending.kind in ("plan", "targets"):
         lines += ["", *map(safe, state.requests.pending.words), ""]
     change = state.requests.pending.change if state.requests.pending else state.work.change
     if (whole or state.requests.pending) and change.before != change.after:

@@ -88,6 +88,9 @@ class RunScreen(BaseRunScreen):
         kind = request.kind if request and self._chosen is None and self._since is None else ""
         if request and kind == "command":
             self.diff.show_text("Command ─ proposed", shlex.join(request.words))
+        elif request and kind == "targets" and state.goal.baseline:
+            told = state.goal.baseline.failures  # the first few, with their messages
+            self.diff.show_text("Failing before any change", "\n".join([*told, *request.words[len(told) :]]))
         elif request and (title := {"grant": "Access", "plan": "Plan"}.get(kind)):
             self.diff.show_text(f"{title} ─ proposed", "\n".join(request.words))
         elif self._has_painted:

@@ -19,6 +19,8 @@ class RunGoal:
     added_targets: tuple[str, ...] = ()
     reproductions: tuple[str, ...] = ()
     waived_targets: list[e.TargetWaived] = field(default_factory=list)
+    excused: tuple[str, ...] = ()
+    """The failures of a run for which the person chose no target."""
     targets: tuple[str, ...] = ()
     """All that must turn green, as it stands after additions and waivers."""
     screened: bool = False
@@ -32,8 +34,8 @@ class RunGoal:
                 self.screened = True
             case e.BaselineMeasured(targets):
                 self.baseline, self.targets = event, targets
-            case e.TargetsChosen(targets):
-                self.targets, self.named_targets, self.added_targets = targets, targets, ()
+            case e.TargetsChosen(targets, excused=excused):
+                self.targets, self.named_targets, self.added_targets, self.excused = targets, targets, (), excused
                 self.reproductions = tuple(test for test in self.reproductions if test in targets)
             case e.TargetWaived(target):
                 self.waived_targets.append(event)

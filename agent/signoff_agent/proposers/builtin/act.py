@@ -6,6 +6,7 @@ from dataclasses import replace
 from signoff_agent.budget import afford_model_call, afford_time
 from signoff_agent.journal import events as e
 from signoff_agent.journal.messages import Call, Reply
+from signoff_agent.journal.parts.steering import ends_with_question
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.model_call import Connection
 from signoff_agent.models.protocol import ContextOverflow, ModelError, NeedsResponsesApi, ToolsRefused
@@ -98,6 +99,9 @@ def _without_a_call(state: RunState, reply: Reply) -> Iterator[e.Body]:
         yield from answered(state.steering, reply.message.without_thinking.strip())
     elif state.steering.unheard:
         return  # what the person has just said comes first
+    elif state.started.is_attended and state.work.is_unchanged and ends_with_question(text):
+        # "Shall I?" is no claim, and must not cost an attempt.
+        yield e.HelpAsked(reply.message.without_thinking.strip())
     elif state.started.asks_plan and not state.plan.steps and sum(m.text == PLAN_FIRST for m in recent) < 2:
         yield e.ModelTold(PLAN_FIRST, "nudge")
     elif state.plan.has_later_steps:

@@ -6,6 +6,7 @@ EXAMPLES = {
         '"POST /users returns 500" --model gpt-5-mini',
         "--target tests/test_users.py::test_create --check 'pytest=pytest tests/unit'",
         "--from-log ci.log --last-good v1.4",
+        '--follows 4f2a "now document it"',
         "--headless --json --accept  # for scripts and CI",
     ),
     "verify": ("# your uncommitted changes", "--base main --require-proof", "--gaps  # what the tests do not hold"),

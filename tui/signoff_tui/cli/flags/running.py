@@ -51,6 +51,7 @@ def _run(run: ArgumentParser) -> None:
     run.add_argument("--task-file", type=Path, metavar="FILE", help="read the task from a file")
     run.add_argument("--from-log", type=Path, metavar="FILE", help="take the targets from a CI log or a JUnit file")
     run.add_argument("--last-good", default="", metavar="REF", help="find the commit since this one that broke them")
+    run.add_argument("--follows", metavar="RUN", help="follow up this finished run; the model hears what it did")
     run.add_argument("--approve-plan", action="store_true", help="approve or edit the plan before work starts")
     run.add_argument("--ask-writes", action="store_true", help="make every edit ask")
     run.add_argument("--step", action="store_true", help="pause before each step")
@@ -94,9 +95,14 @@ def _approve(approve: ArgumentParser) -> None:
     approve.add_argument("--unverified", action="store_true", help="accept a patch that is not verified")
     approve.add_argument("--reason", default="", metavar="TEXT", help="why; needed with --unverified and --waive")
     approve.add_argument("--waive", metavar="TARGET", help="accept nothing yet: excuse this target, and judge again")
+    which = approve.add_mutually_exclusive_group()
+    choosing = "when asked to choose targets: "
+    which.add_argument("--target", action="append", metavar="NAME", help=f"{choosing}only this one (repeatable)")
+    which.add_argument("--no-targets", action="store_const", const=[], dest="target", help=f"{choosing}none")
     where = approve.add_mutually_exclusive_group()
     where.add_argument("--branch", nargs="?", const="", metavar="NAME", help="accept as a commit on a new branch")
     where.add_argument("--patch", metavar="FILE", help="accept as a patch file")
+    approve.add_argument("--message", metavar="TEXT", help="with --branch: the commit's message")
 
 
 def _resume(resume: ArgumentParser) -> None:
