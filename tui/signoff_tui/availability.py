@@ -221,7 +221,7 @@ def _waive(now: Situation) -> str:
 
 
 def _interrupt(now: Situation) -> str:
-    _need(now.status == "running", "Nothing is running")
+    _need(now.status == "running" or now.state.side_question, "Nothing is running")
     return "interrupt"
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Finding
 from signoff_checks.paths import matches
-from signoff_checks.trees.change import FileChange
+from signoff_checks.trees.change import FileChange, lines_changed
 
 _CHURN_LINES = 5
 
@@ -20,7 +20,7 @@ def scope_findings(files: Sequence[FileChange], contract: Contract, related: Col
             yield _note("unrelated", "the failing tests neither import nor mention this file", file.path)
         if (churn := _reformatted(file)) >= _CHURN_LINES:
             yield _note("churn", f"{churn} lines differ only in formatting", file.path)
-    lines = sum(len(file.added) + len(file.removed) for file in files)
+    lines = sum(lines_changed(files))
     if len(files) > contract.scope.max_files:
         yield _note("size", f"{len(files)} files changed; the limit is {contract.scope.max_files}")
     if lines > contract.scope.max_lines:

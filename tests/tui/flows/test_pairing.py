@@ -178,7 +178,7 @@ def test_after_answering_a_question_the_model_waits_to_be_told_to_carry_on(repo,
 
 
 def test_yes_to_an_offer_at_acceptance_carries_on_and_no_does_not(repo, model):
-    model.says([fix(), done()], "No, not strings. Shall I say so in the docs?", [write("notes.md", "Numbers."), done()])
+    model.says([fix(), done()], "No, not strings. Shall I say so in the docs?", [write("notes.md", "."), done("Said.")])
 
     async def story(terminal):
         await terminal.types("does it take strings?")
@@ -187,7 +187,19 @@ def test_yes_to_an_offer_at_acceptance_carries_on_and_no_does_not(repo, model):
         await terminal.sees("The patch stays as it is")
         assert len(model.requests) == 2
         await terminal.types("yes")
-        await terminal.sees("notes.md", "accept and apply")
+        await terminal.sees("notes.md", "accept and apply", "“Said.” Earlier: “Fixed.”")
 
     on_screen(repo.run()["run"], story, (80, 24))
     assert all(words in model.heard() for words in ("You answered: No, not strings", "says: yes"))
+
+
+def test_escape_ends_a_command_that_runs_for_an_answer_and_the_request_stays(repo, model):
+    model.says([fix(), done()], call("run_command", argv=["tail", "-f", "calc.py"]))
+
+    async def story(terminal):
+        await terminal.types("does it hang?")
+        await terminal.sees("to answer: run_command tail", "esc interrupt")
+        await terminal.press("escape")
+        await terminal.sees("No answer: interrupted", "accept and apply")
+
+    on_screen(repo.run("--allow-command", "tail")["run"], story, (80, 24))

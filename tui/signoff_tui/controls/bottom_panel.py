@@ -11,7 +11,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
-from signoff_tui.availability import Action, Deciding, Situation, in_bar
+from signoff_tui.availability import Action, Deciding, Pairing, Situation, in_bar
 from signoff_tui.controls.request import RequestBar
 from signoff_tui.controls.status import activity
 from signoff_tui.controls.steering import SteeringBox
@@ -87,7 +87,7 @@ class BottomPanel(Widget):
             back = Key("esc", "back to the keys", "screen.back")
             keys = [Key("enter", "send"), back, Key("@", "a path"), Key("ctrl+j", "new line")]
         else:
-            stop = [Key("esc", "interrupt", "screen.act('ctrl+x')")] * (self.steers and now.status == "running")
+            stop = [Key("esc", "interrupt", "screen.act('ctrl+x')")] * (not Pairing.INTERRUPT.why_not(now))
             keys = [*stop, *hints, Key("ctrl+p", "commands", "screen.palette")]
             while keys and len(key_rows([*keys, *_ALWAYS], width)) > 1:
                 keys.pop()

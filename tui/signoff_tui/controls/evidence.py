@@ -15,7 +15,7 @@ from signoff_tui.widgets.line import Line, labelled_lines
 
 _RULES = {
     "write": "protected and destructive writes wait for a person",
-    "command": "a command asks unless its prefix is allowed (--allow-command, allowed_commands)",
+    "command": "a command asks unless its prefix is allowed, or all commands are",
     "grant": "checks get only the access that you have confirmed for this repository",
     "every edit": "ask-writes is on, so every edit waits for a person",
     "revert": "undoing a commit is only ever offered, and is verified like any patch",
@@ -81,8 +81,8 @@ def verdict_warnings(state: RunState) -> tuple[str, ...]:
 def beside_the_verdict(state: RunState) -> Iterator[Fact]:
     if warnings := verdict_warnings(state):
         yield Fact(WARNING, warnings, "$warning")
-    if words := state.work.closing_words:
-        yield Fact(CLAIM, (f"“{words}”",), "italic $accent")
+    if claims := state.work.claims:
+        yield Fact(CLAIM, ("\nEarlier: ".join(f"“{words}”" for words in reversed(claims)),), "italic $accent")
 
 
 def evidence(state: RunState) -> Iterator[Fact]:

@@ -50,7 +50,7 @@ def _story_lines(state: RunState) -> Iterator[str]:
     for attempt in state.work.attempts:
         judgement = attempt.judged.judgement if attempt.judged else None
         outcome = f"{judgement.verdict}: {judgement.headline}" if judgement else "not judged"
-        words = one_line(attempt.claim, 90 * (attempt.claim == state.work.closing_words))  # those follow in full
+        words = one_line(attempt.claim, 90 * (attempt.claim in state.work.claims))  # those follow in full
         claim = f"Attempt “{words}”" if attempt.by_model else f"Recheck ({words})"
         yield f"{claim} → {one_line(outcome, 300)}"
     yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)

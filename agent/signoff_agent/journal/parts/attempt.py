@@ -62,6 +62,12 @@ class Attempt:
         where = "changed nothing" if self.change.before == self.change.after else where
         return f"{words} ({where})" if words and where else words or where
 
+    def builds_on(self, earlier: "Attempt") -> bool:
+        """That one passed the gate, and this one still changes every file that it did."""
+        if not (self.judged and earlier.judged) or earlier.failures:
+            return False
+        return set(earlier.judged.paths) <= set(self.judged.paths)
+
     @property
     def signature(self) -> str:
         """The same for two attempts that fail in the same way; empty if this one did not fail."""

@@ -133,10 +133,16 @@ class Work:
         return next((attempt for attempt in reversed(self.attempts) if attempt.change == self.change), None)
 
     @property
+    def claims(self) -> list[str]:
+        """What the proposer has said of this patch, oldest first. A passing attempt that it built on still counts."""
+        so_far = dropwhile(lambda attempt: attempt is not self.attempt, reversed(self.attempts))
+        own = [attempt for attempt in so_far if attempt.by_model]
+        standing = [*own[:1], *(attempt for attempt in own[1:] if own[0].builds_on(attempt))]
+        return list(dict.fromkeys(attempt.claim for attempt in reversed(standing) if attempt.claim))
+
+    @property
     def closing_words(self) -> str:
-        """What the proposer said when it claimed this patch, or the one that a person or a merge made it from."""
-        made = dropwhile(lambda attempt: attempt is not self.attempt, reversed(self.attempts))
-        return next((attempt.claim for attempt in made if attempt.by_model), "")
+        return "\n\n".join(self.claims)
 
     @property
     def judgement(self) -> Judgement | None:
