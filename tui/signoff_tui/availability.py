@@ -10,11 +10,13 @@ from typing import NamedTuple
 
 from textual.binding import Binding
 
+from signoff_agent.approval.commands import suggested_prefix, why_not_all
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import DELIVERED, RunState
 from signoff_checks.gaps.report import Gap
 from signoff_checks.words import counted
 from signoff_tui.panes.diff.rows import Spot
+from signoff_tui.text import one_line
 
 LONG_PAUSE = 0.8
 """Seconds without typing, before and after a key that acts with no further question. Otherwise the key is text."""
@@ -96,7 +98,7 @@ def _whole_patch(now: Situation) -> None:
 
 def _approve(now: Situation) -> str:
     if (kind := _asked(now).kind) not in ("accept", "escalation"):
-        return "go on" if kind == "step" else "approve"
+        return {"step": "go on", "targets": "fix all of them"}.get(kind, "approve")
     if now.dropped:
         return f"drop {counted(now.dropped, 'part')} and verify the rest"
     if now.state.work.needs_no_change:
@@ -111,7 +113,19 @@ def _always(now: Situation) -> str:
     _need(request.call, "Only the model's own write or command can be approved for the rest of the run")
     if request.kind == "write":
         return "always for this file" if len(request.paths) == 1 else "always for these files"
-    return f"always allow {shlex.join(command_prefix(request.words))} …"
+    return f"always allow {one_line(command_prefix(now.state, request), 40)} …"
+
+
+def _all_commands(now: Situation) -> str:
+    _not_ended(now)
+    state = now.state
+    _need(not state.settings.model.agent, "An outside agent runs its own commands")
+    _need(state.goal.baseline, "The baseline has yet to show whether the sandbox works")
+    if state.settings.allows_all_commands:
+        return "ask before commands again"
+    why = why_not_all(state.settings, sandboxed=state.is_sandboxed)
+    _need(not why, f"Not all commands can be allowed, because {why}")
+    return "allow all in the sandbox"
 
 
 def _edit(now: Situation) -> str:
@@ -124,13 +138,13 @@ def _edit(now: Situation) -> str:
 
 
 def _reject(now: Situation) -> str:
-    kind = _asked(now, "write", "command", "grant", "plan", "accept", "escalation").kind
-    return "reject and end" if kind in ("accept", "escalation") else "reject with a reason"
+    kind = _asked(now, "write", "command", "grant", "plan", "targets", "accept", "escalation").kind
+    return "reject and end" if kind in ("targets", "accept", "escalation") else "reject with a reason"
 
 
 def _send_back(now: Situation) -> str:
     kind = _asked(now, "accept", "escalation").kind
-    plain = "reply" if now.state.steering.last_word else "retry with a hint" if kind == "escalation" else "send back"
+    plain = "reply" if now.state.awaits_reply else "retry with a hint" if kind == "escalation" else "send back"
     return "send back with your notes" if now.state.steering.unheard else plain
 
 
@@ -191,6 +205,9 @@ def _comment(now: Situation) -> str:
 
 def _narrow(now: Situation) -> str:
     _not_ended(now)
+    if (request := now.state.requests.pending) and request.kind == "targets":
+        _need(len(request.words) > 1, "There is only one failure")
+        return "choose some"
     _need(
         now.state.goal.baseline and len(now.state.goal.baseline.targets) > 1, "There are not two targets to choose from"
     )
@@ -204,7 +221,7 @@ def _waive(now: Situation) -> str:
 
 
 def _interrupt(now: Situation) -> str:
-    _need(now.status == "running", "Nothing is running")
+    _need(now.status == "running" or now.state.side_question, "Nothing is running")
     return "interrupt"
 
 
@@ -258,6 +275,7 @@ def _labelled(label: str, check: Callable[[Situation], object]) -> Rule:
 
 
 _step = _labelled("go on", lambda now: _asked(now, "step"))
+_no_targets = _labelled("leave them failing", lambda now: _asked(now, "targets"))
 _more_attempts = _labelled("more attempts", lambda now: _asked(now, "escalation"))
 _other_model = _labelled("another model", _retry)
 _to_branch = _labelled("to a branch", _whole_patch)
@@ -282,6 +300,7 @@ class Deciding:
     REJECT = Action("r", _reject, SHORT_PAUSE, "reject with a reason; rejecting the patch ends the run")
     ALWAYS = Action("A", _always, LONG_PAUSE, "approve this file or command for the rest of the run")
     WAIVE = Action("W", _waive, SHORT_PAUSE, "waive a target that stays red, with a reason")
+    NO_TARGETS = Action("d", _no_targets, LONG_PAUSE, "do not make the old failures targets, when asked about them")
     DROP_HUNK = Action("x", _drop, SHORT_PAUSE, "drop the hunk under the cursor, or keep it again")
     DROP_FILE = Action("X", _drop, SHORT_PAUSE, "drop the file under the cursor, or keep it again")
     DROP_NEEDLESS = Action("D", _drop_needless, LONG_PAUSE, "drop the needless hunk under the cursor, and verify again")
@@ -294,6 +313,7 @@ class Deciding:
 class Pairing:
     INTERRUPT = Action("ctrl+x", _interrupt, 0, "interrupt the model or a check, and keep the work")
     ASK_WRITES = Action("w", _ask_writes, LONG_PAUSE, "make every edit ask, or stop that")
+    ALL_COMMANDS = Action("Z", _all_commands, LONG_PAUSE, "allow all commands in the sandbox, or stop that")
     STEPPING = Action("S", _stepping, LONG_PAUSE, "pause before each step, or stop that")
     OPEN_EDITOR = Action("o", _take_over, LONG_PAUSE, "take over: open the workspace in your editor")
     OPEN_SHELL = Action("O", _take_over, LONG_PAUSE, "take over: open a shell in the workspace")
@@ -321,6 +341,10 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     keys = ["H", *"aKtLMgUJCPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
+    elif request and request.kind == "targets":
+        keys = [*"dTar"]
+    elif request and request.kind == "command" and request.call and not now.state.settings.allows_all_commands:
+        keys = [*"aZAr"]
     elif now.state.steering.last_word:
         keys = ["H", *"btr"]
     elif now.chosen is not None:
@@ -330,9 +354,10 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
             yield action, action.label(now)
 
 
-def command_prefix(argv: tuple[str, ...]) -> tuple[str, ...]:
+def command_prefix(state: RunState, request: Request) -> str:
     """The start of a command that "always allow" suggests. The person can edit it first."""
-    return argv[:3] if len(argv) > 1 and argv[1] not in ("-c", "-e") else argv
+    is_confined = not why_not_all(state.settings, sandboxed=state.is_sandboxed)
+    return shlex.join(suggested_prefix(request.words, is_confined=is_confined))
 
 
 def missing_grants(state: RunState) -> tuple[str, ...]:
@@ -345,4 +370,5 @@ def missing_grants(state: RunState) -> tuple[str, ...]:
 
 def red_targets(state: RunState) -> list[str]:
     green = state.work.judgement.proof if state.work.judgement else ()
-    return [target for target in (state.goal.baseline.targets if state.goal.baseline else ()) if target not in green]
+    failures = state.goal.baseline.targets if state.goal.baseline else ()
+    return [target for target in failures if target in state.goal.targets and target not in green]

@@ -63,6 +63,8 @@ class Brief:
     imported_by: str
     targets: tuple[str, ...]
     attempts: tuple[Tried, ...]
+    closing_words: str
+    """The proposer's, about the patch that is shown. They are a claim."""
     verdict: str | None
     verdict_is_imported: bool
     """Then it is only a claim here."""
@@ -130,6 +132,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         imported_by=state.imported.who if state.imported else "",
         targets=state.goal.targets,
         attempts=tuple(_attempts(state)),
+        closing_words=state.work.closing_words,
         verdict=judgement.verdict if judgement else None,
         verdict_is_imported=bool(state.work.attempt and state.work.attempt.is_foreign),
         tree=state.work.tree,
@@ -179,7 +182,7 @@ def _steering(events: Sequence[Event]) -> Iterator[str]:
             case NoteQueued(text, who) if text:
                 yield f"{who}: {text}"
             case TargetsChosen(targets, who) if who:
-                yield f"{who} narrowed the targets to {first_few(targets)}"
+                yield f"{who} narrowed the targets to {first_few(targets) or 'none'}"
 
 
 def _decisions(state: RunState, events: Sequence[Event]) -> Iterator[Decided]:

@@ -23,6 +23,7 @@ def summary(run: Run) -> dict[str, Any]:
         "paths": list(state.requests.pending.paths),
         "diff": _diff(run, state.requests.pending.change),
         "argv": list(state.requests.pending.words) if state.requests.pending.kind == "command" else None,
+        "failures": list(state.requests.pending.words) if state.requests.pending.kind == "targets" else None,
         "plan": "\n".join(state.requests.pending.words) if state.requests.pending.kind == "plan" else None,
     }
     paid = sorted(state.spending.calls, key=lambda call: call.purpose != "work")
@@ -35,6 +36,7 @@ def summary(run: Run) -> dict[str, Any]:
     return listed | {
         "tree": state.work.tree,
         "diff": "" if state.work.needs_no_change else _diff(run, state.work.change),
+        "closing_words": state.work.closing_words,
         "evidence": _no_change_evidence(run),
         "model": state.settings.model.model,
         "sandboxed": state.goal.baseline and not state.goal.baseline.not_sandboxed,

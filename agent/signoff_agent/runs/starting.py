@@ -7,10 +7,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.roles import Action, permit
+from signoff_agent.config import config_file, load_config
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
-from signoff_agent.journal.events import RunStarted
+from signoff_agent.intake.task import DEFAULT_TASK
+from signoff_agent.journal.events import Given, RunStarted
 from signoff_agent.journal.profile import Models
 from signoff_agent.models.prices import require_prices
 from signoff_agent.settings import choose_limits, user_limits
@@ -51,6 +54,9 @@ class Order:
     finds_gaps: bool = True
     strict: bool = False
     gap_seconds: float | None = None
+    is_attended: bool = False
+    follows: str = ""
+    background: str = ""
 
 
 def create_run(order: Order) -> Run:
@@ -71,16 +77,14 @@ def started_for(order: Order) -> RunStarted:
     contract = project.contract(snapshot.tree, order.contract, order.checks, order.cwd)
     folder = project.folder(snapshot.tree, order.cwd)
     project.goal(snapshot.tree, contract, folder, order.targets, order.known_failures)  # refuses a bad one
-    try:
-        prefixes = [tuple(shlex.split(prefix)) for prefix in (*contract.allowed_commands, *order.allowed_commands)]
-    except ValueError as error:
-        raise UsageError(f"--allow-command: {error}. Quote the prefix as in a shell.") from None
+    standing = load_config().allowed_commands if order.purpose == "work" else []
+    own = (*_prefixes(order.allowed_commands, "--allow-command"), *_prefixes(standing, str(config_file())))
     finds_gaps, strict = _gap_settings(order, contract)
     started = RunStarted(
         repository=str(project.root),
         branch=project.checkout.branch(),
         folder=folder,
-        task=order.task.strip() or contract.task or "Make the failing checks pass.",
+        task=order.task.strip() or contract.task or DEFAULT_TASK,
         base=snapshot.tree,
         contract=contract.model_dump(mode="json", exclude_unset=True),
         python=order.python or find_python(project.root, folder, contract.python),
@@ -90,7 +94,8 @@ def started_for(order: Order) -> RunStarted:
         known_failures=tuple(order.known_failures),
         left_out=snapshot.left_out,
         grants=project.grants(contract, order.grants),
-        allowed_commands=tuple(filter(None, prefixes)),
+        allowed_commands=(*_prefixes(contract.allowed_commands, "The contract"), *own),
+        allows_all_commands=(EVERY_COMMAND,) in own,
         approves=tuple(order.approves),
         rejects=tuple(order.rejects),
         head=project.checkout.commit("HEAD") or "",
@@ -105,6 +110,10 @@ def started_for(order: Order) -> RunStarted:
         finds_gaps=finds_gaps,
         strict=strict,
         gap_seconds=order.gap_seconds,
+        given=_given(order),
+        is_attended=order.is_attended,
+        follows=order.follows,
+        background=order.background,
     )
     by_flag: dict[Action, Sequence[str]] = {
         "accept": order.approves,
@@ -113,6 +122,18 @@ def started_for(order: Order) -> RunStarted:
     }
     permit(started, *(action for action, given in by_flag.items() if given))
     return started
+
+
+def _given(order: Order) -> Given:
+    file, commands = str(order.contract.absolute()) if order.contract else "", tuple(order.allowed_commands)
+    return Given(file, dict(order.checks), dict(order.limits), commands, order.finds_gaps, order.strict)
+
+
+def _prefixes(given: Sequence[str], source: str) -> list[tuple[str, ...]]:
+    try:
+        return [words for prefix in given if (words := tuple(shlex.split(prefix)))]
+    except ValueError as error:
+        raise UsageError(f"{source}: {error}. Quote a command's prefix as in a shell.") from None
 
 
 def _gap_settings(order: Order, contract: Contract) -> tuple[bool, bool]:

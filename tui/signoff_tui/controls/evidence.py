@@ -15,12 +15,19 @@ from signoff_tui.widgets.line import Line, labelled_lines
 
 _RULES = {
     "write": "protected and destructive writes wait for a person",
-    "command": "a command asks unless its prefix is allowed (--allow-command, allowed_commands)",
+    "command": "a command asks unless its prefix is allowed, or all commands are",
     "grant": "checks get only the access that you have confirmed for this repository",
     "every edit": "ask-writes is on, so every edit waits for a person",
     "revert": "undoing a commit is only ever offered, and is verified like any patch",
     "plan": "this run asks before it acts on a plan",
+    "targets": "a target must turn green; any other failure counts as pre-existing",
 }
+_LIMITING = (
+    *("manifest", "environment", "unchecked", "skipped", "unread", "stale-build", "ignored-file", "dirty-snapshot"),
+    *("flaky", "not-a-reproduction"),
+)
+"""The gate's notes that say what its verdict does not cover."""
+CLAIM, WARNING = "claim", "warning"
 
 
 class Fact(NamedTuple):
@@ -57,14 +64,31 @@ def _effect(request: Request) -> str:
             return f"change {what} in the private workspace, not in your checkout"
         case "command":
             return f"run {shlex.join(request.words)}"
+        case "targets":
+            return "start the work, with the targets that you choose"
         case "grant":
             return f"let this repository's checks have {', '.join(request.words)}"
     return "let the model start on the plan that is shown"
 
 
+def verdict_warnings(state: RunState) -> tuple[str, ...]:
+    """What limits the verdict. The reviewer's findings do not, and are listed apart."""
+    findings = state.work.judgement.findings if state.work.judgement else ()
+    noted = [str(finding) for finding in findings if finding.severity == "note" and finding.code in _LIMITING]
+    return tuple(dict.fromkeys((*noted, *(text for text in state.warnings if not text.startswith("review: ")))))
+
+
+def beside_the_verdict(state: RunState) -> Iterator[Fact]:
+    if warnings := verdict_warnings(state):
+        yield Fact(WARNING, warnings, "$warning")
+    if claims := state.work.claims:
+        yield Fact(CLAIM, ("\nEarlier: ".join(f"“{words}”" for words in reversed(claims)),), "italic $accent")
+
+
 def evidence(state: RunState) -> Iterator[Fact]:
     judgement, review = state.work.judgement, state.work.review
     findings = judgement.findings if judgement else ()
+    yield from beside_the_verdict(state)
     yield from _gaps(state)
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success")
@@ -130,7 +154,6 @@ def _details(state: RunState) -> Iterator[Fact]:
         yield Fact("history", (history.finding, *map(str, history.commits)))
     yield Fact("recalled", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.goal.recalled))
     yield Fact("refused", tuple(f"{refusal.what}: {refusal.why}" for refusal in state.requests.refusals))
-    yield Fact("warnings", tuple(state.warnings), "$warning")
     yield Fact("decisions", tuple(_decisions(state)))
 
 

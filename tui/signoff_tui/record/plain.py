@@ -22,6 +22,8 @@ def describe(run: Run, *, whole: bool) -> str:
     lines = [f"Run {run.id}: {status}", *filter(None, [one_line(state.reason)])]
     if whole:
         lines += ["", *_story_lines(state)]
+    if words := state.work.closing_words:
+        lines += ["", f"{wording.CLOSING_WORDS}:", *_quoted(words)]
     if state.work.judgement and (whole or state.requests.pending):
         lines += ["", *judgement_lines(state.work.judgement)]
     if state.work.review and (whole or state.requests.pending):
@@ -29,7 +31,7 @@ def describe(run: Run, *, whole: bool) -> str:
     headline = gap_headline(state.work.gaps, is_searching=run.is_searching())
     if headline and (whole or state.requests.pending):
         lines += ["", *gap_lines(state.work.gaps or GapReport(), headline)]
-    if state.requests.pending and state.requests.pending.kind == "plan":
+    if state.requests.pending and state.requests.pending.kind in ("plan", "targets"):
         lines += ["", *map(safe, state.requests.pending.words), ""]
     change = state.requests.pending.change if state.requests.pending else state.work.change
     if (whole or state.requests.pending) and change.before != change.after:
@@ -48,14 +50,21 @@ def _story_lines(state: RunState) -> Iterator[str]:
     for attempt in state.work.attempts:
         judgement = attempt.judged.judgement if attempt.judged else None
         outcome = f"{judgement.verdict}: {judgement.headline}" if judgement else "not judged"
-        claim = f"Attempt “{attempt.claim}”" if attempt.by_model else f"Recheck ({attempt.claim})"
-        yield f"{one_line(claim, 100)} → {one_line(outcome, 300)}"
+        words = one_line(attempt.claim, 90 * (attempt.claim in state.work.claims))  # those follow in full
+        claim = f"Attempt “{words}”" if attempt.by_model else f"Recheck ({words})"
+        yield f"{claim} → {one_line(outcome, 300)}"
     yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)
     yield from (one_line(f"Warning: {warning}") for warning in state.warnings)
 
 
+def _quoted(words: str) -> list[str]:
+    """Each line is marked, so that none can pass for Signoff's own."""
+    return [f"  > {row}".rstrip() for row in _verbatim(words).split("\n")]
+
+
 def _way(way: NextCommand) -> str:
-    return f"  {way.command}  # {way.purpose}" if "--branch" in way.command else f"  {way.command}"
+    is_obscure = "--branch" in way.command or "--prefix" in way.command
+    return f"  {way.command}  # {way.purpose}" if is_obscure else f"  {way.command}"
 
 
 def _brief_lines(shown: Brief) -> Iterator[str]:

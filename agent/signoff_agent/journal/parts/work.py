@@ -1,6 +1,7 @@
 """The workspace, the attempts that were made in it, and what is due next."""
 
 from dataclasses import dataclass, field
+from itertools import dropwhile
 from typing import Literal, assert_never
 
 from signoff_agent.journal import events as e
@@ -130,6 +131,18 @@ class Work:
     def attempt(self) -> Attempt | None:
         """The latest attempt with the workspace as it is now."""
         return next((attempt for attempt in reversed(self.attempts) if attempt.change == self.change), None)
+
+    @property
+    def claims(self) -> list[str]:
+        """What the proposer has said of this patch, oldest first. A passing attempt that it built on still counts."""
+        so_far = dropwhile(lambda attempt: attempt is not self.attempt, reversed(self.attempts))
+        own = [attempt for attempt in so_far if attempt.by_model]
+        standing = [*own[:1], *(attempt for attempt in own[1:] if own[0].builds_on(attempt))]
+        return list(dict.fromkeys(attempt.claim for attempt in reversed(standing) if attempt.claim))
+
+    @property
+    def closing_words(self) -> str:
+        return "\n\n".join(self.claims)
 
     @property
     def judgement(self) -> Judgement | None:
