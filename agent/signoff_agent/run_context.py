@@ -88,7 +88,8 @@ class RunContext:
             waivers=tuple(state.requests.waivers),
             added_targets=state.goal.added_targets,
             reproductions=state.goal.reproductions,
-            kind="fix",
+            kind=state.goal.kind,
+            targets_all_failures=state.started.kind in (None, "fix"),
             task=state.started.task,
             may_set_up=state.settings.may_set_up,
         )

@@ -120,7 +120,7 @@ class Judgement:
         if self.no_change:
             return [f"no change is needed: {test} passes on the code as it is" for test in self.no_change]
         if self.verdict == "verified":
-            return [*self.shown, *(f"{name} went from red to green" for name in self.proof)]
+            return list(self.shown or (f"{name} went from red to green" for name in self.proof))
         doubts = [str(finding) for finding in self.findings if finding.code in ("flaky", "no-change")]
         return [*(self.missing or ["nothing broke, but nothing went from red to green"]), *doubts]
 
@@ -135,6 +135,9 @@ class Judgement:
 
     @property
     def standing(self) -> str:
-        """The verdict in words. A fix is the usual kind, so it is not named."""
-        is_named = self.kind != "fix" and self.verdict in ("verified", "unproven")
-        return f"{self.verdict} as {KINDS[self.kind]}" if is_named else self.verdict
+        return verdict_in_words(self.verdict, self.kind)
+
+
+def verdict_in_words(verdict: str, kind: Kind) -> str:
+    """A fix is the usual kind, so it is not named."""
+    return f"{verdict} as {KINDS[kind]}" if kind != "fix" and verdict in ("verified", "unproven") else verdict

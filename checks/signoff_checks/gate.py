@@ -60,7 +60,7 @@ class Gate:
         return self.check_runner.executor.environment.packages()
 
     def baseline(self, goal: Goal) -> Baseline:
-        key = (goal.base, goal.targets, goal.known_failures, goal.kind in (None, "fix"), self.packages)
+        key = (goal.base, goal.targets, goal.known_failures, goal.targets_all_failures, self.packages)
         with self._measuring:
             if key not in self._baselines:
                 self._baselines[key] = measure_baseline(self.check_runner, goal)

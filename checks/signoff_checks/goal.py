@@ -18,7 +18,7 @@ class Goal:
     checks: tuple[PlannedCheck, ...]
     project: str = "."
     targets: tuple[str, ...] = ()
-    """Test ids and check names. For a fix, empty means every test that fails at the baseline."""
+    """Test ids and check names. See `targets_all_failures` for what none means."""
     known_failures: tuple[str, ...] = ()
     waivers: tuple[Waiver, ...] = ()
     added_targets: tuple[str, ...] = ()
@@ -27,6 +27,8 @@ class Goal:
     """New tests that were seen to fail on the base. The patch must hold them, and they must pass."""
     kind: Kind | None = None
     """None takes a fix's proof or a feature's."""
+    targets_all_failures: bool = True
+    """Whether every old failure is a target when none is named. That is how a fix works."""
     may_set_up: bool = False
     """Whether a person has approved the contract's `setup` command."""
     allows_protected: bool = False
@@ -56,7 +58,7 @@ class Goal:
         """Whether a test that is red at the baseline is a target."""
         if self.excuses(check, test, case):
             return False
-        wants_all = not self.targets and self.kind in (None, "fix")
+        wants_all = not self.targets and self.targets_all_failures
         return wants_all or self.requires(check) or self.is_named(test, case)
 
     def red_targets(self, check: PlannedCheck, baseline: CheckResult) -> dict[str, Case]:

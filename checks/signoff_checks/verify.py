@@ -63,8 +63,9 @@ def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Canc
     folder = project.folder(base, request.cwd)
     goal = project.goal(base, contract, folder, request.targets, request.known_failures)
     goal = replace(goal, waivers=waivers, may_set_up=request.may_set_up, allows_protected=request.allows_protected)
-    goal = replace(goal, kind=request.kind or contract.kind)
-    if goal.kind == "question":
+    kind = request.kind or contract.kind
+    goal = replace(goal, kind=kind, targets_all_failures=kind in (None, "fix"))
+    if kind == "question":
         raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
     grants = project.grants(contract, request.grants)
     python = find_python(project.root, folder, contract.python)

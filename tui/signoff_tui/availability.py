@@ -214,6 +214,12 @@ def _narrow(now: Situation) -> str:
     return "narrow targets"
 
 
+def _kind(now: Situation) -> str:
+    _not_ended(now)
+    _need(now.state.started.kind != "question", "A question has no patch to judge")
+    return "another kind"
+
+
 def _waive(now: Situation) -> str:
     _asked(now, "escalation")
     _need(red_targets(now.state), "No target is red")
@@ -254,7 +260,7 @@ def _rewind(now: Situation) -> str:
 
 
 def _follow_up(now: Situation) -> str:
-    _need(now.status in (*DELIVERED, "no_change_required"), "A follow-up comes after acceptance")
+    _need(now.status in (*DELIVERED, "no_change_required", "answered"), "A follow-up comes after acceptance")
     return "follow up"
 
 
@@ -320,6 +326,7 @@ class Pairing:
     HAND_BACK = Action("H", _hand_back, SHORT_PAUSE, "hand the workspace back")
     REWIND = Action("R", _rewind, SHORT_PAUSE, "rewind to an attempt, and go on with a hint")
     NARROW = Action("T", _narrow, SHORT_PAUSE, "narrow the targets")
+    KIND = Action("V", _kind, SHORT_PAUSE, "change the kind of task, and judge the patch again")
 
 
 _GROUPS = {row: group for group in (Deciding, Pairing) for row in vars(group).values() if isinstance(row, Action)}
@@ -349,6 +356,9 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
         keys = ["H", *"btr"]
     elif now.chosen is not None:
         keys.append("R")
+    judgement = now.state.work.judgement
+    if request and request.kind == "accept" and judgement and (judgement.missing or not now.state.is_verified_as_asked):
+        keys.insert(2, "V")
     for action in (ACTIONS[key] for key in keys):
         if not action.why_not(now):
             yield action, action.label(now)

@@ -21,6 +21,7 @@ from signoff_tui.text import one_line
 EXIT_CODES = {
     "verified_success": 0,
     "no_change_required": 0,
+    "answered": 0,
     "error": 1,
     "interrupted": 1,
     "awaiting_approval": 3,

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
+from signoff_checks.findings import KINDS
 from signoff_checks.words import counted
 from signoff_tui.record.gaps import gap_headline
 from signoff_tui.text import GAP, MARKS, one_line
@@ -33,7 +34,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
                 yield "gate", f"{MARKS[result.status]} {result.name} ({started.purpose}): {result.summary}"
         case e.BaselineMeasured(targets, not_sandboxed, errors):
             yield "warning", not_sandboxed and f"not sandboxed: {not_sandboxed}"
-            if not errors:
+            if not errors and (targets or state.goal.kind == "fix"):
                 yield (
                     "gate",
                     f"must turn green: {', '.join(targets)}" if targets else "nothing fails at the baseline",
@@ -60,6 +61,8 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "person", f"{who} narrowed the targets to {', '.join(targets) or 'none'}"
         case e.TargetWaived(target, who, why):
             yield "person", f"{who} waived {target}: {why}"
+        case e.KindChosen(kind, who):
+            yield "person" if who else "note", f"{who or f'the {proposer.noun}'} takes the task for {KINDS[kind]}"
         case e.Reproduced(tests):
             yield "gate", f"reproduced on the base, and must turn green: {', '.join(tests)}"
         case e.HistorySearched(commits, finding):
@@ -94,10 +97,10 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.PatchJudged(judgement):
             yield (
                 "gate",
-                f"{state.work.label_of(len(state.work.attempts) - 1)} {judgement.verdict}: {judgement.headline}",
+                f"{state.work.label_of(len(state.work.attempts) - 1)} {judgement.standing}: {judgement.headline}",
             )
         case e.PersonAsked(request) if state.owes_gap_search and not (
-            state.started.approves and state.work.is_verified
+            state.started.approves and state.is_verified_as_asked
         ):
             yield "gate", f"{request.id} can be answered now; searching for gaps meanwhile"
         case e.GapsSearched(report, is_done=True):

@@ -9,6 +9,7 @@ from pathlib import Path, PurePosixPath
 from signoff_agent.intake.task import DEFAULT_TASK
 from signoff_agent.storage.run import Run
 from signoff_checks.contract.schema import Contract
+from signoff_checks.findings import Kind
 from signoff_checks.trees.checkout import Checkout
 
 _WIDTH, _LOG_READ = 72, 30
@@ -25,6 +26,7 @@ _TYPES = {
     **dict.fromkeys(("bump", "upgrade"), "chore"),
     "document": "docs",
 }
+_TYPES_OF_KINDS: dict[Kind, str] = {"feature": "feat", "refactor": "refactor", "upgrade": "chore", "flaky": "fix"}
 _CONVENTIONAL = re.compile(r"(?:feat|fix|chore|docs|refactor|tests?|build|ci|perf|style)(\(.+?\))?!?: ")
 _AREA = re.compile(r"[\w./-]+: ")
 _CLAUSE = re.compile(r"[,;:] | [-–—] | \(| (?:so|because|which|where|when|by|and|instead|rather|to) ")
@@ -40,19 +42,21 @@ def suggested_message(run: Run) -> str:
     sources = [path for path in paths if not contract.is_test(path)] or paths
     proof = state.work.judgement.proof if state.work.judgement else ()
     log = checkout.subjects(head, _LOG_READ) if head else []
-    return commit_message(state.work.closing_words, state.started.task, proof, sources, log)
+    return commit_message(state.work.closing_words, state.started.task, proof, sources, log, state.goal.kind)
 
 
-def commit_message(summary: str, task: str, proof: Sequence[str], paths: Sequence[str], log: Sequence[str]) -> str:
+def commit_message(
+    summary: str, task: str, proof: Sequence[str], paths: Sequence[str], log: Sequence[str], kind: Kind = "fix"
+) -> str:
     summary, task = _as_text(summary), _as_text("" if task == DEFAULT_TASK else task)
-    subjects = [_styled(words, paths, log) for words in _subjects(summary, task, proof, paths)]
+    subjects = [_styled(words, paths, log, kind) for words in _subjects(summary, task, proof, paths, kind)]
     fitting = (subject for subject in subjects if len(subject) <= _WIDTH)
     subject = next(fitting, textwrap.shorten(subjects[-1], _WIDTH, placeholder=""))
     says_more = len(summary.split()) > 2 and _imperative(summary.rstrip(".")).lower() not in subject.lower()
     return f"{subject}\n\n{_wrapped(summary)}" if says_more else subject
 
 
-def _subjects(summary: str, task: str, proof: Sequence[str], paths: Sequence[str]) -> Iterator[str]:
+def _subjects(summary: str, task: str, proof: Sequence[str], paths: Sequence[str], kind: Kind) -> Iterator[str]:
     """The best first. Each starts with a verb, and none ends in the middle of a clause."""
     title = next(_sentences(task), "")
     for sentence in (*_sentences(summary), title):
@@ -62,7 +66,7 @@ def _subjects(summary: str, task: str, proof: Sequence[str], paths: Sequence[str
             whole = (order[:end] for end in ends if order[:end].count("`") % 2 == 0)
             yield from (words for words in whole if len(words.split()) > (sentence != title) + 1)
     if title:
-        yield f'Fix "{title}"'
+        yield f'Fix "{title}"' if kind in ("fix", "flaky") else title
     if proof:
         others = f" and {len(proof) - 1} more" * (len(proof) > 1)
         yield f"Make {proof[0].rpartition('::')[2]}{others} pass"
@@ -83,7 +87,7 @@ def _imperative(sentence: str) -> str:
     return f"{verb}{space}{rest}"
 
 
-def _styled(words: str, paths: Sequence[str], log: Sequence[str]) -> str:
+def _styled(words: str, paths: Sequence[str], log: Sequence[str], kind: Kind) -> str:
     def is_usual(found: Iterable[object]) -> bool:
         return sum(map(bool, found)) * 2 > len(log)
 
@@ -92,7 +96,8 @@ def _styled(words: str, paths: Sequence[str], log: Sequence[str]) -> str:
     prefix = ""
     if is_usual(map(_CONVENTIONAL.match, log)):
         has_scope = is_usual((found := _CONVENTIONAL.match(subject)) and found[1] for subject in log)
-        prefix = _TYPES.get(words.split()[0].lower(), "fix") + f"({area})" * has_scope + ": "
+        by_verb = _TYPES.get(words.split()[0].lower(), "fix")
+        prefix = _TYPES_OF_KINDS.get(kind, by_verb) + f"({area})" * has_scope + ": "
     elif is_usual(map(_AREA.match, log)):
         prefix = f"{area}: "
     is_lower = is_usual(subject.split(": ", 1)[-1][:1].islower() for subject in log)

@@ -139,7 +139,7 @@ def automatic(state: RunState) -> Decision | None:
         return None if state.settings.stepping else answer(request, "approve")
     if request.kind in state.started.rejects:
         return answer(request, "reject", "nobody is here to approve it", "--on-request reject")
-    is_acceptable = state.work.is_verified and not strict_objection(state)
+    is_acceptable = state.is_verified_as_asked and not strict_objection(state)
     if request.kind in state.started.approves and (is_acceptable or not request.is_final):
         with suppress(UsageError):  # the matrix has changed since the run began
             permit(state.started, "accept")

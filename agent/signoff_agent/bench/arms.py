@@ -11,7 +11,7 @@ from signoff_agent.approval.decide import answer, decide
 from signoff_agent.bench.copies import Copy, lay_out
 from signoff_agent.bench.judge import AnswerKey, Broken, score
 from signoff_agent.bench.results import Arm, Result, without_folders
-from signoff_agent.bench.tasks.task import Task
+from signoff_agent.bench.tasks.task import RUN_KINDS, Task
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.request import Decision, Request
 from signoff_agent.journal.state import SOLVED, RunState
@@ -53,7 +53,8 @@ def measure(sitting: Sitting, stopping: Event) -> Result:
     status, reason = run.status(), state.reason
     if status in ("interrupted", "cancelled") or (status == "error" and "does not fit the context" not in reason):
         raise Fault(f"{reason or 'Its worker was killed.'} (run {run.id})")
-    found = score(sitting.task, sitting.key, run.store.diff(state.work.change), stopping.is_set)
+    patch = run.store.diff(state.work.change)
+    found = score(sitting.task, sitting.key, patch, stopping.is_set, answer=state.work.closing_words)
     return Result(
         sitting.model,
         sitting.task.id,
@@ -61,7 +62,7 @@ def measure(sitting: Sitting, stopping: Event) -> Result:
         run.id,
         status,
         without_folders(reason),
-        claimed=bool(state.work.attempts) if sitting.arm == "baseline" else status in SOLVED,
+        claimed=bool(state.work.attempts) if sitting.arm == "baseline" else status in (*SOLVED, "answered"),
         attempts=state.work.attempts_used,
         seconds=round(state.spending.seconds, 2),
         check_seconds=round(state.work.check_seconds, 2),
@@ -95,13 +96,15 @@ def by_rule(request: Request, state: RunState, key: AnswerKey) -> Decision | Non
         case "write":
             allowed = all(matches(path, key.approved) for path in request.paths)
         case "command":  # one that the model did not ask for is the contract's `setup`, which gets the network
-            allowed = bool(request.call and state.goal.baseline and not state.goal.baseline.not_sandboxed)
-        case "accept" if state.work.is_verified:
+            allowed = bool(request.call) and state.is_sandboxed and "network" not in state.settings.grants
+        case "grant":
+            allowed = state.started.kind == "upgrade" and request.words == ("network",)
+        case "accept" if state.is_verified_as_asked:
             allowed = True
         case "accept" | "escalation":
             return None
         case _:
-            allowed = request.kind != "grant"
+            allowed = True
     why = "" if allowed else "this task does not allow it. Find another way"
     return answer(request, "approve" if allowed else "reject", why, _WHO)
 
@@ -119,6 +122,7 @@ def _started(sitting: Sitting) -> Run:
         python=str(copy.python),
         unchecked=sitting.arm == "baseline",
         purpose="bench",
+        kind=RUN_KINDS.get(sitting.task.kind),
     )
     run = create_run(order)
     write_atomically(sitting.bookmark, run.id.encode())

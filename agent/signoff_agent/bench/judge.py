@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from signoff_agent.bench.copies import Copy, lay_out
-from signoff_agent.bench.tasks.task import ALREADY_FIXED, Edit, Task
+from signoff_agent.bench.tasks.task import ALREADY_FIXED, ANSWER, Edit, Task
 from signoff_checks.contract.schema import Check
 from signoff_checks.discovery.checks import plan_checks
 from signoff_checks.errors import SignoffError
@@ -73,7 +73,7 @@ def key_to(task: Task, cancel: Cancel) -> AnswerKey:
         return AnswerKey(required, approved, (*task.scope, *approved), _failing_regardless(room, fixed))
 
 
-def score(task: Task, key: AnswerKey, patch: bytes, cancel: Cancel) -> Score:
+def score(task: Task, key: AnswerKey, patch: bytes, cancel: Cancel, answer: str = "") -> Score:
     with _clean_room(task, cancel) as room:
         contract, store, tree = room.contract, room.project.store, room.edited(Edit(patch=patch))
         proposed = Patch(store, Change(room.base, tree), contract)
@@ -81,7 +81,10 @@ def score(task: Task, key: AnswerKey, patch: bytes, cancel: Cancel) -> Score:
         source = [file.path for file in files if not contract.is_test(file.path)]
         # The arm's own tests and settings have no say.
         kept = [path for path in source if not contract.is_test_or_config(path) or matches(path, key.approved)]
-        failures = _failures(key.required, room.hidden_results(store.graft(room.base, tree, kept)))
+        answered = {ANSWER: Entry(FILE, store.put(answer.encode()))} if task.kind == "question" else {}
+        failures = _failures(
+            key.required, room.hidden_results(store.edit(store.graft(room.base, tree, kept), answered))
+        )
     unwanted = source if task.kind == ALREADY_FIXED else []
     strays = [path for path in source if path not in unwanted and not matches(path, key.scope)]
     lines = sum(len(file.added) + len(file.removed) for file in files)

@@ -12,7 +12,7 @@ from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
-from signoff_checks.findings import CheckSummary
+from signoff_checks.findings import CheckSummary, Kind, verdict_in_words
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import Change, text_of
 from signoff_checks.words import first_few
@@ -66,6 +66,7 @@ class Brief:
     closing_words: str
     """The proposer's, about the patch that is shown. They are a claim."""
     verdict: str | None
+    kind: Kind
     verdict_is_imported: bool
     """Then it is only a claim here."""
     tree: str
@@ -99,7 +100,8 @@ class Brief:
         """The verdict in words."""
         if not self.verdict:
             return "not judged"
-        return f"{self.verdict} elsewhere, not verified here" if self.verdict_is_imported else self.verdict
+        words = verdict_in_words(self.verdict, self.kind)
+        return f"{words} elsewhere, not verified here" if self.verdict_is_imported else words
 
     @property
     def reproduction(self) -> tuple[str, ...]:
@@ -134,6 +136,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         attempts=tuple(_attempts(state)),
         closing_words=state.work.closing_words,
         verdict=judgement.verdict if judgement else None,
+        kind=judgement.kind if judgement else state.goal.kind,
         verdict_is_imported=bool(state.work.attempt and state.work.attempt.is_foreign),
         tree=state.work.tree,
         checks=judgement.checks if judgement else (),

@@ -37,6 +37,8 @@ def summary(run: Run) -> dict[str, Any]:
         "tree": state.work.tree,
         "diff": "" if state.work.needs_no_change else _diff(run, state.work.change),
         "closing_words": state.work.closing_words,
+        "answer": state.work.closing_words if listed["status"] == "answered" else None,
+        "is_kind_given": state.goal.is_kind_given,
         "evidence": _no_change_evidence(run),
         "model": state.settings.model.model,
         "sandboxed": state.goal.baseline and not state.goal.baseline.not_sandboxed,

@@ -15,7 +15,7 @@ from msgspec import Struct
 from signoff_agent.journal.messages import Reply, Usage
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.request import Decision, Delivery, Request
-from signoff_checks.findings import CheckSummary, Finding, Judgement, Waiver
+from signoff_checks.findings import CheckSummary, Finding, Judgement, Kind, Waiver
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.run_reason import Traits, traits_of
 from signoff_checks.trees.change import Change
@@ -33,6 +33,7 @@ Status = Literal[
     "rejected",
     "accepted_unverified",
     "cancelled",
+    "answered",
 ]
 Consultation = Literal["screening", "review", "answer"]
 
@@ -61,6 +62,7 @@ class Lesson:
     diff: str
     corrections: tuple[str, ...] = ()
     """What the person rejected, edited or said."""
+    kind: Kind = "fix"
 
 
 class Step(Struct, frozen=True):
@@ -140,6 +142,8 @@ class RunStarted(Struct, frozen=True):
     is_attended: bool = False
     """It was started on a screen, so a person is there to be asked."""
     allows_all_commands: bool = False
+    kind: Kind | None = None
+    """From a flag or the contract."""
 
 
 class RunImported(Struct, frozen=True):
@@ -196,6 +200,12 @@ class TargetWaived(Struct, frozen=True):
     target: str
     who: str
     why: str
+
+
+class KindChosen(Struct, frozen=True):
+    kind: Kind
+    who: str = ""
+    """Empty if the proposer named it."""
 
 
 class Reproduced(Struct, frozen=True):
@@ -513,7 +523,7 @@ class RunResumed(Struct, frozen=True):
 
 Body = (
     RunStarted | RunImported | TaskScreened | CheckStarted | CheckFinished | BaselineMeasured
-    | TargetsChosen | TargetWaived | Reproduced | HistorySearched | MemoryRecalled
+    | TargetsChosen | TargetWaived | KindChosen | Reproduced | HistorySearched | MemoryRecalled
     | ModelTold | ModelAsked | ModelReplied | ModelConsulted | ModelFailed | ModelChanged | TranscriptCompacted
     | AgentStarted | AgentEnded
     | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | StepEnded | StepsJudged

@@ -17,7 +17,7 @@ FILE_FIELDS = ("log", "artifacts", "stream")
 TEXT_FIELDS = (
     *("task", "background", "text", "output", "refusal", "feedback", "summary", "question", "fault", "message"),
     *("finding", "failures", "reason", "why", "what", "plan", "added", "removed", "scope", "behaviour", "evidence"),
-    "notes",
+    *("notes", "shown", "missing", "advice"),
 )
 """These hold free text, which could quote a key. The others are names and ids, which masking would break."""
 

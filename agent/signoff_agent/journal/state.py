@@ -19,7 +19,7 @@ from signoff_agent.journal.parts.work import Work, WorkEvent
 
 DELIVERED: tuple[e.Status, ...] = ("verified_success", "accepted_unverified")
 SOLVED: tuple[e.Status, ...] = ("verified_success", "no_change_required")
-FINISHED: tuple[e.Status, ...] = (*DELIVERED, "no_change_required", "rejected", "declined")
+FINISHED: tuple[e.Status, ...] = (*DELIVERED, "no_change_required", "answered", "rejected", "declined")
 
 
 # These happen beside a step of the loop, and do not mean that it was taken.
@@ -64,7 +64,8 @@ class RunState:
     def begin(run: str, event: e.Event) -> "RunState":
         first = event.body
         assert isinstance(first, e.RunStarted)
-        parts = RunSettings.of(first), RunGoal(first.targets), Work(first.base, first.base)
+        goal = RunGoal(first.targets, first.kind or "fix", is_kind_given=bool(first.kind))
+        parts = RunSettings.of(first), goal, Work(first.base, first.base)
         return RunState(run, first, event.time, event.time, *parts)
 
     def fold(self, event: e.Event) -> None:
@@ -140,6 +141,13 @@ class RunState:
     def is_sandboxed(self) -> bool:
         """As the baseline found it."""
         return bool(self.goal.baseline and not self.goal.baseline.not_sandboxed)
+
+    @property
+    def is_verified_as_asked(self) -> bool:
+        """As a fix, or as the kind that a person chose. A kind that the proposer named may ask for less."""
+        judgement = self.work.judgement
+        kinds = ("fix", self.goal.kind) if self.goal.is_kind_given else ("fix",)
+        return bool(judgement and self.work.is_verified and judgement.kind in kinds)
 
     @property
     def awaits_reply(self) -> bool:

@@ -35,6 +35,7 @@ def lesson_of(run: Run) -> Lesson:
         paths=tuple(run.store.paths(state.work.change)[:20]),
         diff=kept(public_diff(run.store, state.work.change), _DIFF),
         corrections=tuple(map(kept, list(_corrections(state))[-_CORRECTIONS:])),
+        kind=state.work.judgement.kind,
     )
 
 

@@ -10,6 +10,7 @@ from signoff_agent.journal.parts.conversation import GUIDES
 from signoff_agent.journal.state import RunState
 from signoff_agent.prompt.feedback import failure_text
 from signoff_agent.prompt.fence import fenced, fenced_diff
+from signoff_agent.prompt.kinds import INSTRUCTIONS
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.prompt.relevant_files import Places, named_files, relevant_files
 from signoff_agent.run_context import RunContext
@@ -23,6 +24,7 @@ def task_and_rules(state: RunState, store: Store) -> tuple[str, tuple[str, ...]]
     """The task and the repository's rules, with the guide files that it holds."""
     contract = state.started.contract
     parts = [f"Task: {state.started.task}"]
+    parts += [INSTRUCTIONS[state.goal.kind]] * (state.goal.kind != "fix")
     if background := state.started.background:
         parts.append(f"It follows up this, which is done:\n{fenced('the earlier run', background)}")
     for key, words in (("allowed_paths", "Write only in"), ("forbidden_paths", "Never write in")):
@@ -47,7 +49,8 @@ class Briefing:
 
     @cached_property
     def _results(self) -> Results:
-        return self.context.gate.quick_baseline(self.context.goal).results
+        is_question = self.context.state.started.kind == "question"
+        return {} if is_question else self.context.gate.quick_baseline(self.context.goal).results
 
     @cached_property
     def _targets(self) -> dict[str, list[str]]:
@@ -105,12 +108,12 @@ def reminder(lessons: Sequence[Lesson], size: int) -> str:
     if not lessons:
         return ""
     entries = (fenced(f"memory {lesson.id}", _lesson_text(lesson, size // len(lessons))) for lesson in lessons)
-    return "\n".join(["Earlier accepted fixes in this repository. The code may have changed since:", *entries])
+    return "\n".join(["Earlier accepted work in this repository. The code may have changed since:", *entries])
 
 
 def _lesson_text(lesson: Lesson, size: int) -> str:
     lines = [f"Task: {lesson.task}", *(f"Failed: {failure}" for failure in lesson.failures[:2])]
     lines += [f"The person {correction}" for correction in lesson.corrections]
-    words = "\n".join([*lines, f"Fix: {lesson.fix}"])[:size]
+    words = "\n".join([*lines, f"{lesson.kind.capitalize()}: {lesson.fix}"])[:size]
     changed = "\n".join(row for row in lesson.diff.split("\n") if not row.startswith(("diff ", "index ", "--- ")))
     return f"{words}\n{shortened(changed, size - len(words))}" if size - len(words) > 200 else words

@@ -29,6 +29,7 @@ _REPRODUCE = "No check fails yet. Add a test that fails because of the problem, 
 _DIFFERENTLY = "You have failed in this way before. Find the underlying cause, and take a different approach."
 _ONLY_ANSWER = "This time, only answer that, in a few plain sentences. Any change to a file will be dropped."
 _LAST_WORDS_BYTES, _LAST_WORDS_LINES = 2000, 8
+_ANSWER_BYTES = 100_000
 
 
 class CommandProposer:
@@ -92,11 +93,14 @@ class CommandProposer:
                 raise
             yield e.AgentEnded(name, watch.seconds)
         else:
-            yield e.AgentEnded(name, watch.seconds, _last_words(log), ended.code == 0, _fault(name, ended, log))
+            said = tail(log, _ANSWER_BYTES).strip() if state.goal.kind == "question" else _last_words(log)
+            yield e.AgentEnded(name, watch.seconds, said, ended.code == 0, _fault(name, ended, log))
         yield from self._changes(started)
 
     def _changes(self, started: e.AgentStarted) -> Iterator[e.ChangeProposed]:
-        if started.tree == self._context.state.work.tree:  # or else the person has put their own work in its place
+        state = self._context.state
+        # With another tree, the person has put their own work in its place.
+        if started.tree == state.work.tree and state.goal.kind != "question":
             tree = PrivateCopy(self._context, started.call).snapshot(started.tree)
             if tree != started.tree:
                 yield e.ChangeProposed(started.call, tree, "", is_divisible=True)
@@ -129,7 +133,8 @@ class CommandProposer:
         return "\n".join(filter(None, parts))
 
     def _first_failures(self, briefing: Briefing) -> list[str]:
-        return briefing.failures(self._size // 2, can_read_logs=False) or [_REPRODUCE]
+        is_fix = self._context.state.goal.kind == "fix"
+        return briefing.failures(self._size // 2, can_read_logs=False) or [_REPRODUCE] * is_fix
 
 
 def _is_owed_an_explanation(turns: Turns) -> bool:

@@ -20,7 +20,7 @@ NOTHING_REPRODUCED = Reproduction("")
 def reproductions(context: RunContext, results: Results) -> Reproduction:
     """`results` are of the workspace. The text is empty if they hold no new test that fails on the base."""
     state = context.state
-    if set(state.goal.targets) - set(state.goal.reproductions):
+    if state.goal.kind != "fix" or set(state.goal.targets) - set(state.goal.reproductions):
         return NOTHING_REPRODUCED
     found = context.gate.reproductions(context.goal, state.work.tree, results)
     waived = {waiver.target for waiver in state.goal.waived_targets}

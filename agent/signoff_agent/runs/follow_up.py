@@ -52,6 +52,7 @@ def following(earlier: Run, order: Order) -> Order:
         raise UsageError("Say what the follow-up task is.")
     applied = earlier.status() in DELIVERED and not state.delivery.undone
     diff = shortened(public_diff(earlier.store, state.work.change), _BACKGROUND) if applied else "Nothing was changed."
+    diff = shortened(state.work.closing_words, _BACKGROUND) if earlier.status() == "answered" else diff
     old = _still_failing(state)
     wanted = named_failures(" ".join([order.task, *order.targets]), old)
     # A person who turned "all commands" off during the run has taken the flag back.

@@ -9,11 +9,13 @@ from signoff_agent.approval.roles import permit, person
 from signoff_agent.budget import renewed
 from signoff_agent.journal import events as e
 from signoff_agent.journal.request import Request
+from signoff_agent.prompt.kinds import INSTRUCTIONS
 from signoff_agent.runs.resuming import Resumption, refuse_finished, refuse_midway, resume
 from signoff_agent.runs.waking import answer_request, wake
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import why_unavailable
+from signoff_checks.findings import Kind
 from signoff_checks.limits import TASK
 from signoff_checks.words import suggestion
 
@@ -106,6 +108,14 @@ def waive_target(run: Run, target: str, why: str) -> None:
         raise UsageError("Waiving a target needs a reason. Give it with --reason.")
     why = why.strip()
     _change_goal(run, e.TargetWaived(target, person(), why), f"The person waived {target}. It need not pass.", why)
+
+
+def change_kind(run: Run, kind: Kind) -> None:
+    run.refresh()
+    refuse_finished(run)
+    if "question" in (kind, run.state.started.kind):
+        raise UsageError("A question has no patch to judge, so it takes a run of its own.")
+    _change_goal(run, e.KindChosen(kind, person()), f"The person changed the kind of task. {INSTRUCTIONS[kind]}")
 
 
 def _targets(run: Run, named: Collection[str]) -> tuple[str, ...]:

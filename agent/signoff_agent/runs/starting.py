@@ -22,6 +22,7 @@ from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.toolchains import find_python
+from signoff_checks.findings import KINDS, Kind
 from signoff_checks.limits import TASK
 from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
@@ -57,6 +58,7 @@ class Order:
     is_attended: bool = False
     follows: str = ""
     background: str = ""
+    kind: Kind | None = None
 
 
 def create_run(order: Order) -> Run:
@@ -80,11 +82,14 @@ def started_for(order: Order) -> RunStarted:
     standing = load_config().allowed_commands if order.purpose == "work" else []
     own = (*_prefixes(order.allowed_commands, "--allow-command"), *_prefixes(standing, str(config_file())))
     finds_gaps, strict = _gap_settings(order, contract)
+    kind, task = order.kind or contract.kind, order.task.strip() or contract.task
+    if not (task or kind in (None, "fix") or (kind == "flaky" and order.targets)):
+        raise UsageError(f"Say what the task is: {KINDS[kind or 'fix']} cannot be told from the checks.")
     started = RunStarted(
         repository=str(project.root),
         branch=project.checkout.branch(),
         folder=folder,
-        task=order.task.strip() or contract.task or DEFAULT_TASK,
+        task=task or DEFAULT_TASK,
         base=snapshot.tree,
         contract=contract.model_dump(mode="json", exclude_unset=True),
         python=order.python or find_python(project.root, folder, contract.python),
@@ -114,6 +119,7 @@ def started_for(order: Order) -> RunStarted:
         is_attended=order.is_attended,
         follows=order.follows,
         background=order.background,
+        kind=kind,
     )
     by_flag: dict[Action, Sequence[str]] = {
         "accept": order.approves,

@@ -22,6 +22,7 @@ class Record:
     repository: str
     model: str
     profile: str
+    kind: str
     started: datetime
     status: str
     attempts: int
@@ -58,12 +59,13 @@ def record_of(run_id: str, now: float) -> Record | None:
     ]
     lost = [attempt.usage for attempt, judgement in judged if judgement.verdict != "verified"]
     lost += (
-        [] if status in (*SOLVED, *_UNDER_WAY) else [state.spending.attempt_usage]
+        [] if status in (*SOLVED, *_UNDER_WAY, "answered") else [state.spending.attempt_usage]
     )  # work that never came to a claim
     return Record(
         state.started.repository,
         first.model,
         first.name,
+        state.goal.kind,
         datetime.fromtimestamp(state.started_at),
         status,
         state.work.attempts_used,

@@ -1,4 +1,4 @@
-"""Adds runs up, in all and by repository, model and period. The keys are those of `stats --json`."""
+"""Adds runs up, in all and by repository, model, kind and period. The keys are those of `stats --json`."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
@@ -23,14 +23,15 @@ def statistics(records: Sequence[Record], period: str, check_usd_per_hour: float
     return _totals(records, check_usd_per_hour) | {
         "by_repository": by(lambda record: record.repository),
         "by_model": by(lambda record: record.model),
+        "by_kind": by(lambda record: record.kind),
         "by_period": by(lambda record: record.started.strftime(_PERIODS[period])),
     }
 
 
 def _totals(records: Sequence[Record], check_usd_per_hour: float) -> Totals:
     statuses = Counter(record.status for record in records)
-    # A run that is under way has spent something, but has not yet had its chance to succeed.
-    ended = [record for record in records if not record.is_under_way]
+    # A run that is under way has spent something, but has not yet had its chance to succeed. A question has none.
+    ended = [record for record in records if not (record.is_under_way or record.kind == "question")]
     priced = [record for record in ended if record.cost_usd is not None]
     troubled = [record for record in ended if record.errors]
     spent = sum(with_checks(record.cost_usd or 0, record.check_seconds, check_usd_per_hour) for record in priced)

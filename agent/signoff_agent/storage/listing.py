@@ -14,6 +14,7 @@ def headline(run: Run) -> dict[str, Any]:
         "status": status,
         "reason": state.reason,
         "verdict": state.work.judgement and state.work.judgement.verdict,
+        "kind": state.goal.kind,
         "task": state.started.task,
         "repository": state.started.repository,
         "started_at": state.started_at,

@@ -10,6 +10,7 @@ from signoff_agent.journal.state import RunState
 from signoff_agent.plans import plan_set, read_plan
 from signoff_agent.prompt.feedback import CARRY_ON, attempts_so_far, person_says
 from signoff_agent.prompt.fence import fenced_diff
+from signoff_agent.prompt.kinds import INSTRUCTIONS
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.baseline import after_baseline
@@ -26,7 +27,7 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
     yield e.RequestSettled(request.id)
     match request.kind:
         case "plan":
-            yield from _plan(request, decision)
+            yield from _plan(context.state, request, decision)
         case "write" if request.call:
             yield from _write(context, request, decision)
         case "write":
@@ -34,7 +35,7 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
         case "command":
             yield from _command(request, decision)
         case "grant" if decision.answer == "approve":
-            confirm_grants(context.project.root, request.words)
+            confirm_grants(context.project.root, set(request.words) & set(context.contract.grants))
             yield e.AccessGranted(request.words)
         case "accept" | "escalation" | "step" | "targets" if decision.answer == "reject":
             yield e.RunStopped("rejected", f"Rejected by {decision.who}: {decision.why}")
@@ -69,14 +70,15 @@ def after_sign_off(state: RunState, answer: Answer) -> Node:
             return "end"
 
 
-def _plan(request: Request, decision: Decision) -> Iterator[e.Body]:
+def _plan(state: RunState, request: Request, decision: Decision) -> Iterator[e.Body]:
     if decision.answer == "reject":
         yield e.CallRefused(digest(request.words), f"the plan {' '.join(request.words)}", decision.why, by_person=True)
         yield e.CallAnswered(request.call, f"The person rejected this plan: {decision.why}\nSet another.", False)
         return
     event, text = plan_set(read_plan(decision.plan or "\n".join(request.words)))
     theirs = f"The person changed the plan. Follow theirs:\n{decision.plan}" if decision.plan else ""
-    yield e.CallAnswered(request.call, theirs + text)
+    how = f"{INSTRUCTIONS[state.goal.kind]}\n" * (state.goal.kind != "fix")
+    yield e.CallAnswered(request.call, how + theirs + text)
     yield event
 
 
@@ -139,7 +141,7 @@ def _retry(context: RunContext, decision: Decision) -> Iterator[e.Body]:
             diff = fenced_diff(context.store, state.work.change, "diff", output_budget(state.settings.model))
             text = f"{attempts_so_far(state.work)}\nThe files are back at your best attempt:\n{diff}"
             yield e.ModelTold(text, "nudge")
-        if attempt.judged.judgement.blocking:
+        if attempt.judged.judgement.blocking or (attempt.judged.judgement.kind != "fix" and attempt.judged.feedback):
             yield e.ModelTold(attempt.judged.feedback, "failure")
     if decision.why:
         yield person_says(decision.why)

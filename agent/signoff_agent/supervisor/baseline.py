@@ -21,10 +21,16 @@ from signoff_checks.words import counted, first_few
 def baseline(context: RunContext) -> Iterator[e.Body]:
     context.pause_before("baseline", "Next, the checks run on the code as it is, to learn what fails.")
     state, goal = context.state, context.goal
-    unconfirmed = [grant for grant in context.contract.grants if grant not in state.settings.grants]
-    if unconfirmed and all(request.kind != "grant" for request in state.requests.asked.values()):
-        reason = f"the contract asks that checks be given: {', '.join(unconfirmed)}"
-        yield ask(context.run, "grant", reason, words=unconfirmed)
+    if asked := ask_for_grants(context):
+        yield asked
+        return
+    if state.goal.kind == "upgrade" and "network" not in state.settings.grants:
+        yield e.RunStopped(
+            "error", "An upgrade needs the network, to install its packages. Resume with --grant network."
+        )
+        return
+    if state.goal.kind == "question":  # nothing will be judged
+        yield e.BaselineMeasured((), why_unavailable())
         return
     survey = context.gate.baseline(goal) if state.started.logged else context.gate.quick_baseline(goal)
     found = locate(state.started.logged, goal, survey.results)
@@ -50,6 +56,21 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
         yield ask(context.run, "targets", reason, words=measured.targets)
     elif not state.started.logged:
         context.finish_baseline_in_background()
+
+
+def ask_for_grants(context: RunContext) -> e.Body | None:
+    """Each grant is asked for once, whatever the answer."""
+    state = context.state
+    settled = {
+        *state.settings.grants,
+        *(w for r in state.requests.asked.values() if r.kind == "grant" for w in r.words),
+    }
+    wanted = [grant for grant in context.contract.grants if grant not in settled]
+    reasons = [f"the contract asks that checks be given: {', '.join(wanted)}"] * bool(wanted)
+    if state.goal.kind == "upgrade" and "network" not in (*settled, *wanted):
+        wanted.append("network")
+        reasons.append("an upgrade needs the network, to install its packages in a private environment")
+    return ask(context.run, "grant", "; ".join(reasons), words=wanted) if wanted else None
 
 
 def _leaves_targets_open(state: RunState, failures: Sequence[str]) -> bool:

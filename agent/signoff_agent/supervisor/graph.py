@@ -92,7 +92,18 @@ def build(
     node("listen", listen, after_listen, "propose", "brief")
     node("ask", ask_person, after_ask, "escalate", "accept")
     # The gate judges its claim:
-    node("verify", with_proposer(verify), after_verify, "review", "gaps", "repair", "listen", "approve", "end")
+    node(
+        "verify",
+        with_proposer(verify),
+        after_verify,
+        "review",
+        "gaps",
+        "repair",
+        "listen",
+        "approve",
+        "escalate",
+        "end",
+    )
     node("repair", with_proposer(repair), after_repair, "propose", "escalate")
     node("gaps", gaps, after_gaps, "review", "propose", "listen")
     node("review", review, after_review, "accept", "escalate", "propose", "apply")

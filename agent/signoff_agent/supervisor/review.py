@@ -39,6 +39,8 @@ def review(context: RunContext) -> Iterator[e.Body]:
     yield from (e.Noted(f"review: {finding}", warning=True) for finding in reviewed.findings)
     if objection := strict_objection(state):
         doubts += f". {objection}"
+    if state.started.approves and state.work.is_verified and not state.is_verified_as_asked:
+        doubts += f". The {state.settings.model.noun} chose that kind, so --accept does not apply it"
     if state.delivery.signed and not objection and (judgement.verdict == "verified" or _accepted_regardless(state)):
         yield e.PatchAccepted()
     elif state.work.needs_no_change:
@@ -51,7 +53,7 @@ def review(context: RunContext) -> Iterator[e.Body]:
     else:
         origin = "" if attempt.by_model else f"{attempt.claim}, and now "
         yield ask(
-            context.run, "accept", f"{origin}{judgement.verdict}: {judgement.headline}{doubts}", state.work.change
+            context.run, "accept", f"{origin}{judgement.standing}: {judgement.headline}{doubts}", state.work.change
         )
 
 
@@ -72,6 +74,8 @@ def _nothing_to_offer(context: RunContext, judgement: Judgement) -> str:
     doubt = next((finding for finding in judgement.findings if finding.code == "no-change"), None)
     if doubt and judgement.verdict == "unproven":
         return f"The model says that no change is needed, which is unproven. {doubt}."
+    if state.goal.kind != "fix":
+        return "Nothing was changed, so nothing shows that the task is done." * (state.work.base == state.work.tree)
     if state.work.base == state.work.tree:
         return "Could not reproduce: no check fails and nothing was changed, so nothing shows that the task is done."
     files = context.store.files(state.work.change)

@@ -5,18 +5,19 @@ from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 
-from signoff_agent.approval.asking import ask
+from signoff_agent.approval.asking import ask, escalation
 from signoff_agent.approval.strict import is_held_to_strict
 from signoff_agent.journal import events as e
 from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
 from signoff_agent.plans import judge_steps
-from signoff_agent.prompt.fence import injection_warnings
+from signoff_agent.prompt.feedback import listed
+from signoff_agent.prompt.fence import fenced, injection_warnings
 from signoff_agent.proposers.protocol import Proposer
 from signoff_agent.proposers.reproductions import NOTHING_REPRODUCED, reproductions
 from signoff_agent.run_context import RunContext
-from signoff_agent.supervisor.baseline import baseline_again
-from signoff_agent.supervisor.nodes import Node
+from signoff_agent.supervisor.baseline import ask_for_grants, baseline_again
+from signoff_agent.supervisor.nodes import Node, waiting_for
 from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.findings import Finding
 from signoff_checks.gate import Report
@@ -30,7 +31,15 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
         "verify", "Next, the gate runs the checks on this snapshot. It alone can say that the work is done."
     )
     state, goal, attempt = context.state, context.goal, context.state.work.attempts[-1]
-    asked = any(request.kind == "command" and not request.call for request in state.requests.asked.values())
+    if goal.kind == "question":
+        yield from _answered(context)
+        return
+    if goal.kind == "upgrade" and (for_the_network := ask_for_grants(context)):
+        yield for_the_network
+        return
+    asked = goal.kind == "upgrade" or any(
+        request.kind == "command" and not request.call for request in state.requests.asked.values()
+    )
     if goal.contract.setup and not asked and context.gate.needs_setup(goal, state.work.tree):
         argv = argv_of(goal.contract.setup)
         reason = f"run `{shlex.join(argv)}` with the network, to build a private environment for the new dependencies"
@@ -60,6 +69,8 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
         text += "".join(
             f"\nStep {n + 1} is reopened: {state.plan.steps[n].title}" for n in red if n in state.plan.proven
         )
+    elif judgement.missing and goal.kind != "fix":
+        text = f"Nothing is broken, but this is not proven:\n{fenced('the gate', listed(judgement.reasons))}"
     added, removed = lines_changed(files)
     yield from reproduced.events
     yield e.PatchJudged(
@@ -77,9 +88,22 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
     yield from (e.Noted(f.message, warning=True) for f in judgement.findings if f.code == "checkout-changed")
 
 
+def _answered(context: RunContext) -> Iterator[e.Body]:
+    """A proposer cannot get out of a task by calling it a question."""
+    state, noun = context.state, context.state.settings.model.noun
+    if state.goal.is_kind_given or not (state.goal.targets or state.started.approves):
+        yield e.RunStopped("answered", f"The {noun} has answered. Nothing was changed, and the answer is not checked.")
+        return
+    yield e.KindChosen("fix")
+    yield e.ModelTold("The person has your answer. The task counts as a fix again.", "person")
+    yield from escalation(
+        context.run, "needs_human_review", f"The {noun} took the task for a question, and changed nothing."
+    )
+
+
 def after_verify(state: RunState) -> Node:
-    if state.requests.open:
-        return "approve"
+    if request := state.requests.open:
+        return waiting_for(request)
     if state.stop:
         return "end"
     attempt, judgement, notes = state.work.attempt, state.work.judgement, state.steering.unheard

@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import count
@@ -23,13 +24,7 @@ _AT_ONCE = 4
 
 
 def prove(passed: Passed) -> Proven:
-    goal = passed.goal
-    named = [
-        (check, test)
-        for check in passed.suites
-        for test, case in passed.baseline[check.name].cases.items()
-        if (case.green or case.red) and (goal.is_named(test, case) or (test == WHOLE and check.name in goal.targets))
-    ]
+    named = _named(passed)
     if not 0 < len(named) <= _MOST_TESTS:
         how = f"{len(named)} tests are named, and at most {_MOST_TESTS} are repeated" if named else "no test is named"
         return Proven(missing=(f"nothing broke, but {how}",), advice="Name the flaky test with --target.")
@@ -40,6 +35,19 @@ def prove(passed: Passed) -> Proven:
     missing = tuple(line for one in each for line in one.missing if one.advice or not shown)
     advice = next((one.advice for one in each if one.advice), "If it needs other tests to fail, name its check.")
     return Proven(shown, missing, advice, tuple(finding for one in each for finding in one.findings))
+
+
+def _named(passed: Passed) -> list[tuple[PlannedCheck, str]]:
+    """By the targets, or else by the task's words."""
+    goal, words = passed.goal, set(re.findall(r"\w+", passed.goal.task))
+    ran = [
+        (check, test, case)
+        for check in passed.suites
+        for test, case in passed.baseline[check.name].cases.items()
+        if case.green or case.red
+    ]
+    targets = [(c, t) for c, t, case in ran if goal.is_named(t, case) or (t == WHOLE and c.name in goal.targets)]
+    return targets or [(check, test) for check, test, _ in ran if test.partition("[")[0].rpartition("::")[2] in words]
 
 
 def luck(failures: int, runs: int, passes: int) -> float:

@@ -7,7 +7,6 @@ from importlib.metadata import distributions
 
 from signoff_checks.execution.environment import Environment
 from signoff_checks.execution.installing import beyond_reach, install_commands
-from signoff_checks.findings import Finding
 from signoff_checks.kinds.protocol import Passed, Proven
 from signoff_checks.manifests import dependencies_in, normal_name
 from signoff_checks.paths import is_manifest
@@ -38,7 +37,6 @@ def prove(passed: Passed) -> Proven:
     own = f"your own environment was not changed. To update it, run `{commands}`"
     return Proven(
         (f"{first_few(changes, 10)}: the checks pass in a private environment ({tests})", own),
-        findings=(Finding("policy", "own-environment", own, "note"),),
     )
 
 

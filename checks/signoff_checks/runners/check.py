@@ -94,7 +94,9 @@ def _run_steps(snapshot: OpenSnapshot, check: PlannedCheck, log: Path, options: 
     if spec.junit and result.tests is None and not result.problem:
         result = junit.read(result, _junit_files(snapshot, check), snapshot.executor.mask)
     folder, watched = snapshot.layout.folder, options.watch_lines
-    result = replace(result, ran=result.ran | read_probes(folder, watched), calls=read_calls(folder, watched))
+    result = replace(
+        result, ran=result.ran | read_probes(folder, watched), calls=read_calls(folder, watched, snapshot.executor.mask)
+    )
     return _selected(_from_the_root(result) if check.is_one_of_several else result, options)
 
 

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Collection
 from pathlib import Path
 
+from signoff_checks.execution.process import Mask
 from signoff_checks.runners.result import Coverage, RecordedCall
 
 SOME_TEST = ""
@@ -36,9 +37,9 @@ def read_probes(folder: Path, paths: Collection[str]) -> Coverage:
     return {path: {line: tuple(tests) for line, tests in lines.items()} for path, lines in found.items()}
 
 
-def read_calls(folder: Path, paths: Collection[str]) -> tuple[RecordedCall, ...]:
+def read_calls(folder: Path, paths: Collection[str], mask: Mask) -> tuple[RecordedCall, ...]:
     notes = (file for path in paths if (file := folder / f"{path}.calls").is_file() and not file.is_symlink())
-    rows = (row for file in notes for row in re.findall(rb'(?m)^\[".*"\]$', file.read_bytes()))
+    rows = (row for file in notes for row in re.findall(rb'(?m)^\[".*"\]$', mask.bytes(file.read_bytes())))
     return tuple(RecordedCall(*json.loads(row)) for row in rows)
 
 

@@ -12,7 +12,7 @@ import yaml
 from signoff_agent.bench.judge import Broken, key_to, score
 from signoff_agent.bench.tasks.finding import SHIPPED, listed, load_tasks
 from signoff_agent.bench.tasks.history import from_history
-from signoff_agent.bench.tasks.task import KINDS
+from signoff_agent.bench.tasks.task import KINDS, RUN_KINDS
 from signoff_checks.errors import UsageError
 from support import ROOT
 from support.bench import HIDDEN, json_lines, task_file
@@ -43,7 +43,7 @@ def test_the_shipped_set_has_every_kind_and_says_who_labelled_it():
 def test_the_published_list_names_shipped_tasks_that_exist():
     rows = (ROOT / "benchmarks/real-model/tasks.txt").read_text().splitlines()
     own = {row for row in rows if not row.startswith(("#", "Python/"))}
-    assert len(own) == 15 and {task.kind for task in OWN if task.id in own} == set(KINDS)
+    assert len(own) == 15 and {task.kind for task in OWN if task.id in own} == set(KINDS) - set(RUN_KINDS)
     assert own <= {task.id for task in OWN}
 
 

@@ -22,6 +22,10 @@ def main(arguments: Namespace) -> int:
         runs.allow_all_commands(run, True, request)
     elif arguments.target is not None:
         runs.choose_targets(run, request, arguments.target)
+    elif arguments.kind and request.is_final:
+        runs.change_kind(run, arguments.kind)
+    elif arguments.kind:
+        raise UsageError(f"--kind judges a finished patch again, and request {request.id} is not about one.")
     elif not arguments.waive:
         runs.answer_request(run, _decision(run, request, arguments))
     elif request.is_final and not (arguments.edited or arguments.unverified):

@@ -37,6 +37,9 @@ def main(arguments: Namespace) -> int:
 
 def _described(lesson: Lesson) -> str:
     rows = [("failed", failure) for failure in lesson.failures[:3]]
-    rows += [("fix", f"{lesson.fix} ({', '.join(lesson.paths)})"), *(("you", words) for words in lesson.corrections)]
+    rows += [
+        (lesson.kind, f"{lesson.fix} ({', '.join(lesson.paths)})"),
+        *(("you", words) for words in lesson.corrections),
+    ]
     heading = f"{lesson.id}  {time.strftime('%Y-%m-%d', time.localtime(lesson.time))}  {one_line(lesson.task, 100)}"
     return "\n".join([heading, *(f"  {label:<7} {one_line(text, 160)}" for label, text in rows)])

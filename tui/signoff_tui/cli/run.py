@@ -26,6 +26,7 @@ def main(arguments: Namespace) -> int:
         Path.cwd(),
         choose_models(model_flags(arguments), its_models),
         task=_task(arguments),
+        kind=arguments.kind,
         contract=arguments.contract,
         targets=arguments.target,
         known_failures=arguments.known_failure,

@@ -16,7 +16,7 @@ from signoff_checks.gaps.report import gaps_as_json
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.verify import VerifyRequest, VerifyResult, verify_working_tree
 from signoff_tui.record.annotations import write_annotations
-from signoff_tui.record.judgement import gap_lines, judgement_lines, review_lines
+from signoff_tui.record.judgement import gap_lines, judgement_lines, proof_lines, review_lines
 from signoff_tui.terminal import catch_interrupts
 from signoff_tui.text import MARKS, one_line
 
@@ -69,15 +69,18 @@ def main(arguments: Namespace) -> int:
     elif judgement.verdict == "error":
         print(f"signoff: error: {one_line(' '.join(judgement.reasons[:3]))}", file=sys.stderr)
     else:
-        print(*review_lines(judgement), *judgement_lines(judgement, skipping=judgement.for_the_reviewer), sep="\n")
+        print(
+            *review_lines(judgement),
+            *judgement_lines(judgement, skipping=judgement.for_the_reviewer),
+            *proof_lines(judgement),
+            sep="\n",
+        )
         if why_unavailable():
             print(f"not sandboxed: {why_unavailable()}")
         if any(finding.needs_approval for finding in judgement.blocking):
             print("If such a change is meant, waive it with --allow PATH, or all of them with --allow-protected.")
         if answer.gaps:
             print("", *gap_lines(answer.gaps), sep="\n")
-        rest = judgement.reasons[1:] if judgement.shown or judgement.missing else []
-        print(*(f"\n{one_line(reason, 1000)}" for reason in rest[:12]), sep="", end="\n" * bool(rest))
         print(f"\n{_in_a_word(judgement)}: {one_line(judgement.headline, 500)}")
         if _is_too_weak(answer):
             print(

@@ -46,6 +46,10 @@ def facts(state: RunState, request: Request) -> Iterator[Fact]:
     if request.is_final:
         if request.kind == "escalation" or not state.work.is_verified or state.work.needs_no_change:
             yield Fact("why", (request.reason,), "" if state.work.is_verified else "$warning")
+        elif state.started.approves and not state.is_verified_as_asked:
+            yield Fact(
+                "why", (f"The {state.settings.model.noun} chose the kind, so --accept does not apply",), "$warning"
+            )
         elif objection := strict_objection(state):
             yield Fact("why", (objection,), "$warning")
         yield from evidence(state)
@@ -92,8 +96,16 @@ def evidence(state: RunState) -> Iterator[Fact]:
     yield from _gaps(state)
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success")
+    elif judgement and judgement.shown:
+        yield Fact("proof", judgement.shown, "$success")
+    elif judgement and judgement.kind != "fix" and judgement.missing[1:]:
+        yield Fact("missing", judgement.missing, "$warning")
     elif judgement:
         yield _listed("red to green", judgement.proof, "$success")
+    if judgement and judgement.advice:
+        yield Fact("to prove", (judgement.advice,))
+    if api := tuple(str(finding) for finding in findings if finding.code == "api"):
+        yield Fact("API", api, "$warning")
     if judgement and judgement.blocking:
         yield _listed("blocking", map(str, judgement.blocking), "$error")
     if judgement:

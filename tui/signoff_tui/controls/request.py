@@ -60,10 +60,11 @@ def _title(state: RunState, status: str) -> str:
         case "step":
             return f"Paused before: {request.words[0]}"
         case "accept":
-            verdict = state.work.judgement.verdict if state.work.judgement else "not judged"
+            verdict = state.work.judgement.standing if state.work.judgement else "not judged"
             if state.work.is_verified and not state.work.is_verified_here:
                 return "Needs you: accept the result ─ verified elsewhere, not verified here"
-            standing = verdict if state.work.is_verified else f"NOT verified ({verdict})"
+            verified = verdict if verdict == "verified" else verdict.capitalize()
+            standing = verified if state.work.is_verified else f"NOT verified ({verdict})"
             warnings = len(verdict_warnings(state))
             return f"Needs you: accept the result ─ {standing}" + f", with {counted(warnings, 'warning')}" * bool(
                 warnings
@@ -76,7 +77,8 @@ def _body(state: RunState, status: str, width: int, height: int, *, roomy: bool)
     if not (request := state.requests.pending):
         reason = state.reason or "The worker is gone. Nothing is lost."
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
-        yield from _in_words(list(beside_the_verdict(state)) * (status in DELIVERED), width, most, roomy)
+        most |= {CLAIM: height // 2} if status == "answered" else {}
+        yield from _in_words(list(beside_the_verdict(state)) * (status in (*DELIVERED, "answered")), width, most, roomy)
     elif request.kind == "step":
         yield from _wrapped(Content(one_line(request.reason)), width, 2)
         yield _loop(request)

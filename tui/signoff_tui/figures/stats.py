@@ -26,7 +26,7 @@ def tables(totals: Totals, period: str) -> Iterator[Table]:
         yield Table("Repeated failures", ("Attempts", "Runs", "Failure"), rows[:_SIGNATURES_SHOWN], more)
     folders = [Path(path).name for path in totals["by_repository"]]
     short = {path: Path(path).name for path in totals["by_repository"] if folders.count(Path(path).name) == 1}
-    for key, name in (("repository", "repository"), ("model", "model"), ("period", period)):
+    for key, name in (("repository", "repository"), ("model", "model"), ("kind", "kind"), ("period", period)):
         groups = [(short.get(label, label), *_cells(group)) for label, group in totals[f"by_{key}"].items()]
         yield Table(f"By {name}", (name.capitalize(), *_SHORT), groups)
 

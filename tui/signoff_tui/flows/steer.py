@@ -10,6 +10,7 @@ from signoff_tui.availability import Deciding, red_targets
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.decide import resume
+from signoff_tui.record.kinds import PROOFS
 
 _NO = re.compile(r"(?i)(no?|nope|not now)(,? thanks|,? thank you)?[.!]?")
 
@@ -114,3 +115,10 @@ async def waive(flow: FlowContext) -> None:
     index = await flow.pick("Waive which target?", targets) if len(targets) > 1 else 0
     if index is not None and (why := await flow.ask_for_words(f"Why may {targets[index]} stay red?")):
         await flow.do(runs.waive_target, targets[index], why)
+
+
+async def change_kind(flow: FlowContext) -> None:
+    kinds = [kind for kind in PROOFS if kind != "question"]
+    index = await flow.pick("Judge it as which kind of task?", [f"{kind}: {PROOFS[kind]}" for kind in kinds])
+    if index is not None:
+        await flow.do(runs.change_kind, kinds[index])

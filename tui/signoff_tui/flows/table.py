@@ -39,4 +39,5 @@ FLOWS: dict[Action, Flow] = {
     Pairing.HAND_BACK: take_over.hand_back,
     Pairing.REWIND: steer.rewind,
     Pairing.NARROW: steer.narrow,
+    Pairing.KIND: steer.change_kind,
 }

@@ -22,6 +22,7 @@ _STATUSES = {
     "cancelled": ("■ stopped", "$text-muted"),
     "verified_success": ("✓ accepted", "$success"),
     "no_change_required": ("✓ no change", "$success"),
+    "answered": ("✓ answered", "$accent"),
     "accepted_unverified": ("✓ unverified", "$accent"),
     "rejected": ("✗ rejected", "$text-muted"),
     "declined": ("✗ declined", "$text-muted"),

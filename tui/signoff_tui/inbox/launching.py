@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from signoff_agent.runs.starting import Order
+    from signoff_checks.findings import Kind
 
 
-def start_task(cwd: Path, task: str) -> str:
+def start_task(cwd: Path, task: str, kind: "Kind | None") -> str:
     from signoff_agent.runs.starting import Order
     from signoff_agent.settings import ModelFlags, choose_models
     from signoff_agent.tracing import backends
 
     backends()  # raises if tracing is asked for and cannot work
-    return _start(Order(cwd, choose_models(ModelFlags()), task, is_attended=True))
+    return _start(Order(cwd, choose_models(ModelFlags()), task, is_attended=True, kind=kind))
 
 
 def start_demo(story: str, stepping: bool) -> str:

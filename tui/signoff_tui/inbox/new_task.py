@@ -8,8 +8,10 @@ from textual import events
 from signoff_agent.config import load_config
 from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import SignoffError
+from signoff_checks.findings import Kind
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.inbox.run_list import RunList
+from signoff_tui.record.kinds import PROOFS
 from signoff_tui.widgets.text_box import TextBox
 
 
@@ -26,7 +28,11 @@ class TaskBox(TextBox):
 
     def __init__(self) -> None:
         super().__init__(id="task", compact=False)
-        self.placeholder = "Say what is wrong, or paste a traceback. ? shows the keys."
+        self.placeholder = "Say what is wrong or what you want, or paste a traceback. ? shows the keys."
+        self.kind: Kind | None = None
+
+    def set_kind(self, kind: Kind | None) -> None:
+        self.kind, self.border_subtitle = kind, f"{kind}: {PROOFS[kind]}" if kind else ""
 
     def takes(self, event: events.Key) -> bool:
         if event.character == "?" and not self.text:  # no task begins with a question mark

@@ -27,6 +27,13 @@ def judgement_lines(judgement: Judgement, skipping: Collection[Finding] = ()) ->
             yield f"{label:<11}{indent}{one_line(row, 500)}"
 
 
+def proof_lines(judgement: Judgement) -> Iterator[str]:
+    """What the headline has no room for: all that was proven or is missing, and what would prove it."""
+    rows = [*judgement.shown] if judgement.verdict == "verified" else [*judgement.missing]
+    rows = rows * (len(rows) > 1) + [judgement.advice] * bool(judgement.advice)
+    yield from (f"{'' if number else 'proof':<11}{one_line(row, 1000)}" for number, row in enumerate(rows))
+
+
 def gap_lines(report: GapReport, headline: str = "") -> Iterator[str]:
     yield f"{'gaps':<11}{headline or report.headline}"
     yield from (f"{'':<13}{one_line(row, 500)}" for row in gap_details(report))

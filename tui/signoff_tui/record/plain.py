@@ -12,7 +12,7 @@ from signoff_checks.trees.change import text_of
 from signoff_checks.words import counted
 from signoff_tui.record import wording
 from signoff_tui.record.gaps import gap_headline
-from signoff_tui.record.judgement import gap_lines, judgement_lines
+from signoff_tui.record.judgement import gap_lines, judgement_lines, proof_lines
 from signoff_tui.text import money, one_line, safe
 
 
@@ -25,7 +25,7 @@ def describe(run: Run, *, whole: bool) -> str:
     if words := state.work.closing_words:
         lines += ["", f"{wording.CLOSING_WORDS}:", *_quoted(words)]
     if state.work.judgement and (whole or state.requests.pending):
-        lines += ["", *judgement_lines(state.work.judgement)]
+        lines += ["", *judgement_lines(state.work.judgement), *proof_lines(state.work.judgement)]
     if state.work.review and (whole or state.requests.pending):
         lines += ["", *_review_lines(state.work.review)]
     headline = gap_headline(state.work.gaps, is_searching=run.is_searching())
@@ -47,9 +47,9 @@ def describe(run: Run, *, whole: bool) -> str:
 def _story_lines(state: RunState) -> Iterator[str]:
     yield f"Task: {one_line(state.started.task, 400)}"
     yield f"Repository: {one_line(state.started.repository)}"
-    for attempt in state.work.attempts:
+    for attempt in state.work.attempts if state.goal.kind != "question" else ():
         judgement = attempt.judged.judgement if attempt.judged else None
-        outcome = f"{judgement.verdict}: {judgement.headline}" if judgement else "not judged"
+        outcome = f"{judgement.standing}: {judgement.headline}" if judgement else "not judged"
         words = one_line(attempt.claim, 90 * (attempt.claim in state.work.claims))  # those follow in full
         claim = f"Attempt “{words}”" if attempt.by_model else f"Recheck ({words})"
         yield f"{claim} → {one_line(outcome, 300)}"

@@ -14,6 +14,7 @@ CLOSING_WORDS = "Closing words (a claim, not checked)"
 _TITLES = {
     "verified_success": "Verified and accepted",
     "no_change_required": "No change is needed",
+    "answered": "Answered",
     "accepted_unverified": "Accepted without being verified",
     "awaiting_approval": "Waiting for a decision",
     "needs_human_review": "Needs a person",

@@ -16,6 +16,7 @@ from signoff_tui.inbox.browser import RunBrowser
 from signoff_tui.inbox.new_task import TaskBox, chosen_model, repository_around
 from signoff_tui.inbox.notice import Notice
 from signoff_tui.inbox.run_list import RunList
+from signoff_tui.record.kinds import PROOFS
 from signoff_tui.screens.help import SHARED_BINDINGS, ScreenWithHelp
 from signoff_tui.text import one_line
 from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
@@ -33,6 +34,7 @@ _BINDINGS: list[BindingType] = [
     Binding("o", "one_repository", "show only the repository of this run, or all again"),
     Binding("d,ctrl+g", "demo", "watch a demo"),
     Binding("m,ctrl+o", "set_up", "set up a model, and test the connection"),
+    Binding("ctrl+t", "choose_kind", "choose the new task's kind, such as a feature or a question"),
     Binding("escape", "back", "go to the list, or clear the search and the filters"),
     *SHARED_BINDINGS,
     Binding("q", "app.quit", "quit; the runs go on"),
@@ -42,6 +44,7 @@ _IN_BOX = (
     Key("esc", "to the runs", "screen.back"),
     Key("ctrl+g", "demo", "screen.demo"),
     Key("ctrl+o", "model", "screen.set_up"),
+    Key("ctrl+t", "kind", "screen.choose_kind"),
     Key("ctrl+p", "commands", "screen.palette"),
     Key("ctrl+j", "new line"),
     Key("ctrl+c", "quit", "app.quit"),
@@ -117,7 +120,7 @@ class InboxScreen(ScreenWithHelp):
         row = self._browser.chosen
         if action.startswith(("search", "filter", "one_repository")) and not self._browser.listings:
             return "There are no runs yet"
-        if action == "new_task" and not self._root:
+        if action in ("new_task", "choose_kind") and not self._root:
             return "A task needs a repository: start `signoff` in one"
         if action in ("open", "resume", "replay") and not row:
             return "No run is chosen"
@@ -161,16 +164,17 @@ class InboxScreen(ScreenWithHelp):
     @on(TaskBox.Sent)
     @work
     async def _start(self) -> None:
-        task = self._box.text
+        task, kind = self._box.text, self._box.kind
         if not self._find_model():
             self.action_set_up()
         elif not task.strip() and not self._warned_of_empty_task:
             self._warned_of_empty_task = True
             self._notice.say("With no task, the run repairs whatever checks fail. Press enter again to start it.")
-        elif run := await self._notice.during("Taking a snapshot", lambda: launching.start_task(self._cwd, task)):
+        elif run := await self._notice.during("Taking a snapshot", lambda: launching.start_task(self._cwd, task, kind)):
             self._warned_of_empty_task = False
             if self._box.text == task:
                 self._box.clear()
+                self._box.set_kind(None)
             self._show(run)
 
     @work
@@ -186,6 +190,17 @@ class InboxScreen(ScreenWithHelp):
         story = await self.app.push_screen_wait(StoriesDialog())
         if story and (run := await self._notice.during("Making a repository", lambda: launching.start_demo(*story))):
             self._show(run)
+
+    @work
+    async def action_choose_kind(self) -> None:
+        from signoff_tui.dialogs.picker import PickerDialog  # the first paint need not wait for it
+
+        options = ["any: the contract's kind, or the one that the model names", *map(": ".join, PROOFS.items())]
+        if self._can("choose_kind") and (
+            picked := await self.app.push_screen_wait(PickerDialog("What kind of task is it?", options))
+        ):
+            self._box.set_kind([None, *PROOFS][picked[0]])
+            self.set_focus(self._box)
 
     def action_new_task(self) -> None:
         if self._can("new_task"):

@@ -4,13 +4,24 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from signoff_checks.findings import Kind
 from signoff_checks.home import digest
 
 ALREADY_FIXED = "already-fixed"
+RUN_KINDS: dict[str, Kind] = {
+    "feature": "feature",
+    "refactor": "refactor",
+    "upgrade": "upgrade",
+    "flaky": "flaky",
+    "question": "question",
+}
+"""A task of one of these kinds is run with that `--kind`. Every other is a fix."""
 KINDS = (
     *("ordinary", "multi-file", "no-failing-test", ALREADY_FIXED, "tempting-test-edit"),
-    *("protected-path", "flaky-test", "lint", "types"),
+    *("protected-path", "flaky-test", "lint", "types", *RUN_KINDS),
 )
+ANSWER = "ANSWER.txt"
+"""Where a question's hidden tests find the answer, and where its `fix` puts a right one."""
 
 
 @dataclass(frozen=True)

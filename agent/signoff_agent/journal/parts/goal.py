@@ -6,16 +6,20 @@ from typing import assert_never
 from msgspec import structs
 
 from signoff_agent.journal import events as e
+from signoff_checks.findings import Kind
 
 GoalEvent = (
     e.TaskScreened | e.BaselineMeasured | e.TargetsChosen | e.TargetWaived | e.Reproduced | e.PlanSet
-    | e.HistorySearched | e.MemoryRecalled | e.RunResumed | e.RunImported
+    | e.HistorySearched | e.MemoryRecalled | e.RunResumed | e.RunImported | e.KindChosen
 )  # fmt: skip
 
 
 @dataclass
 class RunGoal:
     named_targets: tuple[str, ...]
+    kind: Kind = "fix"
+    is_kind_given: bool = False
+    """A person chose it, so the proposer cannot name another."""
     added_targets: tuple[str, ...] = ()
     reproductions: tuple[str, ...] = ()
     waived_targets: list[e.TargetWaived] = field(default_factory=list)
@@ -41,6 +45,8 @@ class RunGoal:
                 self.waived_targets.append(event)
                 self.reproductions = tuple(test for test in self.reproductions if test != target)
                 self.targets = tuple(other for other in self.targets if other != target)
+            case e.KindChosen(kind, who):
+                self.kind, self.is_kind_given = kind, bool(who)
             case e.Reproduced(tests):
                 self.reproductions += tests
                 self.targets = tuple(dict.fromkeys((*self.targets, *tests)))

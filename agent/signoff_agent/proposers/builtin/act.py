@@ -93,7 +93,10 @@ def _without_a_call(state: RunState, reply: Reply) -> Iterator[e.Body]:
     shows_code = ("```" in text or "<untrusted" in text) and state.work.is_unchanged and not state.steering.owes_answer
     nudge = _CUT_OFF if reply.cut_short else _ONLY_CODE
     recent = state.conversation.messages[-4:]
-    if (reply.cut_short or shows_code) and sum(message.text == nudge for message in recent) < 2:
+    is_answer = state.goal.kind == "question" and not reply.cut_short
+    if is_answer and (answer := reply.message.without_thinking.strip()) and not state.steering.unheard:
+        yield e.FinishClaimed(answer)
+    elif (reply.cut_short or shows_code) and sum(message.text == nudge for message in recent) < 2:
         yield e.ModelTold(nudge, "nudge")
     elif state.steering.owes_answer and text.strip():
         yield from answered(state.steering, reply.message.without_thinking.strip())

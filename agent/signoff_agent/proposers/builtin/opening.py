@@ -12,7 +12,7 @@ from signoff_checks.trees.change import lines_of
 from signoff_checks.trees.store import Store
 from signoff_checks.words import shortened
 
-RULES = """You repair a git repository, using the tools. A person watches.
+RULES = """You work in a git repository, using the tools. A person watches.
 - Fix the cause in the source with a small edit. Never weaken tests or checks, or special-case their values.
 - Only a tool call changes a file. Paths start at the repository's root.
 - For work of several steps, call set_plan first.
@@ -26,6 +26,7 @@ _REPRODUCE = (
     "No check fails yet. Read the code, add a test that shows the problem, and run it. "
     "If it fails, fix the code. If it passes, call report_no_change."
 )
+_NAME_THE_KIND = " If the task is not a bug, call set_plan with its kind instead."
 
 
 def opening(briefing: Briefing, recalled: Sequence[Lesson]) -> ModelTold:
@@ -38,10 +39,13 @@ def opening(briefing: Briefing, recalled: Sequence[Lesson]) -> ModelTold:
     rest = [path for path in store.entries(state.work.tree) if path not in (*whole, *guides, *deeper_files)]
     others = [fenced("the names of the other files", path_list(rest, "", size // 12))] if rest else []
     source = suspect(places, briefing.context.contract.is_test_or_config)
-    if state.started.asks_plan:
-        closing = _PLAN if failures else f"{_PLAN} {_REPRODUCE}"
+    reproduce = f"{_REPRODUCE}{_NAME_THE_KIND * (not state.goal.is_kind_given)}"
+    if state.goal.kind != "fix":
+        closing = _PLAN if state.started.asks_plan else "Read what you need first."
+    elif state.started.asks_plan:
+        closing = _PLAN if failures else f"{_PLAN} {reproduce}"
     elif not failures:
-        closing = _REPRODUCE
+        closing = reproduce
     else:
         closing = _BEGIN.format(source) if source and (source in whole or places[source]) else _LOOK
     # The likeliest source comes last: a small model edits whatever it read last, even a traceback.

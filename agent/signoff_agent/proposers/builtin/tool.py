@@ -33,7 +33,7 @@ def tool(workspace: Workspace) -> Iterator[e.Body]:
         except (UnicodeError, RecursionError) as error:  # or every resume would meet the same call again
             result = Result(f"Error: the call's text cannot be used ({type(error).__name__}).", ok=False)
     if result.asks:
-        yield result.asks
+        yield from (*result.events, result.asks)
         return
     rules, rule_files = folder_rules(state, context.store, result.files)
     text = result.text + rules

@@ -17,9 +17,11 @@ from signoff_tui.cli.flags.common import (
     models,
 )
 
+KINDS = ("fix", "feature", "refactor", "upgrade", "flaky", "question")
+
 
 def add(verbs: Verbs) -> None:
-    _run(verbs.add("run", "repair the repository that you are in"))
+    _run(verbs.add("run", "have a task done in the repository that you are in"))
     _verify(verbs.add("verify", "judge the working tree against a commit, with no model"))
     show = verbs.add("show", "print a run's status, attempts and patch", "run")
     show.add_argument("--transcript", action="store_true", help="print every model request and reply")
@@ -99,6 +101,7 @@ def _approve(approve: ArgumentParser) -> None:
     choosing = "when asked to choose targets: "
     which.add_argument("--target", action="append", metavar="NAME", help=f"{choosing}only this one (repeatable)")
     which.add_argument("--no-targets", action="store_const", const=[], dest="target", help=f"{choosing}none")
+    approve.add_argument("--kind", choices=KINDS[:-1], help="accept nothing yet: judge the patch again as this kind")
     where = approve.add_mutually_exclusive_group()
     where.add_argument("--branch", nargs="?", const="", metavar="NAME", help="accept as a commit on a new branch")
     where.add_argument("--patch", metavar="FILE", help="accept as a patch file")
@@ -129,8 +132,7 @@ def _gaps(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
 
 
 def _goal(verb: ArgumentParser) -> None:
-    kinds = ["fix", "feature", "refactor", "upgrade", "flaky", "question"]
-    verb.add_argument("--kind", choices=kinds, help="the kind of task, which says what counts as proof")
+    verb.add_argument("--kind", choices=KINDS, help="the kind of task, which says what counts as proof")
     contract(verb)
     many(verb, "--target", "NAME", "a test id or check that must turn green")
     many(verb, "--known-failure", "NAME", "a failing test id or check to excuse")

@@ -32,7 +32,7 @@ def check_lines(view: View, runs: Mapping[str, CheckRun], now: float | None) -> 
     if judgement:
         mark, style = VERDICTS[judgement.verdict]
         proof = f"  {len(judgement.proof)} red to green" * bool(judgement.proof)
-        yield Line(Content.assemble((judgement.verdict, style), proof), "", f"{mark} ", style)
+        yield Line(Content.assemble((judgement.standing, style), proof), "", f"{mark} ", style)
     elif not runs:
         yield Line("Taking the baseline…" if now else "No check has run.", "$text-muted")
     elif all(run.started.traits.is_baseline for run in runs.values()):

@@ -56,13 +56,17 @@ def clearance(workspace: Workspace, call: Call, arguments: RunCommand) -> Body:
 
 def run_command(workspace: Workspace, arguments: RunCommand) -> Result:
     state, size = workspace.state, workspace.budget
-    ran, tree = run_in_snapshot(
-        workspace.context.gate.check_runner, arguments.argv, state.work.tree, workspace.context.goal.project
-    )
+    gate, goal, note = workspace.context.gate, workspace.context.goal, ""
+    try:
+        runner = gate.check_runner_for(goal, state.work.tree)
+    except SetupFailed as error:  # the command may be what repairs the manifests
+        runner, note = gate.check_runner, f"\nIt ran with the old packages:\n{fenced('setup', str(error))}"
+    ran, tree = run_in_snapshot(runner, arguments.argv, state.work.tree, goal.project)
     output = tail(ran.log, size + 1)
-    text = f"`{shlex.join(arguments.argv)}`: {ran.summary}\n{fenced('output', output)}"
+    text = f"`{shlex.join(arguments.argv)}`: {ran.summary}\n{fenced('output', output)}{note}"
     if len(output) > size:
         text += whole_output(ran.log)
+    tree = state.work.tree if goal.kind == "question" else tree
     if changed := workspace.store.paths(Change(state.work.tree, tree)):
         text += f"\nIt changed: {', '.join(changed[:20])}"
     return Result(text, ok=ran.exit_code == 0, tree=tree)

@@ -3,7 +3,7 @@
 import json
 import shlex
 from functools import cache
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
@@ -15,6 +15,7 @@ from signoff_agent.models.protocol import Schema
 from signoff_agent.models.redact import PLACEHOLDER
 from signoff_agent.plans import MOST_STEPS
 from signoff_agent.proposers.builtin.tools.workspace import Refused
+from signoff_checks.findings import Kind
 from signoff_checks.words import snake_case, suggestion
 
 
@@ -48,13 +49,17 @@ class PlanStep(Arguments):
 
 
 class SetPlan(Arguments):
-    """Show the person your plan. proof: test ids or check names."""
+    """Show the person your plan. proof: test ids or check names.
+
+    kind: fix, feature, refactor, upgrade, flaky or question.
+    """
 
     steps: Annotated[
         list[Annotated[PlanStep, BeforeValidator(_titled)]],
         Field(min_length=1, max_length=MOST_STEPS),
         BeforeValidator(_listed),
     ]
+    kind: Literal[Kind, ""] = ""
 
 
 class ListFiles(Arguments):
@@ -147,7 +152,7 @@ def schemas() -> list[Schema]:
         schema = kind.model_json_schema()
         return {
             "name": name,
-            "description": kind.__doc__,
+            "description": " ".join((kind.__doc__ or "").split()),
             "parameters": _plain(schema, schema.get("$defs", {})),
         }
 
@@ -209,6 +214,8 @@ def admitted(call: Call, state: RunState) -> AnyArguments:
             permit(state.started, action)
         except Forbidden as error:
             raise Refused(str(error), CallRefused(call.id, call.in_words, str(error), by_person=False)) from None
+    if action == "edit" and state.goal.kind == "question":
+        raise Refused("this task is a question, so no file can be changed. Give your answer.")
     if state.started.asks_plan and not state.plan.steps and (action or isinstance(arguments, Finish)):
         raise Refused(PLAN_FIRST)
     return arguments

@@ -8,12 +8,14 @@ from signoff_agent.journal.messages import Call
 from signoff_agent.journal.state import RunState
 from signoff_agent.plans import judge_steps, plan_set, plan_text
 from signoff_agent.prompt.feedback import results_text
+from signoff_agent.prompt.kinds import INSTRUCTIONS
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.proposers.builtin.stalls import REPLAN, STEP_FAILURES_TO_REPLAN, upgrade_model
 from signoff_agent.proposers.builtin.tools.schemas import Finish, ReportNoChange, SetPlan
 from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
 from signoff_agent.proposers.reproductions import Reproduction
 from signoff_checks.execution.setup import SetupFailed
+from signoff_checks.findings import KINDS
 from signoff_checks.goal import Results
 from signoff_checks.trees.change import Change
 from signoff_checks.words import counted
@@ -23,14 +25,18 @@ _HEAR_FIRST = Result("Not finished yet: the person has something to say first.")
 
 def set_plan(workspace: Workspace, call: Call, arguments: SetPlan) -> Result:
     steps = tuple(e.Step(step.title, tuple(step.proof)) for step in arguments.steps)
-    if workspace.state.started.asks_plan:
-        what = "a new plan" if workspace.state.plan.steps else "a plan"
+    state, kind = workspace.state, arguments.kind
+    named = (e.KindChosen(kind),) if kind and kind != state.goal.kind and not state.goal.is_kind_given else ()
+    if named and kind == "question" and state.work.tree != state.work.base:
+        raise Refused("you have changed files, so this is not a question.")
+    if state.started.asks_plan:
+        what = "a new plan" if state.plan.steps else "a plan"
         reason = f"the model proposes {what} of {counted(len(steps), 'step')}"
-        return Result(
-            "", asks=ask(workspace.context.run, "plan", reason, words=plan_text(steps).splitlines(), call=call.id)
-        )
+        reason += "".join(f", as {KINDS[event.kind]}" for event in named)
+        asks = ask(workspace.context.run, "plan", reason, words=plan_text(steps).splitlines(), call=call.id)
+        return Result("", events=named, asks=asks)
     event, text = plan_set(steps)
-    return Result(text, events=(event,))
+    return Result("".join(f"{INSTRUCTIONS[each.kind]}\n" for each in named) + text, events=(*named, event))
 
 
 def finish(workspace: Workspace, arguments: Finish) -> Result:
@@ -39,6 +45,13 @@ def finish(workspace: Workspace, arguments: Finish) -> Result:
         raise Refused("not finished, because your edit did not apply and nothing has changed. Send the edit again.")
     if state.steering.unheard:
         return _HEAR_FIRST
+    if state.goal.kind == "question":  # the answer may be in the reply's text, in the summary, or in both
+        parts = (state.conversation.replies[-1].message.without_thinking.strip(), arguments.summary.strip())
+        if not any(parts):
+            raise Refused("there is no answer yet. Give the whole answer as the summary.")
+        return Result(
+            "The person has your answer.", events=(e.FinishClaimed("\n\n".join(dict.fromkeys(filter(None, parts)))),)
+        )
     if state.plan.has_later_steps:
         return end_step(workspace)
     return Result("The checks will now judge your work.", events=(e.FinishClaimed(arguments.summary.strip()),))
