@@ -73,7 +73,7 @@ def test_every_figure_and_grouping(monkeypatch):
     assert {key: totals[key] for key in expected} == expected
     assert [(item["count"], item["runs"]) for item in totals["repeated_failure_signatures"]] == [(2, 2)]
     sizes = [{name: group["runs"] for name, group in totals[key].items()} for key in totals if key.startswith("by_")]
-    assert sizes == [{"/a": 3, "/b": 1}, {"free": 1, "m": 3}, {"2030-03": 2, "2030-04": 2}]
+    assert sizes == [{"/a": 3, "/b": 1}, {"free": 1, "m": 3}, {"fix": 4}, {"2030-03": 2, "2030-04": 2}]
     assert "| 2030-03 | 1/2 | 3.0 | 1/2 = 50% | 25.0 s | $13.00 | $15.00 | 90.0 s |" in markdown(
         list(tables(totals, "month"))
     )

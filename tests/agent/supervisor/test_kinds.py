@@ -28,16 +28,12 @@ def plan(kind):
     return call("set_plan", steps=["do it"], kind=kind)
 
 
-def told(model):
-    return str(model.requests[-1]["messages"])
-
-
 def test_a_question_runs_no_check_changes_nothing_and_ends_with_the_whole_answer(repo, model):
     before = repo.everything()
     model.says(edit("a - b", "a + b"), ANSWER)
     result = repo.run("What does add do?", "--kind", "question")
     assert (result.code, result["status"], result["answer"], result["diff"]) == (0, "answered", ANSWER, "")
-    assert ("check_finished" in result.out, "no file can be changed" in told(model)) == (False, True)
+    assert ("check_finished" in result.out, "no file can be changed" in model.heard()) == (False, True)
     assert repo.everything() == before
     assert "The end." in repo.signoff("show").out
 
@@ -53,7 +49,7 @@ def test_an_outside_agents_answer_is_whole_and_its_changes_are_dropped(empty):
 def test_a_feature_is_accepted_remembered_and_counted(green, model):
     model.says(TWICE)
     result = green.run("Add twice", "--kind", "feature", "--accept")
-    assert (result["status"], result["kind"], "This is a feature" in told(model)) == (
+    assert (result["status"], result["kind"], "This is a feature" in model.heard()) == (
         "verified_success",
         "feature",
         True,
@@ -108,7 +104,7 @@ def test_an_upgrade_asks_for_the_network_once_and_its_commands_see_the_new_packa
     while result["pending"]:
         asked.append(result["pending"]["kind"])
         result = repo.approve(result)
-    assert (asked, result["status"], "'to_cents'" in told(model)) == (
+    assert (asked, result["status"], "'to_cents'" in model.heard()) == (
         ["grant", "write", "accept"],
         "verified_success",
         True,
