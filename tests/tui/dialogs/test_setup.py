@@ -53,6 +53,8 @@ def test_from_no_model_to_a_verified_patch(repo, server):
         await terminal.types("sk-second")
         await terminal.sees("✓ small answered", "with a tool call", "add subtracts")
         await terminal.press("enter")
+        await terminal.sees("a fix all of them")
+        await terminal.press("a")
         await terminal.sees("Needs you: accept")
 
     on_screen(InboxScreen(repo.root), story, (80, 24))

@@ -148,6 +148,8 @@ def test_a_task_from_the_box_is_repaired_and_accepted(repo, model):
         await terminal.sees("add(2, 3)")
         assert not run_ids()
         await terminal.writes("why?\n\n")
+        await terminal.sees("a fix all of them")
+        await terminal.press("a")
         await terminal.sees("Needs you: accept")
         await terminal.press("a")
         await terminal.until(lambda: only_run().status() == "verified_success")
@@ -177,6 +179,8 @@ def test_a_killed_worker_shows_as_interrupted_and_is_resumed(repo, model, tmp_pa
 
     async def start(terminal):
         await terminal.types("add subtracts")
+        await terminal.sees("a fix all of them")
+        await terminal.press("a")
         await terminal.until(held.arrived.is_set)
 
     async def watch(terminal):
