@@ -10,6 +10,7 @@ from functools import cached_property
 from signoff_checks.check_runner import CheckRunner
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution.clock import Stopwatch
+from signoff_checks.findings import Kind
 from signoff_checks.gaps.api import api_changes
 from signoff_checks.gaps.changes import changed_hunks, examined_files
 from signoff_checks.gaps.coverage import Coverage, probes_for
@@ -19,7 +20,7 @@ from signoff_checks.gaps.ledger import Ledger
 from signoff_checks.gaps.leftovers import elisions, leftovers
 from signoff_checks.gaps.linters import Linters
 from signoff_checks.gaps.mutants import mutants
-from signoff_checks.gaps.report import GapReport
+from signoff_checks.gaps.report import GapKind, GapReport
 from signoff_checks.gaps.suite import Suite
 from signoff_checks.gaps.trial import Trial, tree_with
 from signoff_checks.gaps.trying import CORES, Trying
@@ -32,6 +33,11 @@ from signoff_checks.words import counted, first_few
 
 _LEAST_SECONDS, _TIMES_THE_CHECKS = 60, 3
 _FIRST_ROUND, _LARGEST_ROUND = 64, 256  # trials; a round ends with a run of everything, which makes its gaps certain
+_EXPECTED: dict[Kind | None, tuple[tuple[GapKind, ...], str]] = {
+    "refactor": (("not_needed",), "No hunk was taken back, as the tests pass before a refactoring too."),
+    "flaky": (("not_needed", "not_held"), "No hunk was taken back or mutated, as a flaky test could pass by luck."),
+}
+"""For these kinds of task, what would say nothing about the patch, and the note that it was left out."""
 
 
 def find_gaps(
@@ -127,6 +133,7 @@ class _Search:
         hunks = self.ledger.hunks
         mutated = (trial for hunk in hunks if hunk.is_python for trial in mutants(hunk))
         trials = [*(hunk.trial for hunk in hunks), *deleted_guards(hunks), *mutated]
+        trials = [trial for trial in trials if trial.kind not in _EXPECTED.get(self.goal.kind, ((), ""))[0]]
         random.Random(self.ledger.tree).shuffle(trials)
         return trials
 
@@ -159,6 +166,8 @@ class _Search:
         settings = [
             f.path for f in self.patch.files if is_manifest(f.path) or self.patch.contract.is_configuration(f.path)
         ]
+        if self.goal.kind in _EXPECTED:
+            self.ledger.notes.append(_EXPECTED[self.goal.kind][1])
         if others:
             kinds = "Mutants, deleted guards, API changes, stubs, swallowed exceptions and undeclared imports"
             self.ledger.notes.append(f"{kinds} are looked for only in Python, so not in {first_few(others)}.")

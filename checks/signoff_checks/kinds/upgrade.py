@@ -52,7 +52,8 @@ def _version_changes(passed: Passed, file: FileChange) -> Iterator[str]:
         was, now = before.get(name) if name in old else None, after.get(name)
         if name in old and was and not old[name].admits(was):
             was = old[name].versions.removeprefix("==")
-        if was != now and (now or name not in new):
+        is_news = old.get(name) != new.get(name) or (was and now)
+        if was != now and is_news and (now or name not in new):
             yield f"{(new.get(name) or old[name]).name} {was or 'none'} → {now or 'none'}"
 
 

@@ -131,3 +131,11 @@ def test_outside_python_only_a_rename_is_proven(empty, monkeypatch, name):
     assert judged(repo, {path: text.replace("add", "plus") for path, text in files.items()})["verdict"] == "verified"
     result = judged(repo, {path: text.replace("a + b", "b + a") for path, text in files.items()})
     assert (result["verdict"], "only in Python" in result.reasons) == ("unproven", True)
+
+
+@thorough
+def test_its_hunks_are_not_called_needless(cart):
+    result = cart.write({"cart.py": CART.replace(LOOP, "    amount = sum(prices)\n")}).verify(
+        "--kind", "refactor", "--strict"
+    )
+    assert (result.code, result["gaps"]) == (0, [])

@@ -36,6 +36,6 @@ def test_a_question_from_the_box_is_answered(repo, model):
         await terminal.loses("What kind of task")
         await terminal.sees("question: an answer")
         await terminal.types("What does add do")
-        await terminal.sees("Answered", "It subtracts, in calc.py:2.", "F follow up")
+        await terminal.sees("Answered", "Answer ─ not checked", "It subtracts, in calc.py:2.", "F follow up")
 
     on_screen(InboxScreen(repo.root), story, (80, 24))

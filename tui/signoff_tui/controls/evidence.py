@@ -97,7 +97,7 @@ def evidence(state: RunState) -> Iterator[Fact]:
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success")
     elif judgement and judgement.shown:
-        yield Fact("proof", judgement.shown, "$success")
+        yield from (Fact("proof" * (not n), (words,), "$success") for n, words in enumerate(judgement.shown))
     elif judgement and judgement.kind != "fix" and judgement.missing[1:]:
         yield Fact("missing", judgement.missing, "$warning")
     elif judgement:

@@ -77,8 +77,7 @@ def _body(state: RunState, status: str, width: int, height: int, *, roomy: bool)
     if not (request := state.requests.pending):
         reason = state.reason or "The worker is gone. Nothing is lost."
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
-        most |= {CLAIM: height // 2} if status == "answered" else {}
-        yield from _in_words(list(beside_the_verdict(state)) * (status in (*DELIVERED, "answered")), width, most, roomy)
+        yield from _in_words(list(beside_the_verdict(state)) * (status in DELIVERED), width, most, roomy)
     elif request.kind == "step":
         yield from _wrapped(Content(one_line(request.reason)), width, 2)
         yield _loop(request)

@@ -86,6 +86,7 @@ class RunScreen(BaseRunScreen):
         self.plan.update(state, self._chosen)
         self.checks.update(view, now=feed.now if feed.status == "running" else None)
         kind = request.kind if request and self._chosen is None and self._since is None else ""
+        is_answered = feed.status == "answered"
         if request and kind == "command":
             self.diff.show_text("Command ─ proposed", shlex.join(request.words))
         elif request and kind == "targets" and state.goal.baseline:
@@ -93,9 +94,11 @@ class RunScreen(BaseRunScreen):
             self.diff.show_text("Failing before any change", "\n".join([*told, *request.words[len(told) :]]))
         elif request and (title := {"grant": "Access", "plan": "Plan"}.get(kind)):
             self.diff.show_text(f"{title} ─ proposed", "\n".join(request.words))
+        elif is_answered:
+            self.diff.show_text("Answer ─ not checked", state.work.closing_words, style="")
         elif self._has_painted:
             self.diff.update(feed.store, view.change, view.caption, view.annotations, view.gaps)
-        has_no_diff = view.change.before == view.change.after and kind in ("", "step", "escalation")
+        has_no_diff = view.change.before == view.change.after and kind in ("", "step", "escalation") and not is_answered
         self.set_class(has_no_diff or bool(view.agent_output and state.stream), "-no-diff")
 
     @property

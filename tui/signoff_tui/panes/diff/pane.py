@@ -43,12 +43,12 @@ class DiffPane(Lines):
     def spot(self) -> Spot | None:
         return self.target if isinstance(self.target, Spot) else None
 
-    def show_text(self, title: str, text: str) -> None:
+    def show_text(self, title: str, text: str, style: str = "bold") -> None:
         """Shows a proposed command, grant or plan in full. The request bar has room only for its start."""
         if self._text != (title, text):
             self._text, self.change, self.files = (title, text), None, []
             self.border_title = f"3 {title}"
-            self.show(list(text_lines(text, "bold")))
+            self.show(list(text_lines(text, style)))
             self._find_starts()
             self.moved()
 
