@@ -46,18 +46,10 @@ def searched(bug: Bug) -> tuple[GapReport, float]:
 
 
 def speed(chosen: list[Bug]) -> Iterator[Figure]:
-    def bare(bug: Bug) -> float:
-        began = time.perf_counter()
-        assert bug.pytest()
-        return time.perf_counter() - began
-
     ratios = []
     for bug in chosen:
         bug.with_its_fix()
-        suite, search = (
-            statistics.median(bare(bug) for _ in range(3)),
-            statistics.median(searched(bug)[1] for _ in range(3)),
-        )
+        suite, search = bug.bare_seconds(), statistics.median(searched(bug)[1] for _ in range(3))
         ratios.append(search / suite)
         print(f"{bug.name:<30}{search:6.2f} s against {suite:5.2f}: {ratios[-1]:.2f}", flush=True)
     yield Figure("median search against the bare suite", statistics.median(ratios), 2)

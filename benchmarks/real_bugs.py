@@ -4,10 +4,12 @@ import json
 import re
 import shlex
 import shutil
+import statistics
 import subprocess
 import sys
 import tarfile
 import tempfile
+import time
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -40,7 +42,7 @@ class Bug:
         """Lays it out if that has not been done, and makes the fix its only change."""
         if not self.python.exists():
             self._lay_out()
-        Repo(self.root).git("reset", "--hard")
+        Repo(self.root).git("reset", "--hard", self.buggy)
         Repo(self.root).git("clean", "-fd")
         shutil.copytree(self.folder / "fix", self.root, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
@@ -54,6 +56,15 @@ class Bug:
             return False
         failed = re.findall(r"(?m)^(?:FAILED|ERROR) (\S+)", done.stdout)
         return not done.returncode or (done.returncode == 1 and bool(failed) and failed == self.known_failures)
+
+    def bare_seconds(self) -> float:
+        """The median of three runs of the suite."""
+        times = []
+        for _ in range(3):
+            began = time.perf_counter()
+            assert self.pytest()
+            times.append(time.perf_counter() - began)
+        return statistics.median(times)
 
     @property
     def contract(self) -> Path:

@@ -30,8 +30,9 @@ def prove(passed: Passed) -> Proven:
         log += missing or [f"the new tests hold {counted(len(functions), 'function')}"]
     if missing:
         return Proven(missing=tuple(missing), advice="Add a test that calls it and checks exactly what it does.")
-    names = ", ".join(dict.fromkeys(f"`{function.name}`" for _, function in functions[:5]))
-    held = f", and the tests fail again if {names}{' or the others' * (len(functions) > 5)} is emptied or gives wrong results"
+    names = " or ".join(dict.fromkeys(f"`{function.name}`" for _, function in functions[:5]))
+    names += " or another new function" * (len(functions) > 5)
+    held = f", and the tests fail again if {names} is emptied or gives wrong results"
     count = len(passed.judgement.proof) or len(was_red)
     return Proven((f"{counted(count, 'test')} went from red to green{held if functions else ''}",))
 
