@@ -18,7 +18,7 @@ from signoff_checks.check_runner import Unobserved
 from signoff_checks.findings import Judgement, Kind
 from signoff_checks.verify import VerifyRequest, verify_working_tree
 
-_FEATURE = '\n\ndef shout(text: str) -> str:\n    return text.upper() + "!"\n'
+_FEATURE = '\n\ndef shout(text: str) -> str:\n    """Say it loudly."""\n    return text.upper() + "!"\n'
 _TEST = '\n\ndef test_shout():\n    from {module} import shout\n\n    assert shout("a") == "A!"\n'
 _TRIES = 8
 

@@ -11,7 +11,7 @@ from griffe import BreakageKind
 
 from signoff_checks.gaps.callers import Member, left_behind
 from signoff_checks.gaps.changes import ChangedHunk
-from signoff_checks.gaps.report import Gap
+from signoff_checks.gaps.report import LEFT_BEHIND, Gap
 from signoff_checks.patch.patch import Patch
 from signoff_checks.syntax.nodes import parse_python
 from signoff_checks.trees.change import text_of
@@ -54,7 +54,7 @@ def api_breaks(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[Gap]:
         users = list(left_behind(patch, file.path, found.names, found.old, found.new))
         if users or not (is_private_module or found.old.path in private):
             line = _line_of(found, hunks)
-            rest = f". Left behind: {first_few(users)}" if users else ". No use of the old form was found"
+            rest = f". {LEFT_BEHIND}{first_few(users)}" if users else ". No use of the old form was found"
             yield Gap("api", file.path, line, line, f"`{'.'.join(found.names)}` {found.words}{rest}")
 
 
@@ -67,7 +67,7 @@ def _module(path: str, content: bytes) -> griffe.Module | None:
 
 
 def _make_public(scope: griffe.Object, *, is_private: bool = False) -> set[str]:
-    """Has griffe compare private functions too, and what a package's `__init__.py` passes on. Returns the private."""
+    """Has griffe compare private names too, and what a package's `__init__.py` passes on. Returns the private."""
     private = set()
     for member in scope.members.values():
         if isinstance(member, griffe.Alias):
@@ -76,7 +76,7 @@ def _make_public(scope: griffe.Object, *, is_private: bool = False) -> set[str]:
             continue
         is_hidden = is_private or not member.is_public
         private |= {member.path} if is_hidden else set()
-        member.public = not member.is_attribute or not (is_hidden or member.is_special)
+        member.public = not (member.is_attribute and member.is_special)
         private |= _make_public(member, is_private=is_hidden)
     return private
 

@@ -38,6 +38,9 @@ def left_behind(patch: Patch, home: str, names: Sequence[str], old: Member, new:
             uses = _members(module, owners[-1], name, is_plain=knows_it or not (namesakes or name in _BUILT_IN_MEMBERS))
         else:
             uses = _globals(module, home, name, is_home=path == home)
+        updated = {node.target for node in ast.walk(module) if isinstance(node, ast.AugAssign)}
+        if not new and any(isinstance(getattr(use, "ctx", None), ast.Store) for use in uses - updated):
+            continue  # it is set somewhere else now
         calls = (node for node in ast.walk(module) if isinstance(node, ast.Call) and node.func in uses)
         misfits = (call for call in calls if _misfits(call, old, new, is_new=call.lineno in added.get(path, ())))
         yield from (f"{path}:{line}" for line in sorted({use.lineno for use in (misfits if new else uses)}))

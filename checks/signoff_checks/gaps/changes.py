@@ -136,8 +136,9 @@ def examined_files(patch: Patch) -> list[FileChange]:
     ]
 
 
-def changed_hunks(patch: Patch) -> list[ChangedHunk]:
-    return _without_moves([hunk for file in examined_files(patch) for hunk in _meaningful(patch, file)])
+def changed_hunks(patch: Patch, *, with_moves: bool = False) -> list[ChangedHunk]:
+    found = [hunk for file in examined_files(patch) for hunk in _meaningful(patch, file)]
+    return found if with_moves else _without_moves(found)
 
 
 def without_gap(store: Store, base: str, tree: str, gap: Gap) -> str:

@@ -56,9 +56,17 @@ def _deleted(hunk: ChangedHunk) -> list[Statement]:
     """The old guards, less the one that is most like each new guard of its kind: that one was only changed."""
     gone = list(filter(_kind, hunk.went))
     for new in filter(_kind, hunk.came):
-        if alike := [old for old in gone if _kind(old) == _kind(new)][:20]:
+        if alike := [old for old in gone if _may_have_become(hunk, old, new)][:20]:
             gone.remove(max(alike, key=lambda old: SequenceMatcher(None, old.spelling, new.spelling).ratio()))
     return gone
+
+
+def _may_have_become(hunk: ChangedHunk, old: Statement, new: Statement) -> bool:
+    """A branch that lost its body and is about other names is another branch."""
+    if _kind(old) != _kind(new):
+        return False
+    names = [{token.text for token in side.tokens if token.is_name} - {"self"} for side in (old, new)]
+    return _kind(old) != "branch" or not names[0] or bool(names[0] & names[1]) or not _has_lost_its_body(hunk, old)
 
 
 def _has_lost_its_body(hunk: ChangedHunk, guard: Statement) -> bool:

@@ -1,6 +1,7 @@
 """Makes Python functions record the calls that the suite makes into them, and compares two such records."""
 
 import ast
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -14,30 +15,43 @@ Calls = dict[tuple[str, str], list[RecordedCall]]
 _CALL, _MODULE = "_signoff_call", "__import__('signoff_calls')"
 
 
-def recording(content: bytes, is_wanted: Callable[[str], bool]) -> bytes | None:
-    """A value that is set outside any function is recorded as a call too. None if the file cannot be parsed."""
+def recording(content: bytes, is_wanted: Callable[[str], bool], is_kept: Callable[[str], bool]) -> bytes | None:
+    """A value that is set outside any function is recorded as a call too. None if the file cannot be parsed.
+
+    `is_kept` says which of the module's variables both sides have, so that changes to them can be compared.
+    """
     if not (module := parse_python(content)):
         return None
+    state = [name for statement in module.body for name in _assigned(statement) if is_kept(name)]
     for node in list(ast.walk(module)):
         if isinstance(node, _Function) and is_wanted(node.name):
-            _record(node)
+            _record(node, state)
         elif isinstance(node, ast.Module | ast.ClassDef):
             node.body = [part for statement in node.body for part in (statement, *_value_records(statement, is_wanted))]
     return ast.unparse(ast.fix_missing_locations(module)).encode()
 
 
-def _value_records(statement: ast.stmt, is_wanted: Callable[[str], bool]) -> list[ast.stmt]:
+def _assigned(statement: ast.stmt) -> list[str]:
     targets = statement.targets if isinstance(statement, ast.Assign) else []
     targets = [statement.target] if isinstance(statement, ast.AnnAssign) and statement.value else targets
-    names = (target.id for target in targets if isinstance(target, ast.Name) and is_wanted(target.id))
-    return [ast.parse(f"{_MODULE}.value(__file__, {name!r}, {name})").body[0] for name in names]
+    return [target.id for target in targets if isinstance(target, ast.Name)]
 
 
-def _record(function: _Function) -> None:
+def _value_records(statement: ast.stmt, is_wanted: Callable[[str], bool]) -> list[ast.stmt]:
+    return [_parsed(f"{_MODULE}.value(__file__, {name!r}, {name})") for name in filter(is_wanted, _assigned(statement))]
+
+
+def _parsed(statement: str) -> ast.stmt:
+    module = parse_python(statement.encode())
+    assert module
+    return module.body[0]
+
+
+def _record(function: _Function, state: list[str]) -> None:
     given = function.args
     parameters = filter(None, [*given.posonlyargs, *given.args, given.vararg, *given.kwonlyargs, given.kwarg])
     arguments = "".join(f"{parameter.arg}, " for parameter in parameters)
-    (block,) = ast.parse(f"with {_MODULE}.Call(__file__, {function.name!r}, ({arguments})) as {_CALL}: 0").body
+    block = _parsed(f"with {_MODULE}.Call(__file__, {function.name!r}, ({arguments}), {state}) as {_CALL}: 0")
     assert isinstance(block, ast.With)
     prose = int(ast.get_docstring(function) is not None)
     block.body = function.body[prose:] or [ast.Pass()]
@@ -53,7 +67,7 @@ class _Results(ast.NodeTransformer):
             return node
         self.generic_visit(node)
         if isinstance(node, ast.Return | ast.Yield | ast.YieldFrom) and node.value:
-            method = "gives_each" if isinstance(node, ast.YieldFrom) else "gives"
+            method = {ast.Return: "returns", ast.Yield: "yields", ast.YieldFrom: "yields_each"}[type(node)]
             node.value = ast.Call(ast.Attribute(ast.Name(_CALL), method), [node.value], [])
         return node
 
@@ -68,7 +82,9 @@ class Difference:
     def __str__(self) -> str:
         call = self.old or self.new
         assert call
-        before, after = (side.outcome[:300] if side else "was not called" for side in (self.old, self.new))
+        is_private = self.old and self.new and self.old.outcome == self.new.outcome
+        words = (side and (side.in_full if is_private else side.outcome)[:300] for side in (self.old, self.new))
+        before, after = (text or "was not reached" for text in words)
         where = f"in {self.test}" if self.test else "on import"
         return f"{self.function}{call.arguments[:200]} {before} before, and {after} now ({where})"
 
@@ -77,6 +93,14 @@ def differences(old: Calls, new: Calls, renamed: Callable[[str], str] = str) -> 
     """Calls are paired in their order. Only the first difference of each counts, as later ones follow from it."""
     for key in dict.fromkeys([*old, *new]):
         for one, other in zip_longest(old.get(key, ()), new.get(key, ())):
-            if not (one and other and other.outcome in (one.outcome, renamed(one.outcome))):
+            if not (one and other and _agree(one, other, renamed)):
                 yield Difference(*key, one, other)
                 break
+
+
+def _agree(old: RecordedCall, new: RecordedCall, renamed: Callable[[str], str]) -> bool:
+    """Private attributes count only while their names are the same. Otherwise the state is kept in a new way."""
+    was, now = (set(re.findall(r"\b_\w+(?==)", text)) for text in (renamed(old.in_full), new.in_full))
+    if was and was == now:
+        return new.in_full in (old.in_full, renamed(old.in_full))
+    return new.outcome in (old.outcome, renamed(old.outcome))

@@ -19,7 +19,7 @@ _COMPILED = (".go", ".rs")
 def prove(passed: Passed) -> Proven:
     was_red = [test for check, test in passed.passing() if passed.baseline[check.name].case(test).red]
     if not (passed.judgement.proof or was_red):
-        advice = "Add a test that calls the new code and checks its result."
+        advice = "Add a test function of its own, which calls the new code and checks its result."
         return Proven(missing=("nothing broke, but no new test fails on the base",), advice=advice)
     functions, tree = _functions(passed), passed.patch.change.after
     doing = f"break {counted(len(functions), 'function')}, and run the new tests"
@@ -77,7 +77,7 @@ class _Trials:
                 return f"{place} is emptied"
             wrong, nothing = with_wrong_results(*pair), without_results(*pair)
             # Tests that ignore its result, and yet notice when it is emptied, check what else it does.
-            is_weak = wrong and nothing and not is_noticed(wrong) and is_noticed(nothing)
+            is_weak = wrong and not is_noticed(wrong) and (not nothing or is_noticed(nothing))
             return f"{place} gives wrong results" if is_weak else ""
 
         return list(filter(None, in_parallel(fault, functions)))

@@ -53,6 +53,13 @@ class Version:
     def names(self) -> set[str]:
         return {self.name(s) for s in self.statements if s.kind == "function_definition" or _whole(s) is s}
 
+    @cached_property
+    def globals(self) -> dict[Side, dict[str, Tokens]]:
+        """What each file defines at its top."""
+        return {
+            side: {self.name(s): self.spelling(s) for s in side.statements or () if not s.parent} for side in self.sides
+        }
+
     def spelling(self, statement: Statement) -> Tokens:
         """Of the whole function that it is in, so that a statement which moved within it counts as changed."""
         if (whole := _whole(statement)) not in self._spelt:
@@ -117,8 +124,26 @@ class Logic:
 
     @cached_property
     def names(self) -> set[str]:
-        """The functions and values whose results have to be compared."""
-        return {version.name(s) for version in (self.old, self.new) for _, s in self.changed(version)} - {""}
+        """The Python functions and values whose results are compared. A rename or a move can change those too."""
+        versions = (self.old, self.new)
+        return {v.name(s) for v in versions for side, s in v.touched if side.path.endswith(".py") and _is_logic(s)} - {
+            ""
+        }
+
+    @property
+    def is_changed(self) -> bool:
+        return bool(self.changed(self.old) or self.changed(self.new))
+
+    def _captured_names(self) -> Iterator[str]:
+        """Moved code that uses a name which means something else in its new file."""
+        old, new = self.old, self.new
+        homes = {old.spelling(s): side for side, s in old.touched}
+        for side, whole in dict.fromkeys((side, _whole(s)) for side, s in new.touched):
+            home = homes.get(new.spelling(whole))
+            for word in sorted(whole.node.words) if home and home.path != side.path else ():
+                there, here = old.globals[home].get(word) if home else None, new.globals[side].get(word)
+                if there and here and there != here:
+                    yield f"{side.path}:{whole.node.line}: `{word}` means something else in this file"
 
     def cannot_be_compared(self) -> Iterator[str]:
         """Each change whose effect no recorded call would show."""
@@ -137,6 +162,7 @@ class Logic:
                     yield f"{place}: the decorators of `{name}` changed, and their effect cannot be compared"
                 elif not (name or statement.function or statement.kind == "pass_statement"):
                     yield f"{place}: this runs on import, outside any function, so its effect cannot be compared"
+        yield from self._captured_names()
         for function, parameter in (
             key for key, values in old.defaults.items() if new.defaults.get(key, values) != values
         ):

@@ -1,6 +1,7 @@
 """A refactoring is proven if the same tests run all the logic that changed, and see it do the same as before."""
 
 import random
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,6 +11,7 @@ from signoff_checks.findings import Finding
 from signoff_checks.gaps.api import api_changes
 from signoff_checks.gaps.changes import changed_hunks
 from signoff_checks.gaps.probes import probed, probes
+from signoff_checks.gaps.report import LEFT_BEHIND
 from signoff_checks.gaps.trial import applied
 from signoff_checks.goal import Results
 from signoff_checks.kinds.calls import Calls, differences, recording
@@ -26,7 +28,7 @@ _MOST_NAMED = 10
 
 
 def prove(passed: Passed) -> Proven:
-    hunks = changed_hunks(passed.patch)
+    hunks = changed_hunks(passed.patch, with_moves=True)
     renames, tests = renames_in(passed.patch, hunks), sum(1 for _ in passed.passing())
     api = tuple(
         Finding("scope", "api", gap.message, "note", path=gap.path, line=gap.start)
@@ -35,10 +37,12 @@ def prove(passed: Passed) -> Proven:
     if changed := tuple(changes_to_tests(passed, renames)):
         advice = "Leave the tests as they are but for renames and moves, or use --kind fix or --kind feature."
         return Proven(missing=changed[:_MOST_NAMED], advice=advice, findings=api)
+    if broken := tuple(str(finding) for finding in api if LEFT_BEHIND in finding.message):
+        return Proven(missing=broken[:_MOST_NAMED], advice="Change the places that were left behind too.", findings=api)
     if not (hunks and tests):
         lack = "no check reported a test that passed" if hunks else "it changes no code"
         return Proven(missing=(f"nothing broke, but {lack}",), findings=api)
-    logic, same = Logic(hunks, renames), f"the same {counted(tests, 'test')} pass{'es' * (tests == 1)}"
+    logic, same = Logic(hunks, renames), f"the same tests pass ({tests})"
     if beyond := tuple(logic.cannot_be_compared()):
         advice = "Read these changes yourself, or make them in a patch of their own."
         return Proven(missing=beyond[:_MOST_NAMED], advice=advice, findings=api)
@@ -92,8 +96,20 @@ class _Comparison:
             return Proven(
                 missing=tuple(f"`{name}` gives another result in each run" for name in erratic), advice=advice
             )
-        count = counted(sum(map(len, steady.values())), "call")
-        return Proven((f"{same}, run every changed line of logic, and get the same results as before from {count}",))
+        count = sum(map(len, steady.values()))
+        results = f"{counted(count, 'call')} give{'s' * (count == 1)} the same results as before"
+        if not logic.is_changed:
+            return Proven((f"{same}, and the code was only renamed or moved" + f"; {results}" * bool(count),))
+        if not count and self._both & logic.names:
+            missing = "the tests make no call into the changed code that both versions have, so none can be compared"
+            return Proven(
+                missing=(missing,), advice="Add a test that calls it, and that passes before the refactoring too."
+            )
+        return Proven((f"{same} and run every changed line of logic" + f", and {results}" * bool(count),))
+
+    @property
+    def _both(self) -> set[str]:
+        return self.logic.old.names & self.logic.new.names
 
     def _run(self, version: Version, tree: str) -> Results:
         runner, store = self.passed.on_base if version.is_old else self.passed.on_patch, self.passed.patch.store
@@ -102,7 +118,11 @@ class _Comparison:
             file = FileChange(side.path, None, None, b"", side.content)
             own = (part for place, s in changed if place is side for part in (s, s.function) if part)
             content = applied(side.content, probes(file, side.statements or (), list(own)))
-            recorded = recording(content, lambda name: version.renamed(name) in self.logic.names)
+            recorded = recording(
+                content,
+                lambda name: version.renamed(name) in self.logic.names,
+                lambda name: version.renamed(name) in self._both,
+            )
             entries[side.path] = Entry(store.entries(tree)[side.path].mode, store.put(recorded or b"raise SyntaxError"))
         tree, options = store.edit(tree, entries), RunOptions(watch_lines=list(entries))
         with runner.with_hash_seed(self.hash_seed).unobserved() as quiet:
@@ -137,10 +157,10 @@ class _Comparison:
 
     def _calls(self, version: Version, runs: Results, shared: Mapping[str, str]) -> Calls:
         """A function that only one side has is called by changed code, unless Python itself calls it."""
-        both = self.logic.old.names & self.logic.new.names
+        both = self._both
         found: Calls = {}
         for call in sorted((call for run in runs.values() for call in run.calls), key=lambda call: call.number):
-            name = version.renamed(call.function)
-            if call.test in shared and (name in both or name.startswith("__")):
-                found.setdefault((shared[call.test], name), []).append(call)
+            own, rest = re.findall(r"(\w+)(.*)", call.function)[0]
+            if call.test in shared and ((name := version.renamed(own)) in both or name.startswith("__")):
+                found.setdefault((shared[call.test], name + rest), []).append(call)
         return found

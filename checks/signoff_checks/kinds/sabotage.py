@@ -41,7 +41,10 @@ def with_wrong_results(file: FileChange, function: Definition) -> Edit | None:
 
 
 def without_results(file: FileChange, function: Definition) -> Edit | None:
-    """It does its work, and returns nothing."""
+    """It does its work, and returns nothing. None for a plain generator, whose results are its work."""
+    is_generator = function.body and any(node.kind == "yield" for node in _own(function.body))
+    if is_generator and function.node is function.core:
+        return None
     return _wrapping(file, function, b"[( %s ), None][1]" if file.path.endswith(".py") else b"void ( %s )")
 
 

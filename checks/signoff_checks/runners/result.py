@@ -61,6 +61,8 @@ class RecordedCall:
     number: int
     arguments: str
     outcome: str
+    in_full: str
+    """The outcome with private attributes too."""
 
 
 @dataclass(frozen=True)

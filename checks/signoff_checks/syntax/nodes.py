@@ -1,6 +1,7 @@
 """A file as a syntax tree without its comments and layout, so that only a change of meaning shows."""
 
 import ast
+import threading
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ _GRAMMARS = {
 }
 CODE_SUFFIXES = tuple(_GRAMMARS)
 _LARGEST = 2**20  # bytes; a larger file is generated
+_PARSING = threading.Lock()  # in some releases of Python, two threads that parse at once can crash
 _LAYOUT = {",", ";", "'", '"', "\n", "string_end", "line_continuation", "comment", "line_comment", "block_comment"}
 _STRINGS = {"string_content", "string_fragment", "interpreted_string_literal_content", "raw_string_literal_content"}
 
@@ -149,7 +151,7 @@ def _with_attributes(nodes: list[Node]) -> Iterator[Node]:
 def parse_python(content: bytes) -> ast.Module | None:
     """Python's own syntax tree, for checks that apply only to Python. None if it does not parse."""
     try:
-        with warnings.catch_warnings(action="ignore"):  # do not print warnings about the project's code
+        with _PARSING, warnings.catch_warnings(action="ignore"):  # do not print warnings about the project's code
             return ast.parse(content)
     except (SyntaxError, ValueError, RecursionError):
         return None

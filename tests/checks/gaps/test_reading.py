@@ -134,11 +134,22 @@ _GUARD = ("if a < 0:", "    raise ValueError(a)")
         (function("check_access(b)", "return a"), function("return a"), ["check_access(b)"]),
         ("@login_required\n" + function("return a"), function("return a"), ["@login_required"]),
         (function("if a:", "    g()", "else:", "    h()"), function("if a:", "    g()"), ["else: raise BaseException"]),
+        (function(*_GUARD, "g()"), function("if not b:", "    return 0", "g()"), ["if a < 0: raise BaseException"]),
         (function(*_GUARD), function("if a <= 0:", "    raise ValueError(b)"), []),
         (function(*_GUARD, "g()", "h()", "i()"), function("g()", "h()", "i()", *_GUARD), []),
         (function(*_GUARD) + "x = 1\n", "x = 1\n", []),
     ],
-    ids=["with a fix", "its body stays", "a call", "a decorator", "a branch", "changed", "moved", "with its function"],
+    ids=[
+        "with a fix",
+        "its body stays",
+        "a call",
+        "a decorator",
+        "a branch",
+        "replaced",
+        "changed",
+        "moved",
+        "with its function",
+    ],
 )
 def test_deleted_guards(before, after, restored):
     trials = list(deleted_guards(hunks_of(before, after)))

@@ -62,7 +62,7 @@ def test_an_extracted_helper_is_verified(cart):
     source = CART.replace(LOOP, "    amount = _sum(prices)\n") + "\n\ndef _sum(prices):\n    return sum(prices)\n"
     result = judged(cart, {"cart.py": source})
     assert (result["verdict"], result["kind"]) == ("verified", "refactor")
-    assert result.reasons.endswith("get the same results as before from 1 call")
+    assert result.reasons.endswith("1 call gives the same results as before")
 
 
 @thorough
@@ -110,7 +110,7 @@ def test_tests_may_follow_a_rename_and_a_move_but_no_more(cart):
     source = CART.replace(f"{mean}\n\n", "").replace("total", "bill").replace(LOOP, "    amount = sum(prices)\n")
     tests = TESTS.replace("total", "bill").replace("mean, stamp, bill", "bill, stamp\nfrom maths import mean")
     result = judged(cart, {"cart.py": source, "maths.py": mean, "test_cart.py": tests})
-    assert (result["verdict"], "from 1 call" in result.reasons) == ("verified", True), result.reasons
+    assert (result["verdict"], "2 calls give the same" in result.reasons) == ("verified", True), result.reasons
     assert [finding["message"].partition(".")[0] for finding in result.findings("api")] == [
         "`total` is gone",
         "`mean` is gone",
@@ -139,3 +139,67 @@ def test_its_hunks_are_not_called_needless(cart):
         "--kind", "refactor", "--strict"
     )
     assert (result.code, result["gaps"]) == (0, [])
+
+
+_BANK = (
+    "class Bank:\n    def __init__(self):\n        self._sum = 0\n\n    def pay(self, n):\n        self._sum += n - 1\n"
+)
+_EVEN = "def f(xs):\n    return (x for x in xs if x % 2 == 0)\n"
+_SHOW = "class A:\n    def label(self):\n        return 'a'\n\n    def show(self):\n        return self.label()\n"
+_CAP = "def cap(x):\n    return min(x, LIMIT)\n"
+_UNASSERTED = {
+    "private state": ({"m.py": _BANK}, {"m.py": _BANK.replace("n - 1", "n")}, "m.Bank().pay(3)", "_sum=2"),
+    "a module's state": (
+        {"m.py": "ALL = {}\n\n\ndef f(x):\n    ALL[x.lower()] = 1\n"},
+        {"m.py": "ALL = {}\n\n\ndef f(x):\n    ALL[x] = 1\n"},
+        "m.f('A')",
+        "left ALL as {'a': 1}",
+    ),
+    "an iterator": ({"m.py": _EVEN}, {"m.py": _EVEN.replace(" == 0", "")}, "list(m.f([1, 2]))", "yielded 2 before"),
+    "a generator in its place": (
+        {"m.py": _EVEN},
+        {"m.py": "def f(xs):\n    for x in xs:\n        if x % 2 == 0:\n            yield x\n"},
+        "list(m.f([1, 2]))",
+        "",
+    ),
+    "a closure": (
+        {"m.py": "def f(k):\n    return lambda x: x * k\n"},
+        {"m.py": "def f(k):\n    return lambda x: x + k\n"},
+        "m.f(2)(3)",
+        "returned 6 before",
+    ),
+    "an override": (
+        {"m.py": _SHOW, "sub.py": "from m import A\n\n\nclass B(A):\n    def label(self):\n        return 'b'\n"},
+        {"m.py": _SHOW.replace("label", "title")},
+        "__import__('sub').B().show()",
+        "returned 'b' before",
+    ),
+    "a caller left behind": (
+        {"m.py": "def f():\n    return 1\n", "use.py": "import m\n\n\ndef g():\n    return m.f()\n"},
+        {"m.py": "def h():\n    return 1\n"},
+        "m",
+        "Left behind: use.py:5",
+    ),
+    "an attribute left behind": (
+        {"m.py": _BANK},
+        {"m.py": _BANK.replace("_sum = 0", "_all = 0")},
+        "m.Bank()",
+        "m.py:6",
+    ),
+    "another file's constant": (
+        {"m.py": f"LIMIT = 1\n\n\n{_CAP}", "other.py": "LIMIT = 2\n"},
+        {"m.py": "LIMIT = 1\n", "other.py": f"LIMIT = 2\n\n\n{_CAP}"},
+        "m",
+        "`LIMIT` means something else",
+    ),
+}
+
+
+@thorough
+@pytest.mark.parametrize("what", _UNASSERTED)
+def test_a_change_that_no_test_asserts(empty, what):
+    before, after, code, why = _UNASSERTED[what]
+    result = judged(
+        empty.commit(before | {"test_m.py": f"import m\n\n\ndef test_it():\n    assert m\n    print({code})\n"}), after
+    )
+    assert (result["verdict"], why in result.reasons) == ("unproven" if why else "verified", True), result.reasons

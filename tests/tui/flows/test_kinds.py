@@ -19,7 +19,7 @@ def test_one_key_changes_the_kind_and_judges_again(empty, model):
         await terminal.press("V")
         await terminal.sees("Judge it as which kind")
         await terminal.types("refactor")
-        await terminal.sees("Verified as a refactoring", "the same 2 tests pass", "accept and apply")
+        await terminal.sees("Verified as a refactoring", "the same tests pass (2)", "accept and apply")
 
     on_screen(paused["run"], story, (80, 24))
     assert len(model.requests) == 1

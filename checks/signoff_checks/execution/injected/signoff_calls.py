@@ -5,29 +5,20 @@ kinds/calls.py puts the body of each such function in a `with Call(...)` block.
 
 from __future__ import annotations
 
-import enum
+import functools
+import inspect
 import json
 import os
-import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-_MOST_CALLS, _MOST_PARTS, _DEEPEST = 200, 2000, 6  # for one function in one test; for one value
-_VALUES = (
-    "builtins",
-    "collections",
-    "datetime",
-    "decimal",
-    "fractions",
-    "ipaddress",
-    "pathlib",
-    "re",
-    "urllib",
-    "uuid",
-)
-_NAME = "_signoff_call"
+from signoff_values import described
+
+_MOST_CALLS = 200  # for one function in one test
+_MOST_ITEMS = 1000  # of a module's container, to see whether a call changed it
+_LAZY = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _counts: dict[tuple[str, str], int] = {}
 _open, _write, _environ, _dumps = os.open, os.write, os.environ, json.dumps
 _files: dict[str, int] = {}
@@ -36,105 +27,122 @@ _files: dict[str, int] = {}
 class Call:
     """Only a call from unchanged code is recorded. Changed functions may call each other in any new way."""
 
-    def __init__(self, file: str, function: str, arguments: tuple[Any, ...]) -> None:
-        self.key = (_environ.get("SIGNOFF_TEST", "").partition(" ")[2], function)
-        self.is_recorded = _counts.get(self.key, 0) < _MOST_CALLS and not _is_nested()
+    def __init__(self, file: str, name: str, arguments: tuple[Any, ...], state: Iterable[str] = ()) -> None:
+        """`state` names the module's variables, which the call may change."""
+        frame = sys._getframe(1)
+        self.file, self.name, self.arguments, self.result = file, name, arguments, None
+        self.is_recorded = _has_room(name) and not _is_nested(frame)
+        self.is_generator = bool(frame.f_code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR))
         if self.is_recorded:
-            self.number = _counts[self.key] = _counts.get(self.key, 0) + 1
-            self.file, self.arguments = file, arguments
-            self.results: list[str] = []
-            self.given = described(arguments)
+            self.given, self.module = _both(arguments), frame.f_globals
+            self.state = {variable: _parts(self.module.get(variable)) for variable in state}
+            if self.is_generator:  # it is recorded as a function that returns an iterator would be
+                _note(file, name, self.given[0], ["returned <iterator>"] * 2)
 
     def __enter__(self) -> Call:
         return self
 
-    def gives(self, value: Any) -> Any:
-        if self.is_recorded and len(self.results) < _MOST_PARTS:
-            self.results.append(described(value))
+    def returns(self, value: Any) -> Any:
+        """An iterator or a closure does its work later, so that is recorded too."""
+        self.result, kind = value, type(value)
+        if not self.is_recorded:
+            return value
+        if hasattr(kind, "__next__") and kind.__module__ in ("builtins", "itertools"):
+            return self.yields_each(value)
+        is_closure = inspect.isfunction(value) and "<locals>" in value.__qualname__
+        return self._recording(value) if is_closure and not value.__code__.co_flags & _LAZY else value
+
+    def yields(self, value: Any) -> Any:
+        if self.is_recorded:
+            self._later([f"yielded {words}" for words in _both(value)])
         return value
 
-    def gives_each(self, values: Iterable[Any]) -> Iterator[Any]:
-        return map(self.gives, values)
+    def yields_each(self, values: Iterable[Any]) -> Iterator[Any]:
+        source, sent = iter(values), None
+        while True:
+            try:
+                item = next(source) if sent is None else source.send(sent)  # type: ignore[attr-defined]
+            except StopIteration as end:
+                return end.value
+            except Exception as error:
+                if self.is_recorded and not self.is_generator:
+                    self._later(_raised(error))
+                raise
+            sent = yield self.yields(item)
+
+    def _recording(self, closure: Any) -> Any:
+        @functools.wraps(closure)
+        def recorded(*given: Any, **named: Any) -> Any:
+            with Call(self.file, f"{self.name}(...)", (*given, *named.values())) as _signoff_call:
+                return _signoff_call.returns(closure(*given, **named))
+
+        return recorded
+
+    def _later(self, outcome: list[str]) -> None:
+        if _has_room(f"{self.name} iterator"):
+            _note(self.file, f"{self.name} iterator", self.given[0], outcome)
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
-        if not self.is_recorded:
+        if not self.is_recorded or self.is_generator:
+            if self.is_recorded and isinstance(error, Exception):
+                self._later(_raised(error))
             return
-        results = self.results[:-1] if self.results[-1:] == ["None"] else self.results
-        outcome = f"returned {', '.join(results) or 'None'}"
-        if error is not None and kind is not GeneratorExit:
-            outcome = f"raised {kind.__name__}{described(error.args)}"
-        if (left := described(self.arguments)) != self.given:
-            outcome += f" and left its arguments as {left}"
-        _note(self.file, *self.key, self.number, self.given, outcome)
+        outcome = [f"returned {words}" for words in _both(self.result)] if error is None else _raised(error)
+        for n, left in enumerate(_both(self.arguments)):
+            outcome[n] += f" and left its arguments as {left}" * (left != self.given[n])
+        for variable, before in self.state.items():
+            if (value := self.module.get(variable)) is not before[0] or _differ(before, _parts(value)):
+                outcome = [f"{words} and left {variable} as {described(value)}" for words in outcome]
+        _note(self.file, self.name, self.given[0], outcome)
 
 
 def value(file: str, name: str, given: Any) -> None:
-    _note(file, "", name, 1, "", f"was {described(given)}")
+    _note(file, name, "", [f"was {words}" for words in _both(given)], test="")
 
 
-def _note(file: str, test: str, name: str, number: int, *texts: str) -> None:
+def _both(whole: Any) -> list[str]:
+    """Without private attributes, and with them."""
+    full = described(whole, private=True)
+    return [described(whole) if "_" in full else full, full]
+
+
+def _raised(error: BaseException) -> list[str]:
+    return [f"raised {type(error).__name__}{words}" for words in _both(error.args)]
+
+
+def _parts(whole: Any) -> list[Any]:
+    """The value, its size and what it holds."""
+    if type(whole).__module__ not in ("builtins", "collections") or not isinstance(whole, (dict, list, set)):
+        return [whole, 0]
+    items = (part for pair in whole.items() for part in pair) if isinstance(whole, dict) else whole
+    return [whole, len(whole), *(item for item, _ in zip(items, range(_MOST_ITEMS)))]
+
+
+def _differ(one: list[Any], other: list[Any]) -> bool:
+    return one[1] != other[1] or any(a is not b for a, b in zip(one[2:], other[2:]))
+
+
+def _test() -> str:
+    return _environ.get("SIGNOFF_TEST", "").partition(" ")[2]
+
+
+def _has_room(name: str) -> bool:
+    return _counts.get((_test(), name), 0) < _MOST_CALLS
+
+
+def _note(file: str, name: str, arguments: str, outcome: list[str], test: str | None = None) -> None:
+    key = (_test() if test is None else test, name)
+    _counts[key] = _counts.get(key, 0) + 1
     if file not in _files:
         _files[file] = _open(file + ".calls", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    _write(_files[file], (_dumps([test, name, number, *map(_short, texts)]) + "\n").encode())
+    _write(_files[file], (_dumps([*key, _counts[key], *map(_short, (arguments, *outcome))]) + "\n").encode())
 
 
-def _is_nested() -> bool:
-    frame = sys._getframe(2).f_back
-    while frame and _NAME not in frame.f_code.co_varnames:
-        frame = frame.f_back
+def _is_nested(frame: Any) -> bool:
+    while (frame := frame.f_back) and "_signoff_call" not in frame.f_code.co_varnames:
+        pass
     return frame is not None
 
 
 def _short(text: str) -> str:
     return text if len(text) < 2000 else f"{text[:2000]}... (checksum {zlib.crc32(text.encode(errors='replace')):x})"
-
-
-def described(whole: Any) -> str:
-    """Like repr, but it runs none of the project's code, and leaves out addresses and private attributes."""
-    left = [_MOST_PARTS]
-
-    def each(items: Iterable[Any], depth: int) -> list[str]:
-        return [one(item, depth - 1) for item, _ in zip(items, range(max(0, left[0])))]
-
-    def one(item: Any, depth: int) -> str:
-        kind, left[0] = type(item), left[0] - 1
-        if issubclass(kind, enum.Enum):
-            return f"{kind.__name__}.{item._name_}"
-        if issubclass(kind, type):
-            return str(type.__getattribute__(item, "__name__"))
-        if plain := next((base for base in (bool, str, bytes, float) if issubclass(kind, base)), None):
-            return str(plain.__repr__(item))
-        if issubclass(kind, int):
-            return int.__repr__(item) if int.bit_length(item) < 4000 else hex(item)
-        if not depth or left[0] < 0:
-            return "..."
-        if issubclass(kind, dict):
-            return (
-                "{" + ", ".join(map(": ".join, zip(each(dict.keys(item), depth), each(dict.values(item), depth)))) + "}"
-            )
-        for base, form in ((list, "[%s]"), (tuple, "(%s)"), (set, "{%s}"), (frozenset, "{%s}")):
-            if issubclass(kind, base):
-                parts = each(base.__iter__(item), depth)
-                return form % ", ".join(sorted(parts) if form == "{%s}" else parts)
-        if hasattr(kind, "__next__") or kind.__name__ in ("function", "method", "module", "coroutine"):
-            return "<iterator>" if hasattr(kind, "__next__") else f"<{kind.__name__}>"
-        if kind.__module__.partition(".")[0] in _VALUES and kind.__name__ != "deque":
-            return re.sub(r" at 0x\w+", "", repr(item))
-        names, values = zip(*sorted(_attributes(item).items())) if _attributes(item) else ((), ())
-        return f"{kind.__name__}({', '.join(map('='.join, zip(names, each(values, depth))))})"
-
-    try:
-        return one(whole, _DEEPEST)
-    except Exception:  # recording must not change what the test sees
-        return "?"
-
-
-def _attributes(item: Any) -> dict[str, Any]:
-    found = dict(object.__getattribute__(item, "__dict__")) if type(item).__dictoffset__ else {}
-    for name, slot in (pair for kind in type(item).__mro__ for pair in vars(kind).items()):
-        if type(slot).__name__ == "member_descriptor":
-            try:
-                found[name] = slot.__get__(item)
-            except AttributeError:
-                continue
-    return {name: value for name, value in found.items() if not name.startswith("_")}

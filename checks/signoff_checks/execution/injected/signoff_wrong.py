@@ -2,7 +2,11 @@
 
 from __future__ import annotations
 
+import copy
+import enum
 from typing import Any
+
+_PLAIN = (bool, int, float, str, bytes)
 
 
 def wrong(value: Any) -> Any:
@@ -20,4 +24,10 @@ def wrong(value: Any) -> Any:
         return tuple(map(wrong, value)) or (0,)
     if kind is set:
         return {"XX"}
-    return [*map(wrong, value), 0] if kind is list else object()
+    if kind is list:
+        return [*map(wrong, value), 0]
+    if isinstance(value, (type, enum.Enum)) or callable(value) or not getattr(value, "__dict__", None):
+        return object()
+    twin = copy.copy(value)
+    vars(twin).update({name: wrong(part) if type(part) in _PLAIN else object() for name, part in vars(value).items()})
+    return twin

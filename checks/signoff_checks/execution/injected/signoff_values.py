@@ -1,0 +1,75 @@
+"""Describes a value in words that are equal for equal values in two runs. It runs in the project's interpreter."""
+
+from __future__ import annotations
+
+import enum
+import re
+from collections import deque
+from collections.abc import Iterable
+from typing import Any
+
+_MOST_PARTS, _DEEPEST = 2000, 6
+_VALUES = (
+    "builtins",
+    "collections",
+    "datetime",
+    "decimal",
+    "fractions",
+    "ipaddress",
+    "pathlib",
+    "re",
+    "urllib",
+    "uuid",
+)
+
+
+def described(whole: Any, *, private: bool = False) -> str:
+    """Like repr, but it runs none of the project's code and has no addresses. `private` adds private attributes."""
+    left = [_MOST_PARTS]
+
+    def each(items: Iterable[Any], depth: int) -> list[str]:
+        return [one(item, depth - 1) for item, _ in zip(items, range(max(0, left[0])))]
+
+    def one(item: Any, depth: int) -> str:
+        kind, left[0] = type(item), left[0] - 1
+        if issubclass(kind, enum.Enum):
+            return f"{kind.__name__}.{item._name_}"
+        if issubclass(kind, type):
+            return str(type.__getattribute__(item, "__name__"))
+        if plain := next((base for base in (bool, str, bytes, float) if issubclass(kind, base)), None):
+            return str(plain.__repr__(item))
+        if issubclass(kind, int):
+            return int.__repr__(item) if int.bit_length(item) < 4000 else hex(item)
+        if not depth or left[0] < 0:
+            return "..."
+        if issubclass(kind, dict):
+            return (
+                "{" + ", ".join(map(": ".join, zip(each(dict.keys(item), depth), each(dict.values(item), depth)))) + "}"
+            )
+        for base, form in ((list, "[%s]"), (deque, "[%s]"), (tuple, "(%s)"), (set, "{%s}"), (frozenset, "{%s}")):
+            if issubclass(kind, base):
+                parts = each(base.__iter__(item), depth)
+                return form % ", ".join(sorted(parts) if form == "{%s}" else parts)
+        if hasattr(kind, "__next__") or kind.__name__ in ("function", "method", "module", "coroutine"):
+            return "<iterator>" if hasattr(kind, "__next__") else f"<{kind.__name__}>"
+        if kind.__module__.partition(".")[0] in _VALUES:
+            return re.sub(r" at 0x\w+", "", repr(item))
+        found = sorted((name, part) for name, part in _attributes(item).items() if private or name[0] != "_")
+        parts = each((part for _, part in found), depth)
+        return f"{kind.__name__}({', '.join(f'{name}={part}' for (name, _), part in zip(found, parts))})"
+
+    try:
+        return one(whole, _DEEPEST)
+    except Exception:  # recording must not change what the test sees
+        return "?"
+
+
+def _attributes(item: Any) -> dict[str, Any]:
+    found = dict(object.__getattribute__(item, "__dict__")) if type(item).__dictoffset__ else {}
+    for name, slot in (pair for kind in type(item).__mro__ for pair in vars(kind).items()):
+        if type(slot).__name__ == "member_descriptor":
+            try:
+                found[name] = slot.__get__(item)
+            except AttributeError:
+                continue
+    return {name: value for name, value in found.items() if not name.startswith("__")}
