@@ -5,6 +5,7 @@ Usage: kinds.py FOLDER [BUG ...]. FOLDER is as for gaps.py.
 
 import ast
 import os
+import re
 import statistics
 import sys
 import time
@@ -15,7 +16,7 @@ from measuring import Figure, Repo, surroundings, verdict
 from real_bugs import Bug, bugs
 
 from signoff_checks.check_runner import Unobserved
-from signoff_checks.findings import Judgement, Kind
+from signoff_checks.findings import CheckSummary, Judgement, Kind
 from signoff_checks.verify import VerifyRequest, verify_working_tree
 
 _FEATURE = '\n\ndef shout(text: str) -> str:\n    """Say it loudly."""\n    return text.upper() + "!"\n'
@@ -23,10 +24,18 @@ _TEST = '\n\ndef test_shout():\n    from {module} import shout\n\n    assert sho
 _TRIES = 8
 
 
-def judged(bug: Bug, kind: Kind) -> tuple[Judgement, float]:
-    request = VerifyRequest(bug.root, contract=bug.contract, kind=kind)
-    began = time.perf_counter()
-    return verify_working_tree(request, Unobserved(), lambda: False).report.judgement, time.perf_counter() - began
+class _ProofTime(Unobserved):
+    seconds = 0.0
+
+    def finished(self, result: CheckSummary) -> None:
+        self.seconds += result.duration * (result.name in ("feature", "refactoring"))
+
+
+def judged(bug: Bug, kind: Kind) -> tuple[Judgement, float, float]:
+    """With the seconds of the kind's own proof, and of all that `verify` does."""
+    request, began = VerifyRequest(bug.root, contract=bug.contract, kind=kind), time.perf_counter()
+    judgement = verify_working_tree(request, proof := _ProofTime(), lambda: False).report.judgement
+    return judgement, proof.seconds, time.perf_counter() - began
 
 
 def features(bug: Bug, repo: Repo) -> Iterator[dict[str, str]]:
@@ -43,32 +52,40 @@ def refactorings(bug: Bug, repo: Repo) -> Iterator[dict[str, str]]:
     """A returned value is given a name first. The `return` statements nearest to the fix are tried first."""
     path = bug.source[0]
     rows = repo.read(path).splitlines(keepends=True)
-    fixed = int(repo.git("diff", "--unified=0", bug.buggy, path).rpartition("\n@@ ")[2].split()[1].split(",")[0])
+    fixed = [int(line) for line in re.findall(r"(?m)^@@ \S+ \+(\d+)", repo.git("diff", "--unified=0", bug.buggy, path))]
     returns = (node for node in ast.walk(ast.parse("".join(rows))) if isinstance(node, ast.Return) and node.value)
-    for node in sorted(returns, key=lambda node: abs(node.lineno - fixed))[:_TRIES]:
+    for node in sorted(returns, key=lambda node: abs(node.lineno - statistics.median_low(fixed)))[:_TRIES]:
         first, last = node.lineno - 1, node.end_lineno or 0
         named = "".join(rows[first:last]).replace("return", "outcome =", 1)
         yield {path: "".join([*rows[:first], named, f"{rows[first][: node.col_offset]}return outcome\n", *rows[last:]])}
 
 
+def _ratios(bug: Bug, kind: Kind, patches: list[dict[str, str]], suite: float) -> Iterator[tuple[float, float]]:
+    """Of the first patch that is verified."""
+    repo = Repo(bug.root)
+    for files in patches:
+        repo.git("reset", "--hard")
+        repo.write(files)
+        if (judgement := judged(bug, kind)[0]).verdict == "verified":
+            times = [judged(bug, kind)[1:] for _ in range(3)]
+            proof, whole = (statistics.median(each) / suite for each in zip(*times, strict=True))
+            print(f"{bug.name:<28}{kind:<10}proof {proof:.2f}, all {whole:.2f} times {suite:.2f} s", flush=True)
+            yield proof, whole
+            return
+        print(f"{bug.name:<28}{kind:<10}{judgement.headline}", flush=True)
+
+
 def measure(chosen: list[Bug]) -> Iterator[Figure]:
-    ratios: dict[Kind, list[float]] = {"feature": [], "refactor": []}
+    ratios: dict[Kind, list[tuple[float, float]]] = {"feature": [], "refactor": []}
     for bug in chosen:
         bug.with_its_fix()
         repo, suite = Repo(bug.root).commit(), bug.bare_seconds()
-        for kind, patches in zip(ratios, (features, refactorings), strict=True):
-            for files in list(patches(bug, repo)):
-                repo.write(files)
-                judgement = judged(bug, kind)[0]
-                if is_verified := judgement.verdict == "verified":
-                    ratios[kind].append(statistics.median(judged(bug, kind)[1] for _ in range(3)) / suite)
-                repo.git("reset", "--hard")
-                outcome = f"{ratios[kind][-1]:.2f} times {suite:.2f} s" if is_verified else judgement.headline
-                print(f"{bug.name:<28}{kind:<10}{outcome}", flush=True)
-                if is_verified:
-                    break
+        for kind, patches in zip(ratios, (list(features(bug, repo)), list(refactorings(bug, repo))), strict=True):
+            ratios[kind] += _ratios(bug, kind, patches, suite)
     for kind, found in ratios.items():
-        yield Figure(f"median {kind} against the bare suite", statistics.median(found), 3, f"at most {max(found):.2f}")
+        proofs, wholes = zip(*found, strict=True)
+        detail = f"at most {max(proofs):.2f}; with the gate {statistics.median(wholes):.2f}, at most {max(wholes):.2f}"
+        yield Figure(f"median {kind} proof against the bare suite", statistics.median(proofs), 3, detail)
 
 
 if __name__ == "__main__":

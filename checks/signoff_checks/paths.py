@@ -28,12 +28,7 @@ _CONFIGURATION = (
     *("sitecustomize*", "usercustomize*", "*.pth", "entry_points.txt"),
     *(
         "signoff_pytest*",
-        "/signoff_report*",
-        "/signoff_state*",
-        "/signoff_swaps*",
-        "/signoff_wrong*",
-        "/signoff_calls*",
-        "/signoff_unittest*",
+        *(f"/signoff_{name}*" for name in ("report", "state", "unittest", "swaps", "wrong", "calls", "values")),
     ),
     *("/pytest.py", "/pytest/", "_pytest/", "/pluggy*", "/mypy.py", "/mypy/", "/ruff.py", "/ruff/"),
     *("/unittest.py", "/unittest/"),

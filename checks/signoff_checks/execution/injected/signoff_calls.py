@@ -11,7 +11,7 @@ import json
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from typing import Any
 
 from signoff_values import described
@@ -57,11 +57,11 @@ class Call:
             self._later([f"yielded {words}" for words in _both(value)])
         return value
 
-    def yields_each(self, values: Iterable[Any]) -> Iterator[Any]:
+    def yields_each(self, values: Any) -> Generator[Any, Any, Any]:
         source, sent = iter(values), None
         while True:
             try:
-                item = next(source) if sent is None else source.send(sent)  # type: ignore[attr-defined]
+                item = next(source) if sent is None else source.send(sent)
             except StopIteration as end:
                 return end.value
             except Exception as error:

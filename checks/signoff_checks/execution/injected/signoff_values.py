@@ -6,9 +6,12 @@ import enum
 import re
 from collections import deque
 from collections.abc import Iterable
+from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
-_MOST_PARTS, _DEEPEST = 2000, 6
+_MOST_PARTS, _DEEPEST = 1000, 6
+_PLAIN = {str, bool, float, type(None)}
 _VALUES = (
     "builtins",
     "collections",
@@ -32,6 +35,8 @@ def described(whole: Any, *, private: bool = False) -> str:
 
     def one(item: Any, depth: int) -> str:
         kind, left[0] = type(item), left[0] - 1
+        if kind in _PLAIN:
+            return repr(item)
         if issubclass(kind, enum.Enum):
             return f"{kind.__name__}.{item._name_}"
         if issubclass(kind, type):
@@ -66,10 +71,13 @@ def described(whole: Any, *, private: bool = False) -> str:
 
 def _attributes(item: Any) -> dict[str, Any]:
     found = dict(object.__getattribute__(item, "__dict__")) if type(item).__dictoffset__ else {}
-    for name, slot in (pair for kind in type(item).__mro__ for pair in vars(kind).items()):
-        if type(slot).__name__ == "member_descriptor":
-            try:
-                found[name] = slot.__get__(item)
-            except AttributeError:
-                continue
+    for name, slot in _slots(type(item)):
+        with suppress(AttributeError):
+            found[name] = slot.__get__(item)
     return {name: value for name, value in found.items() if not name.startswith("__")}
+
+
+@lru_cache(maxsize=1000)
+def _slots(kind: type) -> list[tuple[str, Any]]:
+    members = (pair for base in kind.__mro__ for pair in vars(base).items())
+    return [(name, member) for name, member in members if type(member).__name__ == "member_descriptor"]
