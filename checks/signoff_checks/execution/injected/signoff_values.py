@@ -71,7 +71,8 @@ def described(whole: Any, *, private: bool = False) -> str:
 
 def _attributes(item: Any) -> dict[str, Any]:
     found = dict(object.__getattribute__(item, "__dict__")) if type(item).__dictoffset__ else {}
-    for name, slot in _slots(type(item)):
+    kind: type = type(item)
+    for name, slot in _slots(kind):
         with suppress(AttributeError):
             found[name] = slot.__get__(item)
     return {name: value for name, value in found.items() if not name.startswith("__")}
