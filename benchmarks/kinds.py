@@ -21,7 +21,7 @@ from signoff_checks.verify import VerifyRequest, verify_working_tree
 
 _FEATURE = '\n\ndef shout(text: str) -> str:\n    """Say it loudly."""\n    return text.upper() + "!"\n'
 _TEST = '\n\ndef test_shout():\n    from {module} import shout\n\n    assert shout("a") == "A!"\n'
-_TRIES = 8
+_TRIES = 12
 
 
 class _ProofTime(Unobserved):
@@ -54,7 +54,7 @@ def refactorings(bug: Bug, repo: Repo) -> Iterator[dict[str, str]]:
     rows = repo.read(path).splitlines(keepends=True)
     fixed = [int(line) for line in re.findall(r"(?m)^@@ \S+ \+(\d+)", repo.git("diff", "--unified=0", bug.buggy, path))]
     returns = (node for node in ast.walk(ast.parse("".join(rows))) if isinstance(node, ast.Return) and node.value)
-    for node in sorted(returns, key=lambda node: abs(node.lineno - statistics.median_low(fixed)))[:_TRIES]:
+    for node in sorted(returns, key=lambda node: min(abs(node.lineno - line) for line in fixed))[:_TRIES]:
         first, last = node.lineno - 1, node.end_lineno or 0
         named = "".join(rows[first:last]).replace("return", "outcome =", 1)
         yield {path: "".join([*rows[:first], named, f"{rows[first][: node.col_offset]}return outcome\n", *rows[last:]])}

@@ -51,16 +51,19 @@ def find_gaps(
     """Running out of time gives an unfinished report."""
     usual = max(_LEAST_SECONDS, _TIMES_THE_CHECKS * sum(result.duration for result in baseline.values()))
     limit, watch = seconds or goal.contract.completion.gap_seconds or usual, Stopwatch()
-    is_cancelled, ledger = runner.executor.cancel, Ledger(patch.change.after, changed_hunks(patch))
+    is_cancelled, ledger = runner.executor.cancel, Ledger(patch.change.after, ())
     executor = replace(runner.executor, cancel=lambda: watch.seconds > limit or is_cancelled())
     try:
+        ledger.hunks = changed_hunks(patch)
         with replace(runner, executor=executor).unobserved() as quiet:
             return _Search(goal, patch, baseline, quiet, ledger, on_progress).run()
     except Cancelled:
         if is_cancelled():
             raise
-    sample = f"{ledger.examined_lines} of {counted(ledger.report().changed_lines, 'changed line')}"
-    ledger.notes.append(f"Time ran out after {limit:g} s (--gap-seconds), so only a sample was examined: {sample}.")
+        sample = f"{ledger.examined_lines} of {counted(ledger.report().changed_lines, 'changed line')}"
+        ledger.notes.append(f"Time ran out after {limit:g} s (--gap-seconds), so only a sample was examined: {sample}.")
+    except Exception as error:  # it reads any code at all, and a fault here must not cost the person their verdict
+        ledger.notes.append(f"The search failed, which is a fault in Signoff ({type(error).__name__}: {error}).")
     return ledger.report()
 
 

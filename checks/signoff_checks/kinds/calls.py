@@ -82,11 +82,11 @@ class Difference:
     def __str__(self) -> str:
         call = self.old or self.new
         assert call
-        is_private = self.old and self.new and self.old.outcome == self.new.outcome
-        words = (side and (side.in_full if is_private else side.outcome)[:300] for side in (self.old, self.new))
-        before, after = (text or "was not reached" for text in words)
+        outcomes = [side.outcome if side else "was not reached" for side in (self.old, self.new)]
+        is_private = len(set(map(_public, outcomes))) == 1
+        before, after = ((_in_full if is_private else _public)(text)[:300] for text in outcomes)
         where = f"in {self.test}" if self.test else "on import"
-        return f"{self.function}{call.arguments[:200]} {before} before, and {after} now ({where})"
+        return f"{self.function}{_public(call.arguments)[:200]} {before} before, and {after} now ({where})"
 
 
 def differences(old: Calls, new: Calls, renamed: Callable[[str], str] = str) -> Iterator[Difference]:
@@ -100,7 +100,21 @@ def differences(old: Calls, new: Calls, renamed: Callable[[str], str] = str) -> 
 
 def _agree(old: RecordedCall, new: RecordedCall, renamed: Callable[[str], str]) -> bool:
     """Private attributes count only while their names are the same. Otherwise the state is kept in a new way."""
-    was, now = (set(re.findall(r"\b_\w+(?==)", text)) for text in (renamed(old.in_full), new.in_full))
-    if was and was == now:
-        return new.in_full in (old.in_full, renamed(old.in_full))
-    return new.outcome in (old.outcome, renamed(old.outcome))
+    if old.outcome == new.outcome:
+        return True
+    was, now = (set(re.findall(r"\x01, (\w+)", text)) for text in (renamed(old.outcome), new.outcome))
+    form = _in_full if was == now else _public
+    return form(new.outcome) in (form(old.outcome), renamed(form(old.outcome)))
+
+
+def _in_full(text: str) -> str:
+    return re.sub("[\x01\x02]", "", text).replace("(, ", "(")
+
+
+def _public(text: str) -> str:
+    """Takes out the private attributes, which the recorder marks."""
+    kept, depth = [], 0
+    for part in re.split("([\x01\x02])", text):
+        depth += (part == "\x01") - (part == "\x02")
+        kept += [] if depth else [part]
+    return _in_full("".join(kept))

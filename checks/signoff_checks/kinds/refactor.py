@@ -1,166 +1,49 @@
 """A refactoring is proven if the same tests run all the logic that changed, and see it do the same as before."""
 
 import random
-import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from functools import partial
+from collections.abc import Sequence
+from dataclasses import replace
 
 from signoff_checks.check_runner import shown_as_one
 from signoff_checks.findings import Finding
 from signoff_checks.gaps.api import api_changes
 from signoff_checks.gaps.changes import changed_hunks
-from signoff_checks.gaps.probes import probed, probes
 from signoff_checks.gaps.report import LEFT_BEHIND
-from signoff_checks.gaps.trial import applied
-from signoff_checks.goal import Results
-from signoff_checks.kinds.calls import Calls, differences, recording
-from signoff_checks.kinds.logic import Logic, Version
+from signoff_checks.kinds.comparison import Comparison
+from signoff_checks.kinds.logic import Logic
 from signoff_checks.kinds.protocol import Passed, Proven
 from signoff_checks.kinds.renames import renames_in
 from signoff_checks.kinds.same_tests import changes_to_tests
-from signoff_checks.runners.protocol import RunOptions
-from signoff_checks.syntax.statements import Statement
-from signoff_checks.trees.change import Entry, FileChange
-from signoff_checks.words import counted, first_few
 
 _MOST_NAMED = 10
 
 
 def prove(passed: Passed) -> Proven:
     hunks = changed_hunks(passed.patch, with_moves=True)
-    renames, tests = renames_in(passed.patch, hunks), sum(1 for _ in passed.passing())
     api = tuple(
         Finding("scope", "api", gap.message, "note", path=gap.path, line=gap.start)
         for gap in api_changes(passed.patch, hunks)
     )
-    if changed := tuple(changes_to_tests(passed, renames)):
+    proven = _proven(passed, Logic(hunks, renames_in(passed.patch, hunks)), api)
+    return replace(proven, missing=proven.missing[:_MOST_NAMED], findings=api)
+
+
+def _proven(passed: Passed, logic: Logic, api: Sequence[Finding]) -> Proven:
+    tests = sum(1 for _ in passed.passing())
+    if changed := tuple(changes_to_tests(passed, logic.renames)):
         advice = "Leave the tests as they are but for renames and moves, or use --kind fix or --kind feature."
-        return Proven(missing=changed[:_MOST_NAMED], advice=advice, findings=api)
+        return Proven(missing=changed, advice=advice)
     if broken := tuple(str(finding) for finding in api if LEFT_BEHIND in finding.message):
-        return Proven(missing=broken[:_MOST_NAMED], advice="Change the places that were left behind too.", findings=api)
-    if not (hunks and tests):
-        lack = "no check reported a test that passed" if hunks else "it changes no code"
-        return Proven(missing=(f"nothing broke, but {lack}",), findings=api)
-    logic, same = Logic(hunks, renames), f"the same tests pass ({tests})"
+        return Proven(missing=broken, advice="Change the places that were left behind too.")
+    if not (logic.hunks and tests):
+        lack = "no check reported a test that passed" if logic.hunks else "it changes no code"
+        return Proven(missing=(f"nothing broke, but {lack}",))
     if beyond := tuple(logic.cannot_be_compared()):
-        advice = "Read these changes yourself, or make them in a patch of their own."
-        return Proven(missing=beyond[:_MOST_NAMED], advice=advice, findings=api)
+        return Proven(missing=beyond, advice="Read these changes yourself, or make them in a patch of their own.")
+    same, tree = f"the same tests pass ({tests})", passed.patch.change.after
     if not logic.names:
-        return Proven((f"{same}, and the code was only renamed or moved",), findings=api)
-    with shown_as_one(
-        passed.on_patch, "refactoring", "compare calls before and after", passed.patch.change.after
-    ) as log:
-        proven = _Comparison(passed, logic, random.randrange(1, 2**32)).prove(same)
+        return Proven((f"{same}, and the code was only renamed or moved",))
+    with shown_as_one(passed.on_patch, "refactoring", "compare calls before and after", tree) as log:
+        proven = Comparison(passed, logic, random.randrange(1, 2**32)).prove(same)
         log += [*proven.missing, *proven.shown]
-    return replace(proven, findings=(*api, *proven.findings))
-
-
-@dataclass(frozen=True)
-class _Comparison:
-    """Runs the suites on both sides, with probes on the changed statements and a record of the calls."""
-
-    passed: Passed
-    logic: Logic
-    hash_seed: int
-
-    def prove(self, same: str) -> Proven:
-        passed, logic = self.passed, self.logic
-        patch, old, new = passed.patch, logic.old, logic.new
-        # The patch's tests can run on the old source too, unless they use its new names.
-        unfixed = patch.change.before if logic.renames.names else patch.on_old_source()
-        before, after = passed.on_base.each(
-            partial(self._run, old, unfixed), partial(self._run, new, patch.change.after)
-        )
-        if unfixed != patch.change.before and any(self._disturbed(before, passed.baseline)):
-            before = self._run(old, unfixed := patch.change.before)
-        for runs, plain in ((before, passed.baseline), (after, passed.measured.results)):
-            if broken := list(self._disturbed(runs, plain)):
-                return Proven(missing=(f"calls could not be recorded, as that makes {first_few(broken, 3)} fail",))
-        shared = self._on_both_sides(before, after)
-        if unrun := [*self._not_run(new, after, shared), *self._not_run(old, before, shared)]:
-            advice = "Add a test that runs it, and that passes before the refactoring too."
-            return Proven(missing=tuple(unrun[:_MOST_NAMED]), advice=advice)
-        calls = [self._calls(version, runs, shared) for version, runs in ((old, before), (new, after))]
-        found = list(differences(calls[0], calls[1], logic.renames.applied_to))
-        unsteady = set()
-        if found:  # a call that involves the time or chance differs between two runs of the old code too
-            again = self._calls(old, self._run(old, unfixed), shared)
-            unsteady = {(each.test, each.function) for each in differences(calls[0], again)}
-        if real := [each for each in found if (each.test, each.function) not in unsteady]:
-            advice = "Make it give what it gave before. If the change is meant, use --kind fix or --kind feature."
-            return Proven(missing=tuple(dict.fromkeys(map(str, real)))[:_MOST_NAMED], advice=advice)
-        steady = {key: made for key, made in calls[1].items() if key not in unsteady}
-        if erratic := sorted({name for _, name in unsteady} - {name for _, name in steady}):
-            advice = "Add a test in which it gives the same result every time."
-            return Proven(
-                missing=tuple(f"`{name}` gives another result in each run" for name in erratic), advice=advice
-            )
-        count = sum(map(len, steady.values()))
-        results = f"{counted(count, 'call')} give{'s' * (count == 1)} the same results as before"
-        if not logic.is_changed:
-            return Proven((f"{same}, and the code was only renamed or moved" + f"; {results}" * bool(count),))
-        if not count and self._both & logic.names:
-            missing = "the tests make no call into the changed code that both versions have, so none can be compared"
-            return Proven(
-                missing=(missing,), advice="Add a test that calls it, and that passes before the refactoring too."
-            )
-        return Proven((f"{same} and run every changed line of logic" + f", and {results}" * bool(count),))
-
-    @property
-    def _both(self) -> set[str]:
-        return self.logic.old.names & self.logic.new.names
-
-    def _run(self, version: Version, tree: str) -> Results:
-        runner, store = self.passed.on_base if version.is_old else self.passed.on_patch, self.passed.patch.store
-        changed, entries = self.logic.changed(version), {}
-        for side in (side for side in version.sides if side.path.endswith(".py") and side.content):
-            file = FileChange(side.path, None, None, b"", side.content)
-            own = (part for place, s in changed if place is side for part in (s, s.function) if part)
-            content = applied(side.content, probes(file, side.statements or (), list(own)))
-            recorded = recording(
-                content,
-                lambda name: version.renamed(name) in self.logic.names,
-                lambda name: version.renamed(name) in self._both,
-            )
-            entries[side.path] = Entry(store.entries(tree)[side.path].mode, store.put(recorded or b"raise SyntaxError"))
-        tree, options = store.edit(tree, entries), RunOptions(watch_lines=list(entries))
-        with runner.with_hash_seed(self.hash_seed).unobserved() as quiet:
-            return {check.name: quiet.run(check, tree, "proof", options) for check in self.passed.suites}
-
-    def _disturbed(self, runs: Results, plain: Results) -> Iterator[str]:
-        """What passes in the plain run, and not in this one."""
-        for name, result in runs.items():
-            lost = (test for test, case in plain[name].cases.items() if case.green and result.case(test).red)
-            yield from [name] if result.problem else (test or name for test in lost if "coverage" not in test)
-
-    def _on_both_sides(self, before: Results, after: Results) -> dict[str, str]:
-        """The new id of each test that passes on both sides, by its old id and by its new one."""
-        old, new = ([t for r in runs.values() for t, case in r.cases.items() if case.green] for runs in (before, after))
-        by_name = {test.partition("::")[2]: test for test in set(new) - set(old)}  # its file may have moved
-        same, renamed = set(new), self.logic.renames.applied_to
-        found = {test: test if test in same else by_name.get(renamed(test).partition("::")[2]) for test in old}
-        return {name: now for test, now in found.items() if now is not None for name in (test, now)} | {"": ""}
-
-    def _not_run(self, version: Version, runs: Results, shared: Mapping[str, str]) -> Iterator[str]:
-        def is_run(path: str, statement: Statement) -> bool:
-            probe = probed(statement)
-            tests = (t for run in runs.values() if probe for t in run.ran.get(path, {}).get(probe.node.line, ()))
-            return not probe or any(test in shared for test in tests)
-
-        for side, statement in self.logic.changed(version):
-            is_gone = version.is_old and version.name(statement) not in self.logic.new.names
-            is_dead = is_gone and not is_run(side.path, statement.function or statement)
-            if not (is_run(side.path, statement) or is_dead):
-                what = " of the base: no test runs this line, which is changed or gone" if version.is_old else ""
-                yield f"{side.path}:{statement.node.line}{what or ': no test runs this changed line'}"
-
-    def _calls(self, version: Version, runs: Results, shared: Mapping[str, str]) -> Calls:
-        """A function that only one side has is called by changed code, unless Python itself calls it."""
-        both = self._both
-        found: Calls = {}
-        for call in sorted((call for run in runs.values() for call in run.calls), key=lambda call: call.number):
-            own, rest = re.findall(r"(\w+)(.*)", call.function)[0]
-            if call.test in shared and ((name := version.renamed(own)) in both or name.startswith("__")):
-                found.setdefault((shared[call.test], name + rest), []).append(call)
-        return found
+    return proven

@@ -61,8 +61,6 @@ class RecordedCall:
     number: int
     arguments: str
     outcome: str
-    in_full: str
-    """The outcome with private attributes too."""
 
 
 @dataclass(frozen=True)

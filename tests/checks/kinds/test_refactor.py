@@ -101,7 +101,7 @@ def test_an_added_test_proves_a_line_only_if_it_passed_before(cart):
         == "verified"
     )
     changed = {"cart.py": source.replace("-1 +", "-2 +"), "test_more.py": f"{head}    assert unused([]) == -2\n"}
-    assert judged(cart, changed)["verdict"] == "unproven"
+    assert "test_more.py::test_it fails before the patch" in judged(cart, changed).reasons
 
 
 @thorough

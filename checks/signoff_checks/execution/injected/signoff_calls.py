@@ -16,7 +16,8 @@ from typing import Any
 
 from signoff_values import described
 
-_MOST_CALLS = 200  # for one function in one test
+_MOST_CALLS, _CLOSELY = 100, 3  # for one function in one test; the first few are described in more detail
+_RESULT_PARTS, _ARGUMENT_PARTS = (1000, 100), (60, 10)
 _MOST_ITEMS = 1000  # of a module's container, to see whether a call changed it
 _LAZY = inspect.CO_GENERATOR | inspect.CO_COROUTINE | inspect.CO_ASYNC_GENERATOR
 _counts: dict[tuple[str, str], int] = {}
@@ -34,10 +35,11 @@ class Call:
         self.is_recorded = _has_room(name) and not _is_nested(frame)
         self.is_generator = bool(frame.f_code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR))
         if self.is_recorded:
-            self.given, self.module = _both(arguments), frame.f_globals
+            self.is_late = _counts.get((_test(), name), 0) >= _CLOSELY
+            self.given, self.module = described(arguments, _ARGUMENT_PARTS[self.is_late]), frame.f_globals
             self.state = {variable: _parts(self.module.get(variable)) for variable in state}
             if self.is_generator:  # it is recorded as a function that returns an iterator would be
-                _note(file, name, self.given[0], ["returned <iterator>"] * 2)
+                _note(file, name, self.given, "returned <iterator>")
 
     def __enter__(self) -> Call:
         return self
@@ -53,8 +55,8 @@ class Call:
         return self._recording(value) if is_closure and not value.__code__.co_flags & _LAZY else value
 
     def yields(self, value: Any) -> Any:
-        if self.is_recorded:
-            self._later([f"yielded {words}" for words in _both(value)])
+        if self.is_recorded and _has_room(f"{self.name} iterator"):
+            self._later(f"yielded {described(value, _RESULT_PARTS[1])}")
         return value
 
     def yields_each(self, values: Any) -> Generator[Any, Any, Any]:
@@ -78,36 +80,30 @@ class Call:
 
         return recorded
 
-    def _later(self, outcome: list[str]) -> None:
+    def _later(self, outcome: str) -> None:
         if _has_room(f"{self.name} iterator"):
-            _note(self.file, f"{self.name} iterator", self.given[0], outcome)
+            _note(self.file, f"{self.name} iterator", self.given, outcome)
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         if not self.is_recorded or self.is_generator:
             if self.is_recorded and isinstance(error, Exception):
                 self._later(_raised(error))
             return
-        outcome = [f"returned {words}" for words in _both(self.result)] if error is None else _raised(error)
-        for n, left in enumerate(_both(self.arguments)):
-            outcome[n] += f" and left its arguments as {left}" * (left != self.given[n])
+        outcome = f"returned {described(self.result, _RESULT_PARTS[self.is_late])}" if error is None else _raised(error)
+        if (left := described(self.arguments, _ARGUMENT_PARTS[self.is_late])) != self.given:
+            outcome += f" and left its arguments as {left}"
         for variable, before in self.state.items():
             if (value := self.module.get(variable)) is not before[0] or _differ(before, _parts(value)):
-                outcome = [f"{words} and left {variable} as {described(value)}" for words in outcome]
-        _note(self.file, self.name, self.given[0], outcome)
+                outcome += f" and left {variable} as {described(value, _RESULT_PARTS[1])}"
+        _note(self.file, self.name, self.given, outcome)
 
 
 def value(file: str, name: str, given: Any) -> None:
-    _note(file, name, "", [f"was {words}" for words in _both(given)], test="")
+    _note(file, name, "", f"was {described(given)}", test="")
 
 
-def _both(whole: Any) -> list[str]:
-    """Without private attributes, and with them."""
-    full = described(whole, private=True)
-    return [described(whole) if "_" in full else full, full]
-
-
-def _raised(error: BaseException) -> list[str]:
-    return [f"raised {type(error).__name__}{words}" for words in _both(error.args)]
+def _raised(error: BaseException) -> str:
+    return f"raised {type(error).__name__}{described(error.args, _RESULT_PARTS[1])}"
 
 
 def _parts(whole: Any) -> list[Any]:
@@ -130,12 +126,12 @@ def _has_room(name: str) -> bool:
     return _counts.get((_test(), name), 0) < _MOST_CALLS
 
 
-def _note(file: str, name: str, arguments: str, outcome: list[str], test: str | None = None) -> None:
+def _note(file: str, name: str, arguments: str, outcome: str, test: str | None = None) -> None:
     key = (_test() if test is None else test, name)
     _counts[key] = _counts.get(key, 0) + 1
     if file not in _files:
         _files[file] = _open(file + ".calls", os.O_WRONLY | os.O_APPEND | os.O_CREAT)
-    _write(_files[file], (_dumps([*key, _counts[key], *map(_short, (arguments, *outcome))]) + "\n").encode())
+    _write(_files[file], (_dumps([*key, _counts[key], arguments[:400], _short(outcome)]) + "\n").encode())
 
 
 def _is_nested(frame: Any) -> bool:
@@ -145,4 +141,6 @@ def _is_nested(frame: Any) -> bool:
 
 
 def _short(text: str) -> str:
-    return text if len(text) < 2000 else f"{text[:2000]}... (checksum {zlib.crc32(text.encode(errors='replace')):x})"
+    return (
+        text if len(text) < 20_000 else f"{text[:20_000]}... (checksum {zlib.crc32(text.encode(errors='replace')):x})"
+    )

@@ -39,6 +39,8 @@ class Reporter:
         self.is_worker = hasattr(config, "workerinput")  # under xdist, the controller gets the outcomes
         self.failed_at: dict[str, int] = {}
         self.session: Any = None
+        if self.options["watch_lines"] and (coverage := config.pluginmanager.get_plugin("_cov")):
+            coverage.options.cov_fail_under = 0  # of pytest-cov, which would count the probes against the project
         if not self.is_worker:
             self.report.emit("began", runner=pytest.__file__, root=str(config.rootpath))
 

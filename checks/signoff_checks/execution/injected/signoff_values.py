@@ -8,9 +8,10 @@ from collections import deque
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import takewhile
 from typing import Any
 
-_MOST_PARTS, _DEEPEST = 1000, 6
+_DEEPEST = 6
 _PLAIN = {str, bool, float, type(None)}
 _VALUES = (
     "builtins",
@@ -26,12 +27,15 @@ _VALUES = (
 )
 
 
-def described(whole: Any, *, private: bool = False) -> str:
-    """Like repr, but it runs none of the project's code and has no addresses. `private` adds private attributes."""
-    left = [_MOST_PARTS]
+def described(whole: Any, parts: int = 1000) -> str:
+    """Like repr, but it runs none of the project's code, has no addresses, and stops after that many parts.
+
+    Each private attribute stands between the characters 1 and 2, so that it can be taken out again.
+    """
+    left = [parts]
 
     def each(items: Iterable[Any], depth: int) -> list[str]:
-        return [one(item, depth - 1) for item, _ in zip(items, range(max(0, left[0])))]
+        return [one(item, depth - 1) for item in takewhile(lambda _: left[0] > 0, items)]
 
     def one(item: Any, depth: int) -> str:
         kind, left[0] = type(item), left[0] - 1
@@ -59,9 +63,10 @@ def described(whole: Any, *, private: bool = False) -> str:
             return "<iterator>" if hasattr(kind, "__next__") else f"<{kind.__name__}>"
         if kind.__module__.partition(".")[0] in _VALUES:
             return re.sub(r" at 0x\w+", "", repr(item))
-        found = sorted((name, part) for name, part in _attributes(item).items() if private or name[0] != "_")
-        parts = each((part for _, part in found), depth)
-        return f"{kind.__name__}({', '.join(f'{name}={part}' for (name, _), part in zip(found, parts))})"
+        found = sorted(_attributes(item).items(), key=lambda pair: (pair[0][0] == "_", pair[0]))
+        pairs = zip((name for name, _ in found), each((part for _, part in found), depth))
+        words = (f"\x01, {name}={part}\x02" if name[0] == "_" else f", {name}={part}" for name, part in pairs)
+        return f"{kind.__name__}({''.join(words)})"
 
     try:
         return one(whole, _DEEPEST)
