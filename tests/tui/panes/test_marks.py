@@ -55,7 +55,8 @@ def test_a_gap_that_arrives_moves_nobodys_place_and_cannot_draw(repo, model):
         found = Gap("not_held", "calc.py", 2, 2, "[red]\x1b[2J")
         only_run().record([GapsSearched(GapReport(gaps=(found,), changed_lines=61))])
         await terminal.sees("0 of 61 changed lines are held by tests · 1 gap · search cut short")
-        assert [row[:40] for row in terminal.pane("diff").splitlines()[1:-1]] == [row[:40] for row in before]
+        # The bar gains its row on gaps only now, as this run has no search, so the pane loses its last.
+        assert [row[:40] for row in terminal.pane("diff").splitlines()[1:-1]] == [row[:40] for row in before[:-1]]
         await terminal.press("!")
         await terminal.sees_in("diff", "▲ not held: [red]␛[2J", "! not held: [red]␛[2J")
 
