@@ -42,6 +42,11 @@ def test_a_mark_stands_on_changed_rows_and_its_message_under_them(empty, after, 
     assert [row for row in shown if not row[0].isdigit() or row[2] in "+-"] == rows
 
 
+def top_rows(terminal):
+    """Not all of them: the pane loses its last when the bar gains a row."""
+    return [row[:40] for row in terminal.pane("diff").splitlines()[1:8]]
+
+
 @pytest.mark.thorough
 def test_a_gap_that_arrives_moves_nobodys_place_and_cannot_draw(repo, model):
     model.says([fix(), write("many.py", "".join(f"N{n} = {n}\n" for n in range(60))), done()])
@@ -51,12 +56,12 @@ def test_a_gap_that_arrives_moves_nobodys_place_and_cannot_draw(repo, model):
         await terminal.press("!")
         await terminal.sees("No gap has been found")
         await terminal.press("end", "k", "k")
-        before = terminal.pane("diff").splitlines()[1:-1]
+        await terminal.sees_in("diff", "N59 = 59")
+        before = top_rows(terminal)
         found = Gap("not_held", "calc.py", 2, 2, "[red]\x1b[2J")
         only_run().record([GapsSearched(GapReport(gaps=(found,), changed_lines=61))])
         await terminal.sees("0 of 61 changed lines are held by tests · 1 gap · search cut short")
-        # The bar gains its row on gaps only now, as this run has no search, so the pane loses its last.
-        assert [row[:40] for row in terminal.pane("diff").splitlines()[1:-1]] == [row[:40] for row in before[:-1]]
+        await terminal.until(lambda: top_rows(terminal) == before, "the same rows as before")
         await terminal.press("!")
         await terminal.sees_in("diff", "▲ not held: [red]␛[2J", "! not held: [red]␛[2J")
 
