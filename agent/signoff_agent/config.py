@@ -81,7 +81,7 @@ def _trimmed(table: dict[str, Any]) -> dict[str, Any]:
 
     def trimmed(key: str, value: object) -> object:
         if isinstance(value, str):
-            return value.strip().lower() if key in ("protocol", "api") else value.strip()
+            return value.strip().lower() if key in ("protocol", "api", "prompt") else value.strip()
         return _trimmed(value) if isinstance(value, dict) and key != "extra_body" else value
 
     return {key: trimmed(key, value) for key, value in table.items()}

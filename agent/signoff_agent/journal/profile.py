@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 SCRIPTED = "scripted"
+_SMALL_CONTEXT = 16_384
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,8 @@ class Profile:
     api: Literal["auto", "chat", "responses"] = "auto"
     """`auto` is chat completions, except for those of OpenAI's own models that need the Responses API."""
     context_tokens: int = 128_000
+    prompt: Literal["auto", "full", "terse"] = "auto"
+    """`auto` is terse for a small context."""
     max_output_tokens: int | None = None
     temperature: float | None = None
     timeout_seconds: float = 300
@@ -47,6 +50,10 @@ class Profile:
     extra_body: dict[str, object] | None = None
     agent: Agent | None = None
     """It does the work, with whatever model it likes. Nothing but its name and `context_tokens` is then used."""
+
+    @property
+    def is_terse(self) -> bool:
+        return self.context_tokens <= _SMALL_CONTEXT if self.prompt == "auto" else self.prompt == "terse"
 
     @property
     def noun(self) -> str:

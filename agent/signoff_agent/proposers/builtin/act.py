@@ -9,10 +9,11 @@ from signoff_agent.journal.messages import Call, Reply
 from signoff_agent.journal.parts.steering import ends_with_question
 from signoff_agent.journal.state import RunState
 from signoff_agent.models.model_call import Connection
-from signoff_agent.models.protocol import ContextOverflow, ModelError, NeedsResponsesApi, ToolsRefused
+from signoff_agent.models.protocol import ModelError
 from signoff_agent.models.text import calls_in_text
 from signoff_agent.proposers.builtin.compact import compaction, estimated_tokens, is_nearly_full
 from signoff_agent.proposers.builtin.opening import RULES
+from signoff_agent.proposers.builtin.recovery import recover
 from signoff_agent.proposers.builtin.tools.schemas import PLAN_FIRST, TOOLS, schemas
 from signoff_agent.proposers.protocol import answered
 from signoff_agent.run_context import RunContext
@@ -39,7 +40,7 @@ def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e
             reply = connection().ask(messages, schemas(), expected)
         except ModelError as error:
             context.run.append([e.ModelFailed(watch.seconds)])
-            yield from _recover(context, error, expected)
+            yield from recover(context, error, expected)
             return
     reply = tidied(reply, state.conversation.call_ids, len(state.conversation.replies))
     context.run.refresh()  # the person may have typed a note meanwhile
@@ -49,24 +50,6 @@ def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e
         yield e.Noted(f"the server seems to read only part of each request. {remedy}", warning=True)
     if not reply.message.calls:
         yield from _without_a_call(state, reply)
-
-
-def _recover(context: RunContext, error: ModelError, tokens: int) -> Iterator[e.Body]:
-    state, profile, fallback = context.state, context.state.settings.model, context.state.settings.models.fallback
-    if isinstance(error, ToolsRefused) and profile.protocol == "tools":
-        yield e.ModelChanged(replace(profile, protocol="text"), "the server refuses tools, so they go as text")
-    elif isinstance(error, NeedsResponsesApi) and profile.api == "auto":
-        yield e.ModelChanged(replace(profile, api="responses"), "it needs the Responses API")
-    elif isinstance(error, ContextOverflow):
-        limit = min(error.limit or tokens, profile.context_tokens)
-        if not (shorter := compaction(state, context.store, limit)):
-            raise ModelError(f"The task does not fit the context of {profile.model}. Resume with another --model.")
-        yield e.ModelChanged(replace(profile, context_tokens=limit), f"its context holds about {limit} tokens")
-        yield shorter
-    elif fallback and (fallback.model, fallback.base_url) != (profile.model, profile.base_url):
-        yield e.ModelChanged(fallback, f"{profile.model} failed: {error}")
-    else:
-        raise error
 
 
 def tidied(reply: Reply, call_ids: Collection[str], number: int) -> Reply:
