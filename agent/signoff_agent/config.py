@@ -17,6 +17,9 @@ from signoff_checks.home import home
 from signoff_checks.limits import SETTINGS
 from signoff_checks.words import suggestion, unseen_in
 
+_WORDS = ("protocol", "api", "prompt", "provider", "reasoning_effort")
+"""These keys take one of a few words, in any letter case."""
+
 
 @dataclass(frozen=True)
 class Config:
@@ -81,7 +84,7 @@ def _trimmed(table: dict[str, Any]) -> dict[str, Any]:
 
     def trimmed(key: str, value: object) -> object:
         if isinstance(value, str):
-            return value.strip().lower() if key in ("protocol", "api", "prompt") else value.strip()
+            return value.strip().lower() if key in _WORDS else value.strip()
         return _trimmed(value) if isinstance(value, dict) and key != "extra_body" else value
 
     return {key: trimmed(key, value) for key, value in table.items()}

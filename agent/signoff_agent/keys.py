@@ -2,15 +2,14 @@
 
 import os
 from contextlib import suppress
-from urllib.parse import urlsplit
 
 from signoff_agent.config import load_config
 from signoff_agent.journal.profile import Models, Profile
+from signoff_agent.providers import host_of, hosted_by
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
 
 SHORTEST_KEY = 8  # a local server's may be a word such as "none"
-_HOSTED = ("openai.com", "openrouter.ai", "anthropic.com", "googleapis.com", "azure.com")
 
 
 def api_key(profile: Profile) -> str:
@@ -22,11 +21,13 @@ def require_key(profile: Profile) -> None:
     """Local servers need none."""
     if not profile.model:  # an import, on a machine that had no model set
         raise UsageError("This run has no model here yet. Give it one with `signoff resume RUN --model NAME`.")
-    host = urlsplit(profile.base_url).hostname or ""
     named = profile.api_key_env not in ("", MODEL_KEY)
-    if profile.protocol != "script" and (named or host.endswith(_HOSTED)) and not api_key(profile):
+    if profile.protocol != "script" and (named or hosted_by(profile)) and not api_key(profile):
         remedy = f"Set {profile.api_key_env}" if profile.api_key_env else "Give the profile an api_key_env"
-        raise UsageError(f"No API key for {host}. {remedy}, or point --base-url at a local server.")
+        raise UsageError(f"No API key for {host_of(profile)}. {remedy}, or point --base-url at a local server.")
+    if not (key := api_key(profile)).isascii() or not key.isprintable():
+        place = profile.api_key_env or f"profile {profile.name}"
+        raise UsageError(f"The key in {place} has a line break or a character that is not ASCII. Paste it again.")
 
 
 def model_keys(models: Models) -> set[str]:

@@ -5,19 +5,19 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, get_args
 
 import msgspec
 
 from signoff_agent.config import Config, config_file, load_config
 from signoff_agent.journal.events import Limits
-from signoff_agent.journal.profile import Agent, Models, Profile, api_root
+from signoff_agent.journal.profile import Agent, Effort, Models, Profile, api_root, is_address
 from signoff_agent.keys import require_key
 from signoff_agent.models.prices import has_price
+from signoff_agent.providers import PROVIDERS, has_anthropic_extra
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
-from signoff_checks.words import suggestion
+from signoff_checks.words import either, suggestion
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,7 @@ class ModelFlags:
     review_model: str | None = None
     agent: str | None = None
     agent_command: str | None = None
+    reasoning_effort: str | None = None
 
 
 def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
@@ -48,6 +49,7 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
     def at_server(profile: Profile) -> Profile:
         """These flags describe the first model's server. Another profile has its own address, and its own key."""
         given: dict[str, Any] = {key: getattr(flags, key) for key in ("base_url", "protocol", "context_tokens")}
+        given["reasoning_effort"] = flags.reasoning_effort or (None if previous else _standing_effort())
         return replace(profile, **{key: value for key, value in given.items() if value})
 
     def others(roles: Sequence[str], beside: Profile) -> dict[str, Profile | None]:
@@ -65,6 +67,13 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
         )
     first = _checked(at_server(first))
     return Models(first, **others(("strong", "fallback", "screening", "review"), first))
+
+
+def _standing_effort() -> str:
+    effort = os.environ.get("SIGNOFF_REASONING_EFFORT", "").strip().lower()
+    if effort and effort not in get_args(Effort):
+        raise UsageError(f"SIGNOFF_REASONING_EFFORT is `{effort}`. Set it to {either(get_args(Effort))}.")
+    return effort
 
 
 def _agent(flags: ModelFlags, config: Config, kept: Profile | None) -> Profile | None:
@@ -105,23 +114,36 @@ def _profile(name: str, config: Config, beside: Profile | None) -> Profile:
         name = next((own for own in config.profiles if own.lower() == name.lower()), name)
     if name in config.profiles:
         data = {"model": name, **config.profiles[name], "name": name}
-        # The OpenAI key must not travel to another provider just because it is set.
-        data.setdefault("api_key_env", "" if "base_url" in data else MODEL_KEY)
         try:
-            return msgspec.convert(data, Profile)
+            return msgspec.convert(_provider_defaults(data) | data, Profile)
         except msgspec.ValidationError as error:
             raise UsageError(f"{config_file()}: profile {name}: {error}.") from None
+    if beside and beside.model == name:
+        return beside
     if beside:
-        return beside if beside.model == name else replace(beside, model=name, prices=None)
+        quirks = tuple(config.profiles.get(beside.name, {}).get("quirks", ()))  # not those learnt of the other model
+        return replace(beside, model=name, prices=None, quirks=quirks)
     return Profile(name, os.environ.get("OPENAI_BASE_URL", "").strip() or Profile.base_url, api_key_env=MODEL_KEY)
 
 
+def _provider_defaults(data: dict[str, Any]) -> dict[str, str]:
+    name = str(data.get("provider") or ("anthropic" if data.get("api") == "messages" else "openai"))
+    if name not in PROVIDERS:
+        raise UsageError(
+            f"{config_file()}: profile {data['name']}: no provider `{name}`. {suggestion(name, PROVIDERS)}"
+        )
+    if "base_url" in data:  # a provider's key must not travel elsewhere just because it is set
+        return {}
+    return {"base_url": PROVIDERS[name].base_url, "api_key_env": PROVIDERS[name].key_variable}
+
+
 def _checked(profile: Profile) -> Profile:
-    address = urlsplit(profile.base_url)
-    if address.scheme not in ("http", "https") or not address.hostname or address.password:
+    if not is_address(profile.base_url):
         example = "a base URL looks like http://localhost:11434/v1, with no password in it"
         place = f"the base_url of profile {profile.name}" if profile.name else "--base-url or OPENAI_BASE_URL"
         raise UsageError(f"The model's address is not usable: {example}. Correct {place}.")
+    if profile.api == "messages" and not has_anthropic_extra():
+        raise UsageError(f"Profile {profile.name} uses Anthropic's Messages API. Install Signoff's `anthropic` extra.")
     require_key(profile)
     return replace(profile, base_url=api_root(profile.base_url))
 

@@ -1,8 +1,9 @@
 """Traces, for those who ask. Without that, nothing but model requests leaves the machine."""
 
 import os
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
@@ -12,10 +13,13 @@ from signoff_agent.config import load_config
 from signoff_agent.journal.messages import Reply
 from signoff_agent.journal.profile import Profile
 from signoff_agent.journal.state import RunState
+from signoff_agent.providers import traced_name
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 
 if TYPE_CHECKING:
-    from opentelemetry.sdk.trace import TracerProvider
+    from opentelemetry.sdk.trace import SpanProcessor, TracerProvider
+    from opentelemetry.trace import SpanContext
 
 _BACKENDS = ("langsmith", "opentelemetry")
 
@@ -41,17 +45,31 @@ def configure_tracing() -> None:
 
 
 @cache
-def _provider() -> "TracerProvider":
+def _sender() -> "SpanProcessor":
     from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
+    from opentelemetry.sdk.trace.export import BatchSpanProcessor
+
+    return BatchSpanProcessor(OTLPSpanExporter())
+
+
+@cache
+def _provider() -> "TracerProvider":
     from opentelemetry.sdk.resources import Resource
     from opentelemetry.sdk.trace import TracerProvider
-    from opentelemetry.sdk.trace.export import BatchSpanProcessor
 
     provider = TracerProvider(
         resource=Resource.create({"service.name": os.environ.get("OTEL_SERVICE_NAME", "signoff")})
     )
-    provider.add_span_processor(BatchSpanProcessor(OTLPSpanExporter()))
+    provider.add_span_processor(_sender())
     return provider
+
+
+def _root(state: RunState) -> "SpanContext":
+    """Every worker of a run derives the same one, so a run that paused is still one picture."""
+    from opentelemetry.trace import SpanContext, TraceFlags
+
+    number = int(state.id, 16) << 64 | int(state.started_at * 1e6)
+    return SpanContext(number, number % 2**64, is_remote=False, trace_flags=TraceFlags(TraceFlags.SAMPLED))
 
 
 @contextmanager
@@ -63,17 +81,12 @@ def _span(
         return
     from opentelemetry import trace
 
-    # Every worker of a run derives the same trace, so a run that paused is still one picture.
-    number = int(state.id, 16) << 64 | int(state.started_at * 1e6)
-    run = trace.SpanContext(
-        number, number % 2**64, is_remote=True, trace_flags=trace.TraceFlags(trace.TraceFlags.SAMPLED)
-    )
     with (
         _provider()
         .get_tracer("signoff")
         .start_as_current_span(
             name,
-            trace.set_span_in_context(trace.NonRecordingSpan(run)),
+            trace.set_span_in_context(trace.NonRecordingSpan(_root(state))),
             trace.SpanKind.CLIENT if client else trace.SpanKind.INTERNAL,
             {**attributes, "gen_ai.conversation.id": state.id},
             record_exception=False,  # a provider's error may quote the prompt or the key
@@ -94,7 +107,7 @@ def model_span(state: RunState, profile: Profile) -> Iterator[Callable[[Reply], 
     address = urlsplit(profile.base_url)
     attributes: dict[str, str | int] = {
         "gen_ai.operation.name": "chat",
-        "gen_ai.provider.name": "openai",
+        "gen_ai.provider.name": traced_name(profile),
         "gen_ai.request.model": profile.model,
         "gen_ai.request.stream": profile.stream,
         "server.address": address.hostname or "",
@@ -106,6 +119,7 @@ def model_span(state: RunState, profile: Profile) -> Iterator[Callable[[Reply], 
                 "gen_ai.usage.input_tokens": reply.usage.input_tokens,
                 "gen_ai.usage.output_tokens": reply.usage.output_tokens,
                 "gen_ai.usage.cache_read.input_tokens": reply.usage.cached_tokens,
+                "gen_ai.usage.cache_creation.input_tokens": reply.usage.cache_write_tokens,
             }
         )
 
@@ -122,6 +136,34 @@ def tool_span(state: RunState, name: str, call: str) -> Iterator[None]:
         yield
 
 
-def flush_traces() -> None:
-    if "opentelemetry" in backends():
-        _provider().force_flush(5000)
+def flush_traces(run: Run) -> None:
+    """The first worker to get here sends the run's own span, as a run that waits may never have another."""
+    if "opentelemetry" not in backends():
+        return
+    with suppress(FileExistsError):
+        (run.folder / "traced").touch(exist_ok=False)
+        _send_root(run.state)
+    _provider().force_flush(5000)
+
+
+def _send_root(state: RunState) -> None:
+    from opentelemetry.sdk.trace import ReadableSpan
+    from opentelemetry.sdk.util.instrumentation import InstrumentationScope
+
+    first = state.started.models.first
+    attributes = {
+        "gen_ai.operation.name": "invoke_agent",
+        "gen_ai.agent.name": "signoff",
+        "gen_ai.provider.name": first.model if first.agent else traced_name(first),
+        "gen_ai.conversation.id": state.id,
+    }
+    span = ReadableSpan(
+        "invoke_agent signoff",
+        _root(state),
+        resource=_provider().resource,
+        attributes=attributes,
+        start_time=int(state.started_at * 1e9),
+        end_time=time.time_ns(),
+        instrumentation_scope=InstrumentationScope("signoff"),
+    )
+    _sender().on_end(span)

@@ -82,7 +82,7 @@ def serve(run_id: str, lock: int) -> None:
 
     signal.signal(signal.SIGTERM, stop_soon)
     work(run, os.fdopen(lock, "a"))
-    flush_traces()
+    flush_traces(run)
     gc.freeze()
 
 

@@ -261,6 +261,8 @@ class ModelConsulted(Struct, frozen=True):
 
 class ModelFailed(Struct, frozen=True):
     seconds: float
+    usage: Usage = Usage()
+    """An estimate for a reply that broke off, which providers charge for."""
 
 
 class ModelChanged(Struct, frozen=True):

@@ -33,7 +33,9 @@ class Message:
     """The id of the call that a tool message answers."""
     opaque: dict[str, Any] = field(default_factory=dict)
     model: str = ""
-    """Who wrote it. Opaque fields go back to that model only."""
+    """Who wrote it."""
+    origin: str = ""
+    """A digest of that model and where it was reached. Opaque fields go back to the same origin only."""
 
     @property
     def without_thinking(self) -> str:
@@ -48,6 +50,8 @@ class Usage:
     cached_tokens: int = 0
     cost_usd: float | None = 0.0
     """None is an unknown price."""
+    cache_write_tokens: int = 0
+    """Like `cached_tokens`, these are part of `input_tokens`."""
 
     def __add__(self, other: "Usage") -> "Usage":
         return Usage(
@@ -55,6 +59,7 @@ class Usage:
             self.output_tokens + other.output_tokens,
             self.cached_tokens + other.cached_tokens,
             None if self.cost_usd is None or other.cost_usd is None else self.cost_usd + other.cost_usd,
+            self.cache_write_tokens + other.cache_write_tokens,
         )
 
 
@@ -64,3 +69,5 @@ class Reply:
     usage: Usage = Usage()
     cut_short: bool = False
     """It hit the output limit, so its calls may be half of what was meant."""
+    fault: str = ""
+    """Why nothing could be made of it."""

@@ -1,10 +1,28 @@
 """How to reach a model or start an agent. Runs store this, so it says where a key is and never holds one."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+from urllib.parse import urlsplit
 
 SCRIPTED = "scripted"
 _SMALL_CONTEXT = 16_384
+_REPLY_LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
+
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+Quirk = Literal[
+    "alternating_roles",  # no user message straight after a tool's result, or after another
+    "bound_reasoning",  # signed reasoning is valid only under the rules, tools and task that it was made with
+    "max_completion_tokens",  # the name of the reply's limit
+    "max_tokens",  # the older name, which overrules that
+    "nested_effort",  # {"reasoning": {"effort": ...}}
+    "no_stream_options",
+    "no_system_role",
+    "plain_messages",  # nothing goes back with a reply but its text and its calls
+    "reasoning_content",  # every reply has to go back with some
+    "short_call_ids",  # nine letters and digits
+    "signed_calls",  # every reply's first call needs a thought signature
+    "thinking_budget",  # thinking is asked for in tokens
+]
 
 
 @dataclass(frozen=True)
@@ -14,6 +32,7 @@ class Prices:
     input: float
     output: float
     cached_input: float | None = None
+    cache_write: float | None = None
 
 
 @dataclass(frozen=True)
@@ -34,8 +53,8 @@ class Profile:
     """The profile's name in the user's config file, if it comes from there."""
     api_key_env: str = ""
     protocol: Literal["tools", "text", "script"] = "tools"
-    api: Literal["auto", "chat", "responses"] = "auto"
-    """`auto` is chat completions, except for those of OpenAI's own models that need the Responses API."""
+    api: Literal["auto", "chat", "responses", "messages"] = "auto"
+    """`auto` is chat completions, unless the provider or the model has a better one."""
     context_tokens: int = 128_000
     prompt: Literal["auto", "full", "terse"] = "auto"
     """`auto` is terse for a small context."""
@@ -50,6 +69,25 @@ class Profile:
     extra_body: dict[str, object] | None = None
     agent: Agent | None = None
     """It does the work, with whatever model it likes. Nothing but its name and `context_tokens` is then used."""
+    reasoning_effort: Effort | None = None
+    provider: str = ""
+    """Who is behind `base_url`, if the address does not say."""
+    quirks: tuple[Quirk, ...] = ()
+    """Beyond the provider's known ones. A run adds those that it learns from the server's refusals."""
+
+    def with_extra_body_lifted(self) -> "Profile":
+        """Settings in `extra_body` that each API names in its own way become the profile's own."""
+        body: dict[str, Any] = dict(self.extra_body or {})
+        effort = body.pop("reasoning_effort", None)
+        quirks = (*self.quirks, "max_completion_tokens") if "max_completion_tokens" in body else self.quirks
+        limits = [self.max_output_tokens, *(body.pop(name, None) for name in _REPLY_LIMITS)]
+        return replace(
+            self,
+            extra_body=body or None,
+            reasoning_effort=self.reasoning_effort or effort,
+            max_output_tokens=min((n for n in limits if isinstance(n, int) and n > 0), default=None),
+            quirks=quirks,
+        )
 
     @property
     def is_terse(self) -> bool:
@@ -75,4 +113,13 @@ class Models:
 
 def api_root(address: str) -> str:
     """People paste the endpoint's whole address as often as its base."""
-    return address.rstrip("/").removesuffix("/chat/completions")
+    return address.rstrip("/").removesuffix("/chat/completions").removesuffix("/responses").removesuffix("/messages")
+
+
+def is_address(text: str) -> bool:
+    try:
+        address = urlsplit(text)
+        is_web = address.scheme in ("http", "https") and address.port != 0  # which raises if it is no number
+        return is_web and bool(address.hostname) and not address.password
+    except ValueError:
+        return False

@@ -6,17 +6,17 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, wait
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from signoff_agent.budget import GiveUp, afford_model_call
 from signoff_agent.journal.events import Consultation, ModelAsked, ModelConsulted, ModelFailed, Noted
-from signoff_agent.journal.messages import Message, Reply
+from signoff_agent.journal.messages import Message, Reply, Usage
 from signoff_agent.journal.profile import Profile
 from signoff_agent.keys import api_key, require_key
 from signoff_agent.models.prices import affordable_output, priced
-from signoff_agent.models.protocol import Model, ModelError, Prompt, Schema, Unavailable
+from signoff_agent.models.protocol import BadReply, Misfit, Model, ModelError, Prompt, RateLimited, Schema, Unavailable
 from signoff_agent.models.redact import Redacting, Redactor
-from signoff_agent.models.text import TextProtocol
+from signoff_agent.models.table import model_for
 from signoff_agent.run_context import RunContext
 from signoff_agent.tracing import model_span
 from signoff_checks.errors import Cancelled
@@ -27,12 +27,8 @@ _LONGEST_WAIT_SECONDS = 120
 
 
 def connect(context: RunContext, profile: Profile) -> Model:
-    from signoff_agent.models.openai import OpenAIModel  # slow to load, and applying a patch needs no model
-
     require_key(profile)
-    model: Model = OpenAIModel(profile, api_key(profile))
-    model = TextProtocol(model) if profile.protocol == "text" else model
-    return Redacting(model, Redactor(context.state.id, profile.redact_personal_data))
+    return Redacting(model_for(profile, api_key(profile)), Redactor(context.state.id, profile.redact_personal_data))
 
 
 @dataclass(frozen=True)
@@ -46,14 +42,21 @@ class Connection:
         return Connection(context, profile, connect(context, profile))
 
     def ask(self, messages: Sequence[Message], tools: Sequence[Schema], expected_tokens: int) -> Reply:
-        prompt, failures = Prompt(messages, tools, self._longest_reply(expected_tokens)), 0
+        failures, lost = 0, 0.0
         while True:
+            prompt, pieces = Prompt(messages, tools, self._affordable_reply(expected_tokens, lost)), list[str]()
             try:
                 with model_span(self.context.state, self.profile) as describe:
-                    reply = _streamed(self.context, self.model, prompt)
+                    reply = _streamed(self.context, self.model, prompt, pieces)
                     describe(reply)
-                return priced(self.profile, reply)
-            except Unavailable as error:
+                return self._priced(reply)
+            except BadReply as error:
+                error.reply = self._priced(error.reply)
+                raise
+            except (ModelError, Cancelled) as error:
+                lost += self._pay_for_part(expected_tokens, pieces)
+                if not isinstance(error, Unavailable):
+                    raise
                 failures += 1
                 self._wait_to_retry(error, failures)
 
@@ -67,24 +70,44 @@ class Connection:
         afford_model_call(self.context.state)
         watch = Stopwatch()
         try:
-            reply = self.ask(messages, tools, len(str([messages, tools])) // 3)
+            reply = self.ask(messages, tools, len(str([messages, tools]).encode()) // 3)
+        except Misfit as misfit:
+            return Connection.to(self.context, misfit.profile).ask_aside(purpose, messages, tools)
+        except BadReply as error:
+            self.context.run.append([Noted(f"{self.profile.model} gave no answer, because {error.reply.fault}")])
+            reply = error.reply
         except ModelError:
             self.context.run.append([ModelFailed(watch.seconds)])
             raise
         text = reply.message.without_thinking.strip()
         return reply, ModelConsulted(purpose, self.profile.model, text, reply.usage, watch.seconds)
 
-    def _longest_reply(self, input_tokens: int) -> int | None:
-        """In tokens: the profile's limit, or less if the cost limit leaves less."""
-        limit, spent = self.context.state.settings.limits.max_cost_usd, self.context.state.spending.known_cost
+    def _priced(self, reply: Reply) -> Reply:
+        return replace(reply, usage=priced(self.profile, reply.usage))
+
+    def _pay_for_part(self, input_tokens: int, pieces: list[str]) -> float:
+        """A reply that began is charged for, though its count never came."""
+        if len(pieces) <= 1 and not any(pieces):  # a stream opens before the model has done anything
+            return 0
+        said = max(len(pieces), len("".join(pieces)) // 3)  # reasoning arrives as empty pieces
+        usage = priced(self.profile, Usage(input_tokens, said, cost_usd=None))
+        self.context.run.append([ModelFailed(0, usage)])
+        return usage.cost_usd or 0
+
+    def _affordable_reply(self, input_tokens: int, lost: float) -> int | None:
+        """In tokens. `lost` is what this call's earlier tries cost, which the state does not hold yet."""
+        state, context_tokens = self.context.state, self.profile.context_tokens
+        limit, spent = state.settings.limits.max_cost_usd, state.spending.known_cost + lost
         allowance = None if limit is None else affordable_output(self.profile, input_tokens, limit - spent)
         if allowance == 0:
             reason = f"${spent:.4f} is spent, and another call could pass the ${limit:g} limit."
             raise GiveUp("budget_exhausted", f"{reason} Resume with a higher --max-cost-usd.")
-        return min(filter(None, (allowance, self.profile.max_output_tokens)), default=None)
+        # Some servers refuse a limit that is more than the rest of the context.
+        room = self.profile.max_output_tokens or max(context_tokens - input_tokens * 5 // 4, context_tokens // 5)
+        return allowance and min(allowance, room)
 
     def _wait_to_retry(self, error: Unavailable, failures: int) -> None:
-        pause = error.retry_after if error.retry_after is not None else 2 ** (failures - 1) * random.uniform(0.5, 1)
+        pause = pause_after(error, failures)
         if failures > self.profile.retries or pause > _LONGEST_WAIT_SECONDS:
             raise error
         self.context.run.append([Noted(f"{error.cause}; trying again in {pause:.0f} s")])
@@ -95,7 +118,16 @@ class Connection:
             time.sleep(0.02)
 
 
-def _streamed(context: RunContext, model: Model, prompt: Prompt) -> Reply:
+def pause_after(error: Unavailable, failures: int) -> float:
+    if error.retry_after is not None:
+        return error.retry_after
+    if isinstance(error, RateLimited):  # most count by the minute, which three of these outlast
+        return min(60.0, 5 * 3.0 ** (failures - 1))
+    return min(60.0, 2.0 ** (failures - 1)) * random.uniform(0.5, 1)
+
+
+def _streamed(context: RunContext, model: Model, prompt: Prompt, pieces: list[str]) -> Reply:
+    """`pieces` gets the reply as far as it came."""
     file = context.run.folder / f"reply-{os.urandom(4).hex()}.txt"
     outcome, watch = Future[Reply](), Stopwatch()
     with file.open("w", errors="replace") as stream:
@@ -103,6 +135,7 @@ def _streamed(context: RunContext, model: Model, prompt: Prompt) -> Reply:
         def hear(text: str) -> None:
             stream.write(text)  # raises once the call is given up, which ends the request too
             stream.flush()
+            pieces.append(text)
             if objection := REPLY.objection("The model's reply", stream.tell()):
                 raise ModelError(objection)
 

@@ -1,13 +1,15 @@
-"""The one thing that a model does, and the ways in which that fails."""
+"""The one thing that a model does, and the ways in which that fails, by what can be done about each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol
 
 from signoff_agent.journal.messages import Message, Reply
+from signoff_agent.journal.profile import Profile
 from signoff_checks.errors import SignoffError
 
 Schema = dict[str, Any]
+Hear = Callable[[str], None]
 
 
 @dataclass(frozen=True)
@@ -18,31 +20,45 @@ class Prompt:
 
 
 class Model(Protocol):
-    def reply(self, prompt: Prompt, hear: Callable[[str], None]) -> Reply:
+    def reply(self, prompt: Prompt, hear: Hear) -> Reply:
         """`hear` gets the reply's text as it arrives."""
 
 
 class ModelError(SignoffError):
-    """Asking again would not help."""
+    """A person has to change something. Each subclass is a failure that Signoff can get past by itself."""
 
 
 class Unavailable(ModelError):
-    """Asking again may help."""
+    """Wait, and ask again."""
 
     def __init__(self, cause: str, remedy: str, retry_after: float | None = None) -> None:
         super().__init__(f"{cause}. {remedy}")
         self.cause, self.retry_after = cause, retry_after
 
 
+class RateLimited(Unavailable):
+    """Without a `retry_after`, that may take a minute."""
+
+
 class ContextOverflow(ModelError):
-    def __init__(self, message: str, limit: int | None) -> None:
+    """Shrink the request. Servers count the room that it kept for the reply as well."""
+
+    def __init__(self, message: str, limit: int | None, reply_tokens: int | None) -> None:
         super().__init__(message)
-        self.limit = limit
+        self.limit, self.reply_tokens = limit, reply_tokens
 
 
-class ToolsRefused(ModelError):
-    """The server or the model takes no tool definitions."""
+class Misfit(ModelError):
+    """Ask again with `profile`, which has what the server's refusal taught."""
+
+    def __init__(self, why: str, profile: Profile) -> None:
+        super().__init__(why)
+        self.profile = profile
 
 
-class NeedsResponsesApi(ModelError):
-    """The model takes tools, but not through chat completions."""
+class BadReply(ModelError):
+    """Tell the model what was wrong with `reply`, and let it try again."""
+
+    def __init__(self, reply: Reply, remedy: str) -> None:
+        super().__init__(f"{reply.fault}. {remedy}")
+        self.reply, self.remedy = reply, remedy

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from signoff_agent.journal.messages import Message, Reply
 from signoff_agent.models.conversion import Conversion
@@ -13,6 +13,8 @@ from signoff_agent.models.protocol import Model, Prompt
 from signoff_checks.policy.secrets import FORMATS
 
 PLACEHOLDER = re.compile(r"\b(SECRET|EMAIL|CARD|PHONE)_[0-9a-f]{8}_REDACTED\b")
+_LOG_ID = re.compile(r"(?<=\blog:)\w|\d{8}-\d{6}-[0-9a-f]{8}\b")
+"""The model has to be able to repeat one, and some pass for a card number."""
 _SECRETS = re.compile(
     r"-----BEGIN [A-Z ]*PRIVATE KEY( BLOCK)?-----[\s\S]*?(-----END [A-Z ]*-----|(?=\n</untrusted>)|\Z)"
     r"|\beyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,}|" + "|".join(FORMATS.values())
@@ -48,15 +50,17 @@ class Redactor:
         for pattern in _NAMED_SECRETS:
             text = pattern.sub(self._hide_value, text)
         for kind, pattern in _PERSONAL.items() if self.personal else ():
-            text = pattern.sub(lambda found, kind=kind: self._hide_personal(kind, found[0]), text)  # type: ignore[misc]
+            text = pattern.sub(partial(self._hide_personal, kind), text)
         return text
 
     def _hide_value(self, found: re.Match[str]) -> str:
         value = found["value"]
         return found[0] if PLACEHOLDER.search(value) else found[0].replace(value, self._placeholder("SECRET", value))
 
-    def _hide_personal(self, kind: str, value: str) -> str:
-        harmless = (kind == "CARD" and not _passes_luhn(value)) or PLACEHOLDER.search(value)
+    def _hide_personal(self, kind: str, found: re.Match[str]) -> str:
+        value = found[0]
+        is_own = PLACEHOLDER.search(value) or (kind != "EMAIL" and _LOG_ID.match(found.string, found.start()))
+        harmless = is_own or (kind == "CARD" and not _passes_luhn(value))
         return value if harmless else self._placeholder(kind, value)
 
     def _placeholder(self, kind: str, value: str) -> str:

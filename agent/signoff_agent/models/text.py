@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -14,6 +14,15 @@ To use a tool, end your reply with one call in exactly this form:
 <tool_call>{"name": "read_file", "arguments": {"path": "app.py"}}</tool_call>
 The tools (? marks an optional argument):"""
 _WRAPPING = re.compile(r"</?tool_call>|</?tools>|\[TOOL_CALLS\]|<\|python_tag\|>|```(json|tool_call)?\s*```")
+_MARKUP = r"""<function[= ]|<\S*invoke name=|tool.{1,2}(call.begin|sep)|to=functions\.|<tool_call>|\[TOOL_CALLS\]"""
+"""How families of models begin a call, in markup that their server should have turned into one."""
+
+
+def has_call_markup(text: str, tools: Sequence[Schema]) -> bool:
+    """And no call that `calls_in_text` can read."""
+    names = [tool["function"]["name"] for tool in tools]
+    marked = names and re.search(rf"({_MARKUP})\W{{0,4}}(name=.|functions\.)?({'|'.join(names)})\b", text)
+    return bool(marked) and not any(call.name for call in calls_in_text(text, names)[1])
 
 
 def calls_in_text(text: str, tools: Collection[str]) -> tuple[str, tuple[Call, ...]]:

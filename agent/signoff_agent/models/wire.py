@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from signoff_agent.journal.messages import Call, Message, Reply, Usage
+from signoff_agent.models.complaint import ErrorBody
 
 _STANDARD = ("role", "content", "tool_calls", "refusal", "annotations", "audio", "function_call")
 
 
 @dataclass
 class Assembly:
-    heard: bool = False
     finish_reason: str = ""
     text: str = ""
     usage: dict[str, Any] = field(default_factory=dict)
@@ -22,9 +22,12 @@ class Assembly:
         """Take in a chunk or a whole completion. Returns it in the form that LangChain can read."""
         self.usage = chunk.get("usage") or self.usage  # Gemini repeats it in every chunk
         for choice in (chunk.get("choices") or ())[:1]:
-            self.heard = True
+            if choice.get("error"):
+                raise ErrorBody(choice["error"])
             is_whole = "message" in choice
             self.finish_reason = choice.get("finish_reason") or self.finish_reason or ("stop" if is_whole else "")
+            if self.finish_reason == "error" and "CALL" in (own := choice.get("native_finish_reason") or ""):
+                self.finish_reason = own  # Gemini's, by way of OpenRouter
             part = choice.get("delta") or choice.get("message") or {}
             content = part.get("content") or part.get("refusal") or ""
             self.text += content if isinstance(content, str) else "".join(item.get("text", "") for item in content)
@@ -53,19 +56,28 @@ class Assembly:
             {k: v for k, v in piece.items() if k not in ("index", "id", "type", "function", "custom")},
         )
 
-    def reply(self) -> Reply | None:
-        """None if the server never said that it had finished."""
-        if self.finish_reason in ("", "error"):
-            return None
+    def reply(self) -> tuple[Reply, str]:
         calls = tuple(Call(call["id"], call["name"], call["arguments"], call["opaque"]) for call in self.calls)
         if isinstance(details := self.opaque.get("reasoning_details"), list):
             self.opaque["reasoning_details"] = _joined_reasoning(details)
-        asked, counts = self.usage.get("prompt_tokens") or 0, self.usage
-        # Some servers count reasoning only in the total.
-        written = max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - asked)
-        usage = Usage(asked, written, (counts.get("prompt_tokens_details") or {}).get("cached_tokens") or 0)
         message = Message("assistant", self.text, calls, opaque=self.opaque)
-        return Reply(message, usage, cut_short=self.finish_reason in ("length", "content_filter"))
+        return Reply(message, _usage(self.usage), self.finish_reason in ("length", "model_length")), self.finish_reason
+
+
+def _usage(counts: dict[str, Any]) -> Usage:
+    asked, details = counts.get("prompt_tokens") or 0, counts.get("prompt_tokens_details") or {}
+    # Some servers count reasoning only in the total.
+    said = max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - asked)
+    read = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or 0
+    written = details.get("cache_write_tokens") or counts.get("cache_creation_input_tokens") or 0
+    return Usage(asked, said, read, _charged(counts), written)
+
+
+def _charged(counts: dict[str, Any]) -> float | None:
+    """With a provider's key of your own, OpenRouter's `cost` is only its fee."""
+    upstream = (counts.get("cost_details") or {}).get("upstream_inference_cost") if counts.get("is_byok") else 0
+    cost = counts.get("cost")
+    return cost + (upstream or 0) if isinstance(cost, int | float) and cost >= 0 else None
 
 
 def _joined_reasoning(fragments: list[dict[str, Any]]) -> list[dict[str, Any]]:

@@ -17,11 +17,10 @@ class Outcome:
     words: str
 
 
-async def try_connection(draft: Draft) -> Outcome:
+async def try_connection(draft: Draft, *, calls_model: bool) -> Outcome:
     pipe = asyncio.subprocess.PIPE
-    probe = await asyncio.create_subprocess_exec(
-        sys.executable, "-P", "-m", "signoff_agent.onboarding.probe", stdin=pipe, stdout=pipe, stderr=pipe
-    )
+    command = [sys.executable, "-P", "-m", "signoff_agent.onboarding.probe", "call" if calls_model else "knock"]
+    probe = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, stderr=pipe)
     try:
         said, complaint = await probe.communicate(msgspec.json.encode(draft))  # a key is never an argument
     finally:

@@ -3,9 +3,9 @@
 import os
 import re
 from dataclasses import dataclass, field
-from urllib.parse import urlsplit
 
-from signoff_agent.journal.profile import Profile, api_root
+from signoff_agent import providers
+from signoff_agent.journal.profile import Profile, api_root, is_address
 from signoff_checks.errors import UsageError
 
 
@@ -18,14 +18,19 @@ class Provider:
     advice: str = ""
 
 
+def _known(name: str, advice: str) -> Provider:
+    row = providers.PROVIDERS[name.lower()]
+    return Provider(name, row.base_url, row.key_variable, advice)
+
+
 PROVIDERS = (
-    Provider("OpenAI", Profile.base_url, "OPENAI_API_KEY", "A model such as gpt-5-mini."),
-    Provider("Anthropic", "https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "Its OpenAI-compatible endpoint."),
-    Provider("Google", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "A Gemini model."),
-    Provider("OpenRouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "A model such as openai/gpt-5-mini."),
-    Provider("Ollama", "http://localhost:11434/v1", advice="Set the context to OLLAMA_CONTEXT_LENGTH."),
-    Provider("llama.cpp", "http://127.0.0.1:8080/v1", advice="Start the server with --jinja, for tool calls."),
-    Provider("vLLM", "http://localhost:8000/v1", advice="Start it with --enable-auto-tool-choice."),
+    _known("OpenAI", "A model such as gpt-5-mini."),
+    _known("Anthropic", "For caching and thinking, install Signoff's `anthropic` extra."),
+    _known("Google", "A Gemini model."),
+    _known("OpenRouter", "A model such as openai/gpt-5-mini."),
+    _known("Ollama", "Set the context to OLLAMA_CONTEXT_LENGTH."),
+    _known("llama.cpp", "Start the server with --jinja, for tool calls."),
+    _known("vLLM", "Start it with --enable-auto-tool-choice."),
     Provider("Other", "", advice="Any OpenAI-compatible API."),
 )
 
@@ -45,7 +50,7 @@ def draft_of(provider: Provider, *, base_url: str, model: str, variable: str, ke
     base_url = api_root(base_url.strip())
     model, key, tokens = model.strip(), key.strip(), re.sub(r"[\s,_]", "", context)
     variable = "" if key else variable.strip().removeprefix("$")
-    if not _is_address(base_url):
+    if not is_address(base_url):
         raise UsageError("The address is not usable. It looks like http://localhost:11434/v1, with no password in it.")
     if not model:
         raise UsageError("The model has no name. Type it as the provider spells it.")
@@ -61,12 +66,3 @@ def draft_of(provider: Provider, *, base_url: str, model: str, variable: str, ke
         raise UsageError("The context is a number of tokens, 1024 or more. Correct it, or leave it empty.")
     size = int(tokens or Profile.context_tokens)
     return Draft(Profile(model, base_url, provider.name.lower().replace(".", "-"), variable, context_tokens=size), key)
-
-
-def _is_address(text: str) -> bool:
-    try:
-        address = urlsplit(text)
-        is_web = address.scheme in ("http", "https") and address.port != 0  # which raises if it is no number
-        return is_web and bool(address.hostname) and not address.password
-    except ValueError:
-        return False

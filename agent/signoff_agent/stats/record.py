@@ -99,7 +99,7 @@ class _Timeline:
                 self.errors |= {"attempt"} if self._in_repair else set()
             case e.CallAnswered(text=text, ok=False) if text.startswith("Error:"):
                 self.errors.add("tool")
-            case e.ModelFailed():
+            case e.ModelFailed(seconds) if seconds:  # one without time only adds a cost
                 self.errors.add("provider")
             case e.PersonAsked():
                 self.asked_at = event.time

@@ -12,7 +12,7 @@ import trustme
 from signoff_agent.journal.messages import Message
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.openai import OpenAIModel
-from signoff_agent.models.protocol import ContextOverflow, ModelError, Prompt, ToolsRefused, Unavailable
+from signoff_agent.models.protocol import ContextOverflow, Misfit, ModelError, Prompt, RateLimited, Unavailable
 from signoff_agent.models.text import calls_in_text
 from signoff_agent.proposers.builtin.tools.schemas import TOOLS
 from signoff_agent.settings import ModelFlags, choose_limits, choose_models
@@ -65,12 +65,12 @@ def test_giving_up_a_reply_hangs_up_so_that_the_provider_stops_and_the_next_call
         (Fails(401), ModelError, "Check the key"),
         (Fails(404), ModelError, "Check the model's name"),
         (Fails(429, "insufficient_quota"), ModelError, "Add credit"),
-        (Fails(429, "Too many tokens, please wait"), Unavailable, "429"),
+        (Fails(429, "Too many tokens, please wait"), RateLimited, "429"),
         (Fails(503), Unavailable, "503"),
         (Fails(400, "Input tokens exceed the configured limit of 272000 tokens"), ContextOverflow, "272000"),
         (Fails(400, "the request exceeds the available context size"), ContextOverflow, "context size"),
-        (Fails(400, "gemma does not support tools"), ToolsRefused, "--protocol text"),
-        (Fails(500, "tools param requires --jinja flag"), ToolsRefused, "--protocol text"),
+        (Fails(400, "gemma does not support tools"), Misfit, "refuses tools"),
+        (Fails(500, "tools param requires --jinja flag"), Misfit, "refuses tools"),
         (Says([fix()], finish_reason=None), Unavailable, "ended its reply early"),
         (stream({"error": {"message": "overloaded"}}), Unavailable, "overloaded"),
         (b"<html>sign in</html>", Unavailable, "no usable reply"),

@@ -1,5 +1,6 @@
-"""`signoff doctor`: what works here, what does not, and how to fix it. It runs no test and calls no model."""
+"""`signoff doctor`: what works here, what does not, and how to fix it. It runs no test, and spends nothing unasked."""
 
+import asyncio
 import json
 from argparse import Namespace
 from collections.abc import Callable, Iterator
@@ -7,7 +8,12 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from signoff_agent.journal.profile import Profile
+from signoff_agent.keys import api_key
 from signoff_agent.models.prices import has_price
+from signoff_agent.onboarding.connection import Outcome, try_connection
+from signoff_agent.onboarding.draft import Draft
+from signoff_agent.providers import has_anthropic_extra, server_of
 from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
@@ -36,7 +42,7 @@ def main(arguments: Namespace) -> int:
     rows = [
         *_guarded("repository", "problem", _repository),
         *_sandbox(),
-        *_guarded("model", "warning", _model),
+        *_guarded("model", "warning", lambda: _models(calls_model=arguments.call_model)),
     ]
     if arguments.json:
         print(json.dumps({"checks": list(map(asdict, rows))}))
@@ -94,10 +100,19 @@ def _sandbox() -> Iterator[Row]:
     yield (Row("sandbox", "warning", f"not sandboxed: {why}") if why else Row("sandbox", "ok", "bubblewrap works"))
 
 
-def _model() -> Iterator[Row]:
-    profile = choose_models(ModelFlags()).first
-    yield Row(
-        "model",
-        "ok",
-        f"{profile.model} at {profile.base_url} (not contacted){'' if has_price(profile) else '; price unknown'}",
-    )
+def _models(*, calls_model: bool) -> Iterator[Row]:
+    roles = {role: profile for role, profile in vars(choose_models(ModelFlags())).items() if profile}
+    tested: dict[str, Outcome] = {}
+    for role, profile in roles.items():
+        subject, same = "model" if role == "first" else f"{role} model", repr(profile)
+        if same not in tested:
+            tested[same] = asyncio.run(try_connection(Draft(profile, api_key(profile)), calls_model=calls_model))
+        outcome = tested[same]
+        yield Row(subject, "ok" if outcome.works else "warning", " ".join([outcome.words, *_advice(profile)]))
+
+
+def _advice(profile: Profile) -> Iterator[str]:
+    if not has_price(profile):
+        yield "Its price is unknown."
+    if server_of(profile).name == "anthropic" and not has_anthropic_extra():
+        yield "For prompt caching and thinking, install Signoff's `anthropic` extra."

@@ -28,6 +28,14 @@ _FIELDS = {
     "key": ("or the key", "paste it; only you can read the file"),
     "context": ("Context", "in tokens; 128000 if empty"),
 }
+# A run's remedies name flags and profile keys. Here, there are fields.
+_REWORDED = {
+    "--base-url or OPENAI_BASE_URL": "the address",
+    " in the profile (api_key_env)": "",
+    "Resume ": "Try again ",
+    "--model": "model",
+    ", or raise timeout_seconds in the model's profile": "",
+}
 _KEYS = (
     Key("enter", "test and save"),
     Key("ctrl+s", "save untested", "screen.save"),
@@ -120,11 +128,11 @@ class SetupDialog(Dialog[str]):
         if not (draft := self._draft()):
             return
         self._say("◐ ", f"Sending one small request to {draft.profile.base_url}…", "$primary")
-        outcome = await try_connection(draft)
+        outcome = await try_connection(draft, calls_model=True)
         if outcome.works:
             self._save(draft, outcome.words)
         else:
-            self._say("✗ ", outcome.words, "$error")
+            self._say("✗ ", _for_this_dialog(outcome.words), "$error")
 
     def action_save(self) -> None:
         if draft := self._draft():
@@ -138,6 +146,12 @@ class SetupDialog(Dialog[str]):
             return
         overruled = " Unset SIGNOFF_MODEL, which comes first." * bool(os.environ.get("SIGNOFF_MODEL", "").strip())
         self.dismiss(f"{words} Saved as the profile {name}.{overruled}")
+
+
+def _for_this_dialog(words: str) -> str:
+    for setting, shown in _REWORDED.items():
+        words = words.replace(setting, shown)
+    return words
 
 
 def _key_state(provider: Provider) -> str:

@@ -45,7 +45,9 @@ class Spending:
                 self._pay(PaidCall(name, "work", Usage(cost_usd=None)))
             case e.CallAnswered(call):
                 self.tool_calls += any(other.id == call for other in open_calls)
-            case e.ModelFailed() | e.ChangeProposed() | e.PatchJudged() | e.RunStopped():
+            case e.ModelFailed(usage=usage):
+                self._use(usage)
+            case e.ChangeProposed() | e.PatchJudged() | e.RunStopped():
                 pass  # these only take time
             case _:
                 assert_never(event)
@@ -53,9 +55,12 @@ class Spending:
 
     def _pay(self, call: PaidCall) -> None:
         self.calls.append(call)
-        self.usage += call.usage
-        self.attempt_usage += call.usage
-        self.known_cost += call.usage.cost_usd or 0
+        self._use(call.usage)
+
+    def _use(self, usage: Usage) -> None:
+        self.usage += usage
+        self.attempt_usage += usage
+        self.known_cost += usage.cost_usd or 0
 
     @property
     def model_calls(self) -> int:

@@ -50,7 +50,7 @@ def compaction(state: RunState, store: Store, context_tokens: int | None = None)
         parts.append(f"These tests of yours reproduce the fault, and must pass: {', '.join(state.goal.reproductions)}")
     if state.work.tree != state.work.base:
         parts.append(f"Your changes so far:\n{fenced_diff(store, state.work.change, 'diff', share)}")
-    last = next(note.text for note in reversed(told) if note.about in ("failure", "task"))
+    last = next(note.text for note in reversed(told) if note.about in ("failure", "task", "preview"))
     failure = "\n".join(_FAILURE.findall(last))
     if failure:
         parts.append(f"The last failure:\n{fenced('the checks', shortened(_unfenced(failure), share))}")
@@ -60,7 +60,7 @@ def compaction(state: RunState, store: Store, context_tokens: int | None = None)
         n for n, message in enumerate(messages) if message.role == "assistant" and _size(messages[n:]) <= 2 * share
     ]
     kept = len(messages) - starts[0] if starts else 0
-    shorter = len(summary) + _size(messages[len(messages) - kept :]) < _size(messages[1:]) * 0.95
+    shorter = _size([Message("user", summary), *messages[len(messages) - kept :]]) < _size(messages[1:]) * 0.95
     return TranscriptCompacted(summary, kept) if shorter else None
 
 
@@ -69,4 +69,6 @@ def _unfenced(text: str) -> str:
 
 
 def _size(messages: list[Message]) -> int:
-    return sum(len(message.text) + sum(len(call.arguments) for call in message.calls) + 12 for message in messages)
+    """In bytes, because a character outside ASCII is nearer to a token than to a third of one."""
+    texts = (text for message in messages for text in (message.text, *(call.arguments for call in message.calls)))
+    return sum(len(text.encode(errors="replace")) for text in texts) + 12 * len(messages)

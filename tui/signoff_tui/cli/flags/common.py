@@ -3,8 +3,9 @@
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter, _ActionsContainer, _ArgumentGroup
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
+from signoff_agent.journal.profile import Effort
 from signoff_tui.cli.flags.examples import EXAMPLES
 
 LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_cost_usd")
@@ -76,6 +77,13 @@ def base_url(group: _ActionsContainer) -> None:
 def server(group: _ActionsContainer) -> None:
     group.add_argument("--protocol", choices=["tools", "text"], help="text is for models without tool calls")
     group.add_argument("--context-tokens", type=count, metavar="N", help="the model's context size (default 128000)")
+    group.add_argument(
+        "--reasoning-effort",
+        type=str.lower,
+        choices=get_args(Effort),
+        metavar="LEVEL",
+        help="%(choices)s (default SIGNOFF_REASONING_EFFORT)",
+    )
 
 
 def budgets(verb: ArgumentParser, attempts: str) -> None:
