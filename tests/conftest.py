@@ -23,6 +23,7 @@ def project_python(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _own_surroundings(tmp_path, monkeypatch, project_python):
     foreign = ("SIGNOFF_", "OPENAI_", "GIT_", "LANGSMITH_", "OTEL_", "VIRTUAL_ENV", "CONDA_", "EDITOR", "VISUAL")
+    foreign += ("ANTHROPIC_",)
     for name in [name for name in os.environ if name.startswith(foreign)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SIGNOFF_HOME", str(tmp_path / "home"))

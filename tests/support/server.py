@@ -1,4 +1,4 @@
-"""An OpenAI-compatible server on loopback that says what a test tells it to."""
+"""A model server on loopback that says what a test tells it to, and refuses what its rules forbid."""
 
 import itertools
 import json
@@ -6,6 +6,8 @@ import threading
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.apis import APIS, stream
 
 _ids = itertools.count()
 
@@ -39,6 +41,10 @@ class Says:
     """None ends the stream with no word that it is finished."""
     extra: dict = field(default_factory=dict)
     as_one_body: bool = False
+    thought: str = ""
+    """Reasoning, which Responses and Messages sign."""
+    usage: dict = field(default_factory=dict)
+    """In the API's own words, over the usual counts."""
 
 
 @dataclass
@@ -46,6 +52,8 @@ class Fails:
     status: int
     message: str = "no"
     headers: dict = field(default_factory=dict)
+    body: object = None
+    """In place of the usual one around `message`."""
 
 
 @dataclass
@@ -64,8 +72,15 @@ class Rambles:
     hung_up: threading.Event = field(default_factory=threading.Event)
 
 
+class Request(dict):
+    def __init__(self, body, path, host):
+        super().__init__(json.loads(body))
+        self.api, self.host = path.rpartition("/")[2], host
+
+
 class ModelServer(ThreadingHTTPServer):
     daemon_threads = True
+    listing_status = 200
 
     def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
@@ -73,11 +88,27 @@ class ModelServer(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"http{'s' * bool(tls)}://127.0.0.1:{self.server_port}/v1"
         self.turns, self.requests, self.headers, self.others = [], [], [], []
+        self.rules, self.refusals, self.arrival = [], [], threading.Condition()
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def says(self, *turns):
         """A turn is text, a call, a list of calls, one of the classes above, or a function of the request."""
         self.turns += turns
+
+    def enforces(self, *rules):
+        """A rule is a function of the request. What it refuses, with words or with `Fails`, uses up no turn."""
+        self.rules += rules
+
+    def next_turn(self, request):
+        if refusal := next(filter(None, (rule(request) for rule in self.rules)), None):
+            self.refusals.append(refusal)
+            return Fails(400, refusal) if isinstance(refusal, str) else refusal
+        return self.turns.pop(0) if self.turns else Fails(400, "the script has ended")
+
+    def until(self, condition):
+        """Waits for something in `others`."""
+        with self.arrival:
+            assert self.arrival.wait_for(condition, 60)
 
     def heard(self, request=-1):
         return "\n".join(message["content"] or "" for message in self.requests[request]["messages"])
@@ -93,23 +124,30 @@ class _Handler(BaseHTTPRequestHandler):
     def log_message(self, *_):
         pass
 
+    def do_GET(self):
+        self.server.others.append((self.path, b""))
+        self._send(self.server.listing_status, "application/json", '{"data": []}')
+
     def do_POST(self):
         body = self.rfile.read(int(self.headers.get("content-length", 0)))
-        if not self.path.endswith(("/chat/completions", "/responses")):
-            self.server.others.append((self.path, body))
+        if not self.path.endswith(("/chat/completions", "/responses", "/messages")):
+            with self.server.arrival:
+                self.server.others.append((self.path, body))
+                self.server.arrival.notify_all()
             self._send(200, "application/json", "{}")
             return
-        request = json.loads(body)
+        request = Request(body, self.path, self.headers["host"])
         self.server.requests.append(request)
         self.server.headers.append(self.headers)
-        turn = self.server.turns.pop(0) if self.server.turns else Fails(400, "the script has ended")
+        turn = self.server.next_turn(request)
         if isinstance(turn, Waits):
             turn.arrived.set()
             turn.release.wait(120)
             turn = turn.then
         turn = turn(request) if callable(turn) else turn
         if isinstance(turn, Fails):
-            self._send(turn.status, "application/json", json.dumps({"error": {"message": turn.message}}), turn.headers)
+            body = turn.body or {"error": {"message": turn.message}}
+            self._send(turn.status, "application/json", json.dumps(body), turn.headers)
         elif isinstance(turn, Rambles):
             self._ramble(turn)
         elif isinstance(turn, bytes):
@@ -120,26 +158,11 @@ class _Handler(BaseHTTPRequestHandler):
             self._reply(request, turn if isinstance(turn, Says) else Says(turn if isinstance(turn, list) else [turn]))
 
     def _reply(self, request, turn):
-        usage = {"prompt_tokens": 1000, "completion_tokens": 100, "total_tokens": 1100}
-        usage["prompt_tokens_details"] = {"cached_tokens": 400}
-        head = {"id": "reply", "model": request["model"], "created": 0}
+        whole, events = APIS[request.api](request, turn)
         if turn.as_one_body or not request.get("stream"):
-            message = {"role": "assistant", "content": turn.text, "tool_calls": turn.calls or None, **turn.extra}
-            choice = {"index": 0, "message": message, "finish_reason": turn.finish_reason}
-            self._send(200, "application/json", json.dumps(head | {"choices": [choice], "usage": usage}))
-            return
-        deltas = [{"role": "assistant", **turn.extra}, {"content": turn.text[:5]}, {"content": turn.text[5:]}]
-        for index, item in enumerate(turn.calls):
-            name, arguments = item["function"]["name"], item["function"]["arguments"]
-            first, rest = (arguments[:7], arguments[7:]) if isinstance(arguments, str) else (arguments, "")
-            deltas.append({"tool_calls": [item | {"index": index, "function": {"name": name, "arguments": first}}]})
-            deltas.append({"tool_calls": [{"index": index, "function": {"arguments": rest}}]})
-        chunks = [{"choices": [{"index": 0, "delta": delta}]} for delta in deltas]
-        if turn.finish_reason:
-            chunks.append({"choices": [{"index": 0, "delta": {}, "finish_reason": turn.finish_reason}]})
-            chunks.append({"choices": [], "usage": usage})
-        events = "".join(f"data: {json.dumps(head | chunk)}\n\n" for chunk in chunks)
-        self._send(200, "text/event-stream", events + "data: [DONE]\n\n" * bool(turn.finish_reason))
+            self._send(200, "application/json", json.dumps(whole))
+        else:
+            self._send(200, "text/event-stream", stream(*events).decode())
 
     def _ramble(self, turn):
         self.send_response(200)

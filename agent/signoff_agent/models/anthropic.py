@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -12,7 +11,7 @@ from pydantic import PrivateAttr, SecretStr
 
 from signoff_agent.journal.messages import Call, Message, Reply, Usage
 from signoff_agent.journal.profile import Profile
-from signoff_agent.models.client import Client, heard
+from signoff_agent.models.client import Client, relay
 from signoff_agent.models.history import arguments_of
 from signoff_agent.models.protocol import Hear, Schema
 from signoff_agent.models.route import http_client
@@ -110,8 +109,7 @@ class AnthropicModel(Client):
         options |= {"max_tokens": longest, "extra_body": self.profile.extra_body}
         options |= {"tools": [convert_to_anthropic_tool(tool) for tool in tools] or None}
         if self.profile.stream:
-            with closing(chat.stream(messages, **options)) as chunks:  # type: ignore[type-var]
-                heard(chunks, hear)
+            relay(chat.stream(messages, **options), hear)
         else:
             chat.invoke(messages, **options)
         return chat._assembly.reply()

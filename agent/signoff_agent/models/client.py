@@ -1,7 +1,8 @@
 """What every API's client does: fit the history, ask, and sort out what went wrong."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import closing
 from dataclasses import replace
 
 from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, SystemMessage, ToolMessage
@@ -88,9 +89,8 @@ class Client(ABC):
     def _list_models(self) -> None: ...
 
 
-def heard(chunks: Iterable[AIMessageChunk], hear: Hear) -> list[AIMessageChunk]:
-    parts = []
-    for chunk in chunks:
-        hear(chunk.text + "".join(f"{c['name'] or ''}{c['args'] or ''}" for c in chunk.tool_call_chunks))
-        parts.append(chunk)
-    return parts
+def relay(chunks: Iterator[AIMessageChunk], hear: Hear) -> None:
+    """If `hear` raises, this hangs up, so that the provider stops."""
+    with closing(chunks):  # type: ignore[type-var]
+        for chunk in chunks:
+            hear(chunk.text + "".join(f"{c['name'] or ''}{c['args'] or ''}" for c in chunk.tool_call_chunks))

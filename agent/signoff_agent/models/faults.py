@@ -29,12 +29,13 @@ _NO_CREDIT = r"insufficient.(quota|balance|credit)|credit balance|billing_hard_l
 _RATE_LIMIT = r"rate.?limit|too.many.requests|resource.exhausted"
 _OVERFLOW = (
     r"context[_ ](length|size|window|limit)|prompt .{0,30}too long|input is too long|too many tokens|model token limit"
-    r"|input token count.*exceeds|maximum (model|prompt) length|max_model_len|tokens exceed the configured limit"
-    r"|range of input length"
+    r"|(input|prompt) token count.*exceeds|maximum (allowed )?(model|prompt|input) length|max_model_len"
+    r"|tokens exceed the configured limit|range of input length|reduce the length of|token limit exceeded"
 )
 _CONTEXT_LIMIT = re.compile(
-    r"(?:(?:context|model|prompt)[_ ](?:length|size|window)(?: is| of| only)*|n_ctx|max_model_len|tokens allowed"
-    r"|limit of|token limit|>|should be \[1,)[ :=(]*(\d{3,})|(\d{3,}) maximum context"
+    r"(?:(?:context|model|prompt|maximum input)[_ ](?:length|size|window)(?: is| of| only)*|allowed input length of"
+    r"|n_ctx|max_model_len|tokens allowed|limit of|token limit|>|should be \[1,)[ :=(]*(\d{3,})"
+    r"|(\d{3,}) maximum context"
 )
 _OUTPUT_CAP = r"max_?(completion_|output_?|new_)?tokens.*(too large|at most|less than|range|exceed|> ?\d|<=|maximum)"
 _FEWEST_REPLY_TOKENS = 256

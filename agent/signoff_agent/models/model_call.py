@@ -1,5 +1,7 @@
 """One call to a model: within the budgets, streamed to a file, retried, and ended if the run is stopped."""
 
+import itertools
+import math
 import os
 import random
 import threading
@@ -24,6 +26,10 @@ from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.limits import REPLY
 
 _LONGEST_WAIT_SECONDS = 120
+_LIMIT_IGNORED = (
+    "The server went on past the {} tokens that the cost limit allows a reply, so Signoff hung up. "
+    'Add quirks = ["max_tokens"] to the profile, or resume with another --model.'
+)
 
 
 def connect(context: RunContext, profile: Profile) -> Model:
@@ -130,6 +136,7 @@ def _streamed(context: RunContext, model: Model, prompt: Prompt, pieces: list[st
     """`pieces` gets the reply as far as it came."""
     file = context.run.folder / f"reply-{os.urandom(4).hex()}.txt"
     outcome, watch = Future[Reply](), Stopwatch()
+    tokens = itertools.count(1)  # each piece is at least one
     with file.open("w", errors="replace") as stream:
 
         def hear(text: str) -> None:
@@ -138,6 +145,8 @@ def _streamed(context: RunContext, model: Model, prompt: Prompt, pieces: list[st
             pieces.append(text)
             if objection := REPLY.objection("The model's reply", stream.tell()):
                 raise ModelError(objection)
+            if text and next(tokens) > (prompt.max_output_tokens or math.inf):
+                raise ModelError(_LIMIT_IGNORED.format(prompt.max_output_tokens))
 
         context.run.append([ModelAsked(str(file))])
         # A daemon thread, because a silent server cannot be interrupted and must not hold the worker.

@@ -1,20 +1,20 @@
 """A model at any OpenAI-compatible address, through langchain-openai."""
 
 import json
-from collections.abc import Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import httpx2
 import openai
-from langchain_core.messages import AIMessage, BaseMessage
+from langchain_core.messages import AIMessage, AIMessageChunk, BaseMessage
+from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 from pydantic import PrivateAttr, SecretStr
 
 from signoff_agent.journal.messages import Message, Reply
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models import responses
-from signoff_agent.models.client import Client, heard
+from signoff_agent.models.client import Client, relay
 from signoff_agent.models.complaint import ErrorBody
 from signoff_agent.models.history import arguments_of
 from signoff_agent.models.protocol import Hear, Schema
@@ -27,9 +27,19 @@ class _Chat(ChatOpenAI):
     """Keeps the server's own words. LangChain drops fields it does not know and mends half-written JSON."""
 
     _assembly: Assembly = PrivateAttr(default_factory=Assembly)
+    _response: dict[str, Any] = PrivateAttr(default_factory=dict)
 
     def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any, **named: Any) -> Any:
         return super()._convert_chunk_to_generation_chunk(self._assembly.add(chunk), *rest, **named)
+
+    def _stream_responses(
+        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **named: Any
+    ) -> Iterator[ChatGenerationChunk]:
+        payload = self._get_request_payload(messages, **named | {"stream": True})
+        with self.root_client.responses.create(**payload) as events:
+            for text in responses.pieces((event.to_dict(warnings=False) for event in events), self._response):
+                yield ChatGenerationChunk(message=AIMessageChunk(text))
+        yield ChatGenerationChunk(message=AIMessageChunk(""))  # LangChain refuses a stream with none
 
     def _get_request_payload(self, input_: Any, **named: Any) -> dict[str, Any]:
         payload = super()._get_request_payload(input_, **named)
@@ -77,22 +87,21 @@ class OpenAIModel(Client):
         self, messages: list[BaseMessage], tools: Sequence[Schema], longest: int | None, hear: Hear
     ) -> tuple[Reply, str]:
         chat = self._chat.model_copy()  # a call that was given up may still be writing to its assembly
-        chat._assembly = Assembly()
+        chat._assembly, chat._response = Assembly(), {}
         options: dict[str, Any] = {"extra_body": self._body(longest)} | ({"tools": list(tools)} if tools else {})
         options |= {"store": False} if self._uses_responses else {}
         try:
-            if self.profile.stream:
-                with closing(chat.stream(messages, **options)) as chunks:  # type: ignore[type-var]
-                    first, *rest = heard(chunks, hear)
-                return responses.streamed(first + rest) if self._uses_responses else chat._assembly.reply()
-            chat.invoke(messages, **options)
-            raise ValueError("it is not JSON")
+            if not self.profile.stream:
+                chat.invoke(messages, **options)
+                raise ValueError("it is not JSON")
+            relay(chat.stream(messages, **options), hear)
+            body = chat._response
         except (_WholeBody, openai.APIConnectionError) as error:
             body = _body_in(error)
         if not isinstance(body, dict) or body.get("error"):
-            raise ErrorBody(body)
+            raise ErrorBody(body.get("error") if isinstance(body, dict) else body)
         if self._uses_responses:
-            return responses.whole(body)
+            return responses.reply_in(body)
         chat._assembly.add(body)
         return chat._assembly.reply()
 

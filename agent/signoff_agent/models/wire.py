@@ -70,10 +70,10 @@ def _usage(counts: dict[str, Any]) -> Usage:
     said = max(counts.get("completion_tokens") or 0, (counts.get("total_tokens") or 0) - asked)
     read = details.get("cached_tokens") or counts.get("prompt_cache_hit_tokens") or 0
     written = details.get("cache_write_tokens") or counts.get("cache_creation_input_tokens") or 0
-    return Usage(asked, said, read, _charged(counts), written)
+    return Usage(asked, said, read, charged(counts), written)
 
 
-def _charged(counts: dict[str, Any]) -> float | None:
+def charged(counts: dict[str, Any]) -> float | None:
     """With a provider's key of your own, OpenRouter's `cost` is only its fee."""
     upstream = (counts.get("cost_details") or {}).get("upstream_inference_cost") if counts.get("is_byok") else 0
     cost = counts.get("cost")

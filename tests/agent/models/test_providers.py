@@ -1,4 +1,4 @@
-"""Servers that fumble, and what they cost."""
+"""Reading replies, changing models, and traces."""
 
 import json
 import socket
@@ -8,40 +8,30 @@ from pathlib import Path
 
 import pytest
 import trustme
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 
 from signoff_agent.journal.messages import Message
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.openai import OpenAIModel
-from signoff_agent.models.protocol import ContextOverflow, Misfit, ModelError, Prompt, RateLimited, Unavailable
+from signoff_agent.models.protocol import ModelError, Prompt
+from signoff_agent.models.redact import Redactor
 from signoff_agent.models.text import calls_in_text
 from signoff_agent.proposers.builtin.tools.schemas import TOOLS
 from signoff_agent.settings import ModelFlags, choose_limits, choose_models
 from signoff_checks.errors import UsageError
+from support.apis import stream
+from support.asking import ask
 from support.repo import FIXED
-from support.server import Fails, ModelServer, Rambles, Says, Waits, call, done, edit, fix, write
+from support.server import Fails, ModelServer, Rambles, Says, call, done, edit, fix, write
 
 FIX = '{"name": "edit_file", "arguments": {"path": "calc.py", "old": "a - b", "new": "a + b"}}'
-
-
-@pytest.fixture
-def config(tmp_path):
-    return (tmp_path / "config.toml").write_text
-
-
-def ask(server, heard=None, history=(), **profile):
-    model = OpenAIModel(Profile("test-model", server.url, **profile), "key")
-    return model.reply(Prompt([Message("user", "hello"), *history], []), [].append if heard is None else heard.append)
-
-
-def stream(*events):
-    return "".join(f"data: {json.dumps(event)}\n\n" for event in events).encode()
 
 
 @pytest.mark.parametrize(("options", "whole"), [({}, False), ({"stream": False}, False), ({}, True)])
 def test_a_reply_arrives_streamed_or_whole(model, options, whole):
     objects = {"id": "a", "type": "function", "function": {"name": "finish", "arguments": {"summary": "x"}}}
     model.says(Says([objects], "Hello there", as_one_body=whole))
-    reply = ask(model, heard := [], **options)
+    reply = ask(model, hear=(heard := []).append, **options)
     assert (reply.message.text, reply.message.calls[0].arguments) == ("Hello there", '{"summary": "x"}')
     assert (reply.usage.input_tokens, reply.usage.cached_tokens, reply.usage.output_tokens) == (1000, 400, 100)
     assert ("Hello" in heard) == (not options and not whole)
@@ -57,31 +47,6 @@ def test_giving_up_a_reply_hangs_up_so_that_the_provider_stops_and_the_next_call
         client.reply(prompt, give_up)
     assert rambling.hung_up.wait(30)
     assert client.reply(prompt, [].append).message.text == "Hello again"
-
-
-@pytest.mark.parametrize(
-    ("turn", "kind", "words"),
-    [
-        (Fails(401), ModelError, "Check the key"),
-        (Fails(404), ModelError, "Check the model's name"),
-        (Fails(429, "insufficient_quota"), ModelError, "Add credit"),
-        (Fails(429, "Too many tokens, please wait"), RateLimited, "429"),
-        (Fails(503), Unavailable, "503"),
-        (Fails(400, "Input tokens exceed the configured limit of 272000 tokens"), ContextOverflow, "272000"),
-        (Fails(400, "the request exceeds the available context size"), ContextOverflow, "context size"),
-        (Fails(400, "gemma does not support tools"), Misfit, "refuses tools"),
-        (Fails(500, "tools param requires --jinja flag"), Misfit, "refuses tools"),
-        (Says([fix()], finish_reason=None), Unavailable, "ended its reply early"),
-        (stream({"error": {"message": "overloaded"}}), Unavailable, "overloaded"),
-        (b"<html>sign in</html>", Unavailable, "no usable reply"),
-        (Waits(), Unavailable, "silent for 2 s"),
-    ],
-)
-def test_a_failure_is_sorted_by_what_to_do(model, turn, kind, words):
-    model.says(turn)
-    with pytest.raises(ModelError, match=words) as caught:
-        ask(model, timeout_seconds=2)
-    assert type(caught.value) is kind
 
 
 def test_calls_without_an_index_repeated_usage_and_split_reasoning(model):
@@ -102,22 +67,6 @@ def test_calls_without_an_index_repeated_usage_and_split_reasoning(model):
     assert [(block["text"], block["signature"]) for block in reply.message.opaque["reasoning_details"]] == [
         ("so then", "s")
     ]
-
-
-def test_the_responses_api_is_a_setting(model):
-    item = {"type": "function_call", "id": "fc_1", "call_id": "c1", "name": "finish", "arguments": "{}"}
-    usage = {"input_tokens": 9, "output_tokens": 2, "total_tokens": 11}
-    response = {"id": "resp_1", "object": "response", "created_at": 0, "model": "m", "status": "completed"}
-    turn = stream(
-        {"type": "response.output_item.added", "output_index": 0, "item": item | {"arguments": ""}},
-        {"type": "response.function_call_arguments.delta", "output_index": 0, "item_id": "fc_1", "delta": "{}"},
-        {"type": "response.completed", "response": response | {"output": [item], "usage": usage}},
-    )
-    model.says(turn, turn)
-    reply = ask(model, api="responses")
-    assert [(item.id, item.name, item.arguments) for item in reply.message.calls] == [("c1", "finish", "{}")]
-    ask(model, history=[reply.message, Message("tool", "ok", answers="c1")], api="responses")
-    assert [part.get("call_id") for part in model.requests[1]["input"][1:]] == ["c1", "c1"]
 
 
 def test_a_companys_own_certificate_authority(tmp_path, monkeypatch):
@@ -263,3 +212,28 @@ def test_traces_leave_only_when_asked_for(repo, model, asked):
     assert b"private task" not in spans
     assert any(path.startswith("/langsmith/runs") for path, _ in model.others) == asked == bool(model.others)
     assert "Traceback" not in (Path(repo.root).parent / f"home/runs/{run}/worker.log").read_text()
+
+
+@pytest.mark.thorough
+def test_a_trace_is_whole_and_names_the_real_provider(repo, model, profile):
+    profile(provider="mistral")
+    env = {"OTEL_EXPORTER_OTLP_ENDPOINT": model.url.removesuffix("/v1"), "SIGNOFF_TRACE": "opentelemetry"}
+    model.says(write("uv.lock", ""), call("ask_human", question="?"))
+    repo.signoff("approve", *repo.run(env=env).request, env=env)
+
+    def spans():
+        batches = (ExportTraceServiceRequest.FromString(body) for _, body in model.others)
+        return [span for batch in batches for scope in batch.resource_spans[0].scope_spans for span in scope.spans]
+
+    model.until(lambda: sum(span.name == "chat test-model" for span in spans()) == 2)
+    (root,) = (span for span in spans() if not span.parent_span_id)
+    assert {(s.trace_id, s.parent_span_id) for s in spans() if s != root} == {(root.trace_id, root.span_id)}
+    named = (item.value.string_value for s in spans() for item in s.attributes if item.key == "gen_ai.provider.name")
+    assert set(named) == {"mistral_ai"}
+
+
+def test_a_log_id_that_passes_for_a_card_number_is_not_hidden():
+    ids = [f"log:20261229-131402-{n:08d}" for n in range(100)] + ["log:4111111111111111"]
+    redactor = Redactor("run", True)
+    assert [redactor.hide(f'read_file("{one}")') for one in ids] == [f'read_file("{one}")' for one in ids]
+    assert "CARD_" in redactor.hide("backlog: 4111111111111111")
