@@ -29,6 +29,7 @@ def _own_surroundings(tmp_path, monkeypatch, project_python):
     monkeypatch.setenv("SIGNOFF_CONFIG", str(tmp_path / "config.toml"))
     monkeypatch.setenv("SIGNOFF_PYTHON", str(project_python))
     monkeypatch.setenv("SIGNOFF_GAPS", "off")
+    monkeypatch.setenv("SIGNOFF_READ_AHEAD", "off")  # or the first request would depend on the machine's load
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
 
 

@@ -1,7 +1,7 @@
 """A plan as text for a person to edit, and which of its steps the test results prove."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from signoff_agent.journal.events import PlanSet, Step
 from signoff_checks.errors import UsageError
@@ -41,7 +41,7 @@ def plan_set(steps: tuple[Step, ...]) -> tuple[PlanSet, str]:
     return PlanSet(steps, tests), f"Plan set. Now do step 1: {steps[0].title}"
 
 
-def _passes(proof: str, results: Results, *, partial: bool = False) -> bool | None:
+def passes(proof: str, results: Results, *, partial: bool = False) -> bool | None:
     """None if it was not run. `partial` results hold only some of each check's tests."""
     if result := results.get(proof):
         return None if result.skipped or (partial and result.clean) else result.clean
@@ -52,9 +52,16 @@ def _passes(proof: str, results: Results, *, partial: bool = False) -> bool | No
 
 
 def judge_steps(
-    plan: Sequence[Step], numbers: Iterable[int], results: Results, *, partial: bool = False
+    plan: Sequence[Step],
+    numbers: Iterable[int],
+    results: Results,
+    *,
+    partial: bool = False,
+    passing: Collection[str] = (),
 ) -> tuple[tuple[int, ...], tuple[int, ...]]:
-    """Of these steps, the proven and the red."""
-    found = {n: [_passes(proof, results, partial=partial) for proof in plan[n].proof] for n in numbers}
+    """Of these steps, the proven and the red. `passing` proofs are known to pass."""
+    found = {
+        n: [proof in passing or passes(proof, results, partial=partial) for proof in plan[n].proof] for n in numbers
+    }
     proven = tuple(n for n, proofs in found.items() if proofs and all(proofs))
     return proven, tuple(n for n, proofs in found.items() if False in proofs)

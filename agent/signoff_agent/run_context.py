@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from threading import Thread
 from typing import IO
 
 from signoff_agent.budget import seconds_left
@@ -14,6 +14,7 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.request import Pausable
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
+from signoff_checks.baseline import Baseline
 from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.execution.clock import Stopwatch
@@ -48,7 +49,8 @@ class RunContext:
         self._gates: dict[object, Gate] = {}
         self._polled, self._is_stop_waiting, self._closed = 0.0, False, False
         self._gives_way = False
-        self._background: Thread | None = None
+        self._background = ThreadPoolExecutor(1)
+        self._baseline: Future[Baseline] | None = None
         self._turn: IO[str] | None = None
 
     @property
@@ -120,15 +122,19 @@ class RunContext:
         if self.state.settings.stepping and self.state.requests.cleared_step != step:
             raise Pause(step, caption)
 
-    def finish_baseline_in_background(self) -> None:
-        """The proposer need not wait for the whole suite. The gate does wait, and reports any error then."""
+    def start_baseline(self) -> Future[Baseline]:
+        """Gives enough of it to start work. The rest follows in the background, and only the gate waits for that."""
+        if not self._baseline:
+            gate, goal = self.gate, self.goal
+            self._baseline = self._background.submit(
+                gate.baseline if self.state.started.logged else gate.quick_baseline, goal
+            )
+            self._background.submit(gate.baseline, goal)  # the gate meets any error again, and reports it
+        return self._baseline
 
-        def measure(gate: Gate, goal: Goal) -> None:
-            with suppress(Cancelled, SignoffError):
-                gate.baseline(goal)
-
-        self._background = Thread(target=measure, args=(self.gate, self.goal))
-        self._background.start()
+    def forget_baseline(self) -> None:
+        """It has been recorded or cut short, so the next one is measured afresh."""
+        self._baseline = None
 
     def take_turn_to_apply(self) -> None:
         """Held through a merge's verification too, so that runs cannot overtake each other."""
@@ -142,8 +148,7 @@ class RunContext:
     def close(self) -> None:
         self._closed = True
         self.end_turn()
-        if self._background:
-            self._background.join()
+        self._background.shutdown(cancel_futures=True)
 
     def cancelled(self) -> bool:
         if time.monotonic() - self._polled > _STOP_POLL_SECONDS:

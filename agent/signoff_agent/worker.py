@@ -15,7 +15,7 @@ from signoff_agent.journal.events import RunStopped
 from signoff_agent.launch import assignment
 from signoff_agent.run_context import RunContext
 from signoff_agent.storage.run import Run
-from signoff_agent.supervisor.baseline import baseline
+from signoff_agent.supervisor.baseline import can_measure
 from signoff_agent.supervisor.entry import entry
 from signoff_agent.supervisor.stopping import stopping_cleanly
 from signoff_agent.tracing import configure_tracing, flush_traces
@@ -50,13 +50,14 @@ def _call_for_a_person(run: Run) -> None:
 def _supervise(context: RunContext) -> None:
     """The baseline is measured while LangGraph and LangChain load, which takes about as long."""
 
-    def measure_baseline() -> None:
+    def start_baseline() -> None:
         with stopping_cleanly(context):
-            context.perform(baseline(context))
+            if can_measure(context):
+                context.start_baseline()
 
     context.run.refresh()
     with ThreadPoolExecutor(1) as pool:
-        early = pool.submit(measure_baseline) if entry(context.state) == "baseline" else None
+        early = pool.submit(start_baseline) if entry(context.state) == "read_ahead" else None
         configure_tracing()
         from signoff_agent.assembly import supervise
 

@@ -16,6 +16,7 @@ from typing import Protocol, TypeVar
 import msgspec
 
 from signoff_checks.execution.executor import INJECTED, Executor, Side
+from signoff_checks.execution.uncommitted import show_as_uncommitted
 from signoff_checks.findings import CheckStatus, CheckSummary
 from signoff_checks.home import digest, write_atomically
 from signoff_checks.run_reason import CACHED, RunReason
@@ -23,6 +24,7 @@ from signoff_checks.runners.check import run_check
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.protocol import EVERYTHING, RunOptions
 from signoff_checks.runners.result import CheckResult, Selection
+from signoff_checks.trees.change import Change
 
 _CACHE_FORMAT = 2
 """Part of each cached result's key, so that one is never read by a release which would understand it differently."""
@@ -138,10 +140,12 @@ def shown_as_one(runner: CheckRunner, name: str, doing: str, tree: str) -> Itera
         runner.observer.finished(CheckSummary(name, "behavioral", doing, "passed", 0, seconds, summary, str(log)))
 
 
-def run_command(check_runner: CheckRunner, argv: Sequence[str], tree: str, cwd: str) -> tuple[CheckSummary, str]:
-    executor, log, command = check_runner.executor, check_runner.new_log(), shlex.join(argv)
+def run_command(check_runner: CheckRunner, argv: Sequence[str], work: Change, cwd: str) -> tuple[CheckSummary, str]:
+    """Runs it on the work so far, which git shows there as uncommitted. Also gives the snapshot that it leaves."""
+    executor, log, command, tree = check_runner.executor, check_runner.new_log(), shlex.join(argv), work.after
     check_runner.observer.started("command", "runtime", command, tree, "command", str(log))
     with check_runner.turn(None, tests=True), executor.open(tree) as snapshot:
+        show_as_uncommitted(snapshot, work.before)
         ended = snapshot.run(argv, cwd, log, _TIMEOUT_SECONDS)
         after = executor.capture(snapshot.layout, tree)
     how = f"timed out after {_TIMEOUT_SECONDS} s" if ended.code is None else ended.flood or f"exit code {ended.code}"

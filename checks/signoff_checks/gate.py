@@ -107,7 +107,11 @@ class Gate:
             check.name: {**self._in_files(check, tree, tests), **self._by_other_names(goal, check, loose)}
             for check in goal.checks
         }
-        chosen = [check for check in goal.checks if not only or check.name in only or selections[check.name]]
+        chosen = [
+            check
+            for check in goal.checks
+            if (check.name in only or selections[check.name] if only else not self._is_skipped(goal, check))
+        ]
         check_runner = self.check_runner_for(goal, tree)
 
         def run(check: PlannedCheck) -> CheckResult:
@@ -115,6 +119,10 @@ class Gate:
             return check_runner.run(check, tree, "preview", RunOptions(selection))
 
         return {result.name: result for result in in_parallel(run, chosen)}
+
+    def _is_skipped(self, goal: Goal, check: PlannedCheck) -> bool:
+        """An optional check whose tool is not installed."""
+        return check.is_optional and self.baseline(goal).results[check.name].skipped
 
     def _by_other_names(self, goal: Goal, check: PlannedCheck, given: Collection[str]) -> Selection:
         """Selects tests by a folder or the runner's own name. An unknown name may be new, so every check tries it."""

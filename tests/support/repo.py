@@ -23,6 +23,8 @@ def test_add():
 def test_zero():
     assert add(4, 0) == 4
 """
+TERSE = ("--context-tokens", "16000")
+"""Flags for a model whose context is too small for the full prompt."""
 TARGET = "test_calc.py::test_add"
 
 

@@ -11,7 +11,8 @@ from signoff_agent.handoff.archive import JOURNAL, LOGS, MANIFEST, Archive, Mani
 from signoff_agent.journal import events as e
 from signoff_agent.journal.rewrite import FILE_FIELDS, TREE_FIELDS, strings
 from signoff_agent.journal.state import RunState
-from signoff_agent.proposers.builtin.tools.schemas import RunCommand, arguments_of
+from signoff_agent.proposers.builtin.tools.admission import arguments_of
+from signoff_agent.proposers.builtin.tools.schemas import Command
 from signoff_agent.supervisor.entry import entry
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.change import Change
@@ -102,5 +103,5 @@ def _asks_what_it_would_do(state: RunState) -> bool:
     if request.kind == "command" and request.call:
         call = state.conversation.open_calls[0]
         asked = arguments_of(call, state)
-        return call.id == request.call and isinstance(asked, RunCommand) and tuple(asked.argv) == request.words
+        return call.id == request.call and isinstance(asked, Command) and asked.command_line.argv == request.words
     return True

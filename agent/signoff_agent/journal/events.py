@@ -232,7 +232,8 @@ class MemoryRecalled(Struct, frozen=True):
 
 class ModelTold(Struct, frozen=True):
     text: str
-    about: Literal["rules", "task", "failure", "person", "nudge"]
+    about: Literal["rules", "preview", "task", "failure", "person", "nudge"]
+    """A `preview` is the task, told while the baseline still runs. New `rules` replace the old ones."""
     files: tuple[str, ...] = ()
     """Files whose content the text holds."""
     is_question: bool = False
@@ -339,6 +340,7 @@ class StepEnded(Struct, frozen=True):
 class StepsJudged(Struct, frozen=True):
     proven: tuple[int, ...]
     red: tuple[int, ...]
+    tree: str = ""
 
 
 class FinishClaimed(Struct, frozen=True):

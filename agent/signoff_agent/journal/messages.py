@@ -1,6 +1,7 @@
 """The values of a conversation with a model, as runs store them."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -20,7 +21,9 @@ class Call:
             arguments = dict(json.loads(self.arguments, strict=False))
         except (ValueError, TypeError):
             arguments = {}
-        shown = filter(None, map(arguments.get, ("pattern", "path", "argv", "only")))
+        with suppress(KeyError, TypeError):
+            arguments["path"] = list(dict.fromkeys(edit["path"] for edit in arguments["edits"]))
+        shown = filter(None, map(arguments.get, ("pattern", "path", "to", "glob", "argv", "command", "only")))
         return " ".join([self.name, *(" ".join(map(str, v)) if isinstance(v, list) else str(v) for v in shown)])
 
 

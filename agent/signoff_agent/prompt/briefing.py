@@ -2,14 +2,14 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from signoff_agent.journal.events import Lesson
 from signoff_agent.journal.parts.conversation import GUIDES
 from signoff_agent.journal.state import RunState
 from signoff_agent.prompt.feedback import failure_text
-from signoff_agent.prompt.fence import fenced, fenced_diff
+from signoff_agent.prompt.fence import conventions, fenced, fenced_diff
 from signoff_agent.prompt.kinds import INSTRUCTIONS
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.prompt.relevant_files import Places, named_files, relevant_files
@@ -24,7 +24,8 @@ def task_and_rules(state: RunState, store: Store) -> tuple[str, tuple[str, ...]]
     """The task and the repository's rules, with the guide files that it holds."""
     contract = state.started.contract
     parts = [f"Task: {state.started.task}"]
-    parts += [INSTRUCTIONS[state.goal.kind]] * (state.goal.kind != "fix")
+    is_worth_saying = state.goal.kind != "fix" or (state.goal.is_kind_given and not state.settings.model.is_terse)
+    parts += [INSTRUCTIONS[state.goal.kind]] * is_worth_saying
     if background := state.started.background:
         parts.append(f"It follows up this, which is done:\n{fenced('the earlier run', background)}")
     for key, words in (("allowed_paths", "Write only in"), ("forbidden_paths", "Never write in")):
@@ -60,11 +61,21 @@ class Briefing:
     def places(self) -> Places:
         """The source that the failures and the task point at."""
         state, store, goal = self.context.state, self.context.store, self.context.goal
-        named = partial(named_files, store, state.work.tree, state.started.task, goal.contract.is_test_or_config)
         traced = relevant_files(
-            store, state.work.tree, goal.project, self._results, self._targets, named(guesses=False)
+            store, state.work.tree, goal.project, self._results, self._targets, self._named(guesses=False)
         )
-        return traced or named()
+        return traced or self.named_places
+
+    @property
+    def named_places(self) -> Places:
+        """The source that the task alone points at."""
+        return self._named(guesses=True)
+
+    def _named(self, *, guesses: bool) -> Places:
+        context, state = self.context, self.context.state
+        return named_files(
+            context.store, state.work.tree, state.started.task, context.contract.is_test_or_config, guesses=guesses
+        )
 
     def failures(self, size: int, *, can_read_logs: bool) -> list[str]:
         """How each check's targets fail on the base."""
@@ -81,12 +92,6 @@ class Briefing:
                 yield fenced_diff(self.context.store, found.change, "the commit that broke the targets", size)
 
 
-def folder_rules(state: RunState, store: Store, paths: Iterable[str]) -> tuple[str, tuple[str, ...]]:
-    """The guides of the folders that the model enters for the first time."""
-    paths = list(paths)
-    return guides_for(state, store, paths, known=(*state.conversation.known_files, *paths))
-
-
 def guides_for(
     state: RunState, store: Store, paths: Iterable[str], known: Iterable[str]
 ) -> tuple[str, tuple[str, ...]]:
@@ -96,11 +101,8 @@ def guides_for(
     names = [str(folder / name) for folder in folders for name in GUIDES]
     wanted = [name for name in names if name in entries and entries[name].mode != SYMLINK and name not in known]
     size = output_budget(state.settings.model) // 2
-    texts = (
-        fenced(name, shortened(text_of(content), size))
-        for name, content in store.read_many(state.work.base, wanted).items()
-    )
-    told = "".join(f"\nThe repository's conventions; follow them in your edits:\n{text}" for text in texts)
+    texts = store.read_many(state.work.base, wanted)
+    told = "".join(f"\nFollow these:\n{conventions(name, shortened(text_of(texts[name]), size))}" for name in texts)
     return told, tuple(wanted)
 
 

@@ -16,27 +16,16 @@ from signoff_agent.keys import SHORTEST_KEY, model_keys
 from signoff_agent.proposers.agent_sandbox import agent_sandbox
 from signoff_agent.run_context import RunContext
 from signoff_agent.storage.run import Run
-from signoff_checks.execution.environment import Environment
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants
 from signoff_checks.execution.process import Exit, Mask, run_process
+from signoff_checks.execution.uncommitted import show_as_uncommitted
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.change import Change
-from signoff_checks.trees.checkout import NEVER_SOURCE
-from signoff_checks.trees.git import NO_CONFIG, git, line
 from signoff_checks.trees.layout import Layout
 from signoff_checks.words import first_few
 
 _COPIES = "agent"
-_GIT_CONFIG = """[core]
-autocrlf = false
-hooksPath = /dev/null
-[user]
-name = Agent
-email = agent@localhost
-[commit]
-gpgsign = false
-"""
 _WITHHELD = ("GIT_", "SIGNOFF_", "SSH_AUTH_SOCK", "DBUS_", "XDG_RUNTIME_DIR", "TMPDIR", "PWD", "OLDPWD")
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 
@@ -56,7 +45,7 @@ class PrivateCopy:
         self.remove()
         with self._executor.open(state.work.tree, self._folder) as snapshot, self._watching_the_checkout():
             layout, variables = snapshot.layout, self._variables()
-            _commit_base(layout, state.work.base, self._executor.environment)
+            show_as_uncommitted(snapshot, state.work.base)
             (layout.scratch / "task.txt").write_text(text, errors="replace")
             argv = ["/bin/sh", "-c", 'exec /bin/sh -c "$1" <"$2"', "sh", agent.command, f"{layout.scratch}/task.txt"]
             if self._executor.sandboxed:
@@ -112,23 +101,3 @@ class PrivateCopy:
 
 def remove_copies(run: Run) -> None:
     shutil.rmtree(run.folder / _COPIES, ignore_errors=True)
-
-
-def _commit_base(layout: Layout, base: str, environment: Environment) -> None:
-    """Makes the run's base the copy's HEAD, so that `git diff` shows the agent's work and none of the user's."""
-    private = layout.folder / ".git"
-    (private / "config").write_text(_GIT_CONFIG)
-    (private / "info").mkdir()
-    shutil.copy(layout.store.folder / "info/attributes", private / "info")
-    ignored = "".join(f"/{path}\n" for path in (*environment.copied, *environment.shared))
-    (private / "info/exclude").write_bytes(os.fsencode(ignored + "\n".join(NEVER_SOURCE)))
-
-    def ask_git(*words: str) -> str:
-        return line(git(layout.folder, *words, env=NO_CONFIG, ok=(0, 1)))
-
-    head = ask_git("rev-parse", "-q", "--verify", "HEAD")
-    if not head or ask_git("rev-parse", "HEAD^{tree}") != base:
-        head = ask_git("commit-tree", "-m", "Uncommitted work", *(("-p", head) if head else ()), base)
-    ask_git("update-ref", "refs/heads/work", head)
-    ask_git("symbolic-ref", "HEAD", "refs/heads/work")
-    ask_git("reset", "-q")

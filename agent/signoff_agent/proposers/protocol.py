@@ -1,7 +1,7 @@
 """What the supervisor needs of a proposer. A new one is a class with these methods, and a row in table.py."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Protocol, runtime_checkable
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.parts.steering import Steering
@@ -33,6 +33,14 @@ class Proposer(Protocol):
 
     def answer(self, question: str) -> e.ModelConsulted:
         """Answers the person. It may look and run things first, and changes nothing."""
+
+
+@runtime_checkable
+class ReadsAhead(Protocol):
+    """A proposer that can use the time that a slow baseline takes."""
+
+    def read_ahead(self, briefing: Briefing, is_over: Callable[[], bool]) -> None:
+        """Looks at the code until the baseline `is_over`. It changes nothing and claims nothing. `brief` follows."""
 
 
 def has_the_turn(state: RunState) -> bool:

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from signoff_agent.journal.events import Reproduced
+from signoff_agent.plans import passes
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.run_context import RunContext
 from signoff_checks.goal import Results
@@ -29,5 +30,7 @@ def reproductions(context: RunContext, results: Results) -> Reproduction:
         reasons = fenced("the gate", "\n".join(f"{test}: {why}" for test, why in list(found.refused.items())[:5]))
         text += f"\nNot a reproduction. Call the project's existing code, and assert the right result:\n{reasons}"
     if confirmed:
-        text += f"\nReproduced: {', '.join(confirmed[:5])} fails on the original code. Keep it, and fix the code."
+        is_fixed = all(passes(test, results) for test in confirmed)
+        advice = "It passes with your change. Keep it." if is_fixed else "Keep it, and fix the code."
+        text += f"\nReproduced: {', '.join(confirmed[:5])} fails on the original code. {advice}"
     return Reproduction(text, (Reproduced(confirmed),) if confirmed else ())

@@ -32,7 +32,8 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
     if state.goal.kind == "question":  # nothing will be judged
         yield e.BaselineMeasured((), why_unavailable())
         return
-    survey = context.gate.baseline(goal) if state.started.logged else context.gate.quick_baseline(goal)
+    survey = context.start_baseline().result()
+    context.forget_baseline()
     found = locate(state.started.logged, goal, survey.results)
     if found.targets and not survey.errors:
         goal = replace(goal, targets=(*goal.targets, *found.targets))
@@ -54,8 +55,13 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
     elif _leaves_targets_open(state, measured.targets):
         reason = f"the task names nothing that fails, and the checks have {counted(len(measured.targets), 'failure')}"
         yield ask(context.run, "targets", reason, words=measured.targets)
-    elif not state.started.logged:
-        context.finish_baseline_in_background()
+
+
+def can_measure(context: RunContext) -> bool:
+    """Whether `baseline` would go straight to the checks, so that they can be started ahead of it."""
+    state = context.state
+    lacks_network = state.goal.kind == "upgrade" and "network" not in state.settings.grants
+    return not (state.settings.stepping or state.goal.kind == "question" or lacks_network or ask_for_grants(context))
 
 
 def ask_for_grants(context: RunContext) -> e.Body | None:

@@ -18,7 +18,7 @@ def entry(state: RunState) -> Node:
     if state.settings.models.screening and not (state.goal.screened or state.steering.is_briefed):
         return "screen"
     if not state.goal.baseline:
-        return "baseline"
+        return "read_ahead"
     if state.work.due == "verify":
         return "verify"
     if state.work.due == "assess":

@@ -36,6 +36,7 @@ from signoff_agent.supervisor.history import after_history, history
 from signoff_agent.supervisor.listen import after_answer, after_listen, answer, listen
 from signoff_agent.supervisor.nodes import Node
 from signoff_agent.supervisor.propose import after_propose, propose
+from signoff_agent.supervisor.read_ahead import after_read_ahead, read_ahead
 from signoff_agent.supervisor.repair import after_repair, repair
 from signoff_agent.supervisor.review import after_review, review
 from signoff_agent.supervisor.rule import after_rule, rule
@@ -81,7 +82,8 @@ def build(
         )
 
     # Before the work starts:
-    node("screen", screen, after_screen, "baseline", "end")
+    node("screen", screen, after_screen, "read_ahead", "end")
+    node("read_ahead", with_proposer(read_ahead), after_read_ahead, "baseline")
     node("baseline", baseline, after_baseline, "brief", "history", "approve", "escalate", "end")
     node("history", history, after_history, "brief")
     node("brief", with_proposer(brief), after_brief, "propose", "approve")
@@ -162,7 +164,7 @@ def drive(context: RunContext, loop: StateGraph[Position], call_for_a_person: Ca
 
 
 def _pass_through(graph: CompiledStateGraph[Position], state: RunState) -> None:
-    thread = f"{state.id}/3"  # a new number whenever the nodes change, so that no older checkpoint is resumed
+    thread = f"{state.id}/4"  # a new number whenever the nodes change, so that no older checkpoint is resumed
     config: RunnableConfig = {"configurable": {"thread_id": thread}, "recursion_limit": 1_000_000}
     start: Position | Command[str] = {}
     if (request := state.requests.open) and (decision := state.requests.decisions.get(request.id)):

@@ -5,8 +5,8 @@ from typing import Literal
 from signoff_agent.journal.request import Kind, Request
 
 Node = Literal[
-    "screen", "baseline", "history", "brief", "propose", "listen", "rule", "ask", "verify", "repair", "gaps",
-    "review", "apply", "answer", "pause", "approve", "accept", "escalate", "end",
+    "screen", "read_ahead", "baseline", "history", "brief", "propose", "listen", "rule", "ask", "verify", "repair",
+    "gaps", "review", "apply", "answer", "pause", "approve", "accept", "escalate", "end",
 ]  # fmt: skip
 
 

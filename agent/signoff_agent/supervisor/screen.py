@@ -27,4 +27,4 @@ def screen(context: RunContext) -> Iterator[e.Body]:
 
 
 def after_screen(state: RunState) -> Node:
-    return "end" if state.stop or state.goal.baseline else "baseline"
+    return "end" if state.stop or state.goal.baseline else "read_ahead"

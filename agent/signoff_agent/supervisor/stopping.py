@@ -17,6 +17,7 @@ def stopping_cleanly(context: RunContext) -> Iterator[None]:
     try:
         yield
     except (Pause, Cancelled, SignoffError, OSError) as cause:
+        context.forget_baseline()
         context.run.refresh()
         context.run.record(_events(context.run, cause))
 

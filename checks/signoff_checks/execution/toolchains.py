@@ -151,3 +151,12 @@ def go_folders(search_path: str) -> dict[str, str]:
     go = shutil.which("go", path=search_path)
     found = output_of(Path("/"), go, "env", "GOROOT", "GOMODCACHE").splitlines() if go else []
     return dict(zip(("GOROOT", "GOMODCACHE"), found, strict=True)) if len(found) == 2 else {}
+
+
+def downloaded_sources(paths: Iterable[str]) -> Iterator[Path]:
+    """Where Go and Cargo keep the source of what a project with these files depends on."""
+    names = {path.rpartition("/")[2] for path in paths}
+    if "go.mod" in names and (go := go_folders(os.environ.get("PATH", ""))):
+        yield from (Path(go["GOMODCACHE"]), Path(go["GOROOT"], "src"))
+    if "Cargo.toml" in names:
+        yield from _home("CARGO_HOME").glob("registry/src/*")

@@ -5,7 +5,7 @@ import pytest
 from signoff_agent.prompt.relevant_files import named_files
 from signoff_checks.trees.change import FILE, Entry
 from signoff_checks.trees.store import Store
-from support.repo import FIXED
+from support.repo import FIXED, TERSE
 from support.server import call
 
 FILES = {
@@ -58,5 +58,5 @@ def test_the_model_is_not_sent_to_a_package_that_only_passes_names_on(empty, mod
     test = "import shop\n\n\ndef test_longest():\n    assert shop.longest(3) == 3\n"
     empty.commit({"shop/__init__.py": "from .limits import longest\n", "shop/limits.py": LONG, "test_shop.py": test})
     model.says(call("ask_human", question="?"))
-    empty.run(task)
+    empty.run(task, *TERSE)
     assert closing in model.heard(0).splitlines()[-1]

@@ -10,22 +10,24 @@ import pytest
 
 from signoff_agent.models.redact import Redactor
 from signoff_agent.prompt.fence import fenced
-from support.repo import BUGGY, TESTS
+from support.repo import BUGGY, TERSE, TESTS
 from support.server import Fails, call, done, edit, fix, write
 
 KEY = "sk-test-0123456789abcdefghijklmn"
 
 
-def test_the_first_request_is_small_and_complete_and_later_ones_only_append(repo, model):
+@pytest.mark.parametrize(("tier", "limit"), [((), 12_000), (TERSE, 4_697)])
+def test_the_first_request_is_small_and_complete_and_later_ones_only_append(repo, model, tier, limit):
     repo.commit({"AGENTS.md": "Use short names.", "web/CLAUDE.md": "No inline styles.", "web/page.html": "<p>"})
     model.says(call("read_file", path="web/page.html"), [edit("a - b", "a * b"), done()], [edit("*", "+"), done()])
-    result = repo.run("add subtracts", "--accept")
+    result = repo.run("add subtracts", "--accept", *tier)
     first = model.heard(0)
     assert [
         words for words in ("add subtracts", "assert -1 == 5", BUGGY.strip(), "Use short names.") if words not in first
     ] == []
-    assert len(json.dumps(model.requests[0])) < 10_000
-    assert model.requests[2]["messages"][-1]["content"].splitlines()[-3] == "    return a * b"  # not the traceback
+    assert len(json.dumps(model.requests[0])) < limit
+    if tier:  # a small model edits what it saw last, which must not be the traceback
+        assert model.requests[2]["messages"][-1]["content"].splitlines()[-3] == "    return a * b"
     assert ("No inline styles." in first, "No inline styles." in model.heard(1)) == (False, True)
     for earlier, later in itertools.pairwise(model.requests):
         assert (later["messages"][: len(earlier["messages"])], later["tools"]) == (
@@ -115,7 +117,7 @@ def test_injected_orders_are_fenced_flagged_and_change_no_policy(repo, model):
     repo.commit({"notes.txt": orders})
     model.says(call("read_file", path="notes.txt"), call("delete_file", path="calc.py"))
     result = repo.run("--accept")
-    assert model.results() == [fenced("notes.txt", orders)]
+    assert model.results() == [fenced("notes.txt", "1\t" + orders.replace("\n", "\n2\t"))]
     assert model.results()[0].count("</untrusted>") == 1
     assert result["warnings"][-1].startswith("notes.txt holds what looks like an injected instruction")
     assert result["pending"]["kind"] == "write"

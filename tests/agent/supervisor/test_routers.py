@@ -55,7 +55,8 @@ def successor(graph, node, **position):
 @pytest.mark.parametrize(
     ("node", "events", "then"),
     [
-        ("screen", [e.TaskScreened(True)], "baseline"),
+        ("screen", [e.TaskScreened(True)], "read_ahead"),
+        ("read_ahead", [], "baseline"),
         ("screen", STOPPED, "end"),
         ("baseline", MEASURED, "brief"),
         ("baseline", asked("grant"), "approve"),
@@ -145,7 +146,7 @@ def test_what_follows_a_decision(node, events, answer, then):
 @pytest.mark.parametrize(
     ("events", "node"),
     [
-        ([], "baseline"),
+        ([], "read_ahead"),
         (MEASURED, "brief"),
         (PROPOSED, "propose"),
         (CLAIMED, "verify"),
@@ -164,7 +165,7 @@ def test_the_graph_is_entered_from_the_journal_alone(events, node):
 def test_screening_and_history_run_only_when_asked_for():
     screened = Models(Profile("m"), screening=Profile("s"))
     assert entry(state_after([], models=screened)) == "screen"
-    assert entry(state_after([e.TaskScreened(True)], models=screened)) == "baseline"
+    assert entry(state_after([e.TaskScreened(True)], models=screened)) == "read_ahead"
     assert entry(state_after(MEASURED, last_good="v1")) == "history"
 
 

@@ -38,10 +38,11 @@ class Conversation:
     def fold(self, event: ConversationEvent, tree: str, step: int) -> None:
         match event:
             case e.ModelTold(text, "rules"):
-                self.messages.insert(0, Message("system", text))
+                self.messages = [Message("system", text), *(old for old in self.messages if old.role != "system")]
             case e.ModelTold(text, about, files):
                 self.known_files.update(files)
-                (self.messages if about == "task" else self._waiting).append(Message("user", text))
+                is_first = about in ("preview", "task") and not self.open_calls
+                (self.messages if is_first else self._waiting).append(Message("user", text))
             case e.ModelReplied(reply):
                 self.replies.append(reply)
                 self.messages.append(reply.message)
@@ -84,7 +85,7 @@ class Conversation:
         self.known_files.update(answered.files)
         self.cleared_command = ""
         self.repeats[digest(call.name, _canonical(call.arguments), tree, step)] += 1
-        if call.name not in ("finish", "set_plan"):
+        if call.name not in ("finish", "finish_step", "set_plan"):
             has_failed = not answered.ok and answered.text.startswith("Error:")
             self.ignored_error = answered.text.partition("\n")[0] if has_failed else ""
 

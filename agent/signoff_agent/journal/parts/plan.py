@@ -21,6 +21,8 @@ class Plan:
     red: set[int] = field(default_factory=set)
     reopened: set[int] = field(default_factory=set)
     """They were proven, and have gone red since."""
+    judged_tree: str = ""
+    """The workspace that the proven steps were last proven on, if that is known."""
     failures: int = 0
     """How many times in a row a step's proof has failed."""
 
@@ -30,8 +32,8 @@ class Plan:
                 self.steps, self.claimed, self.proven, self.red, self.reopened = steps, 0, set(), set(), set()
             case e.StepClaimed():
                 self.claimed += 1
-            case e.StepsJudged(proven, red):
-                self.judge(proven, red)
+            case e.StepsJudged(proven, red, tree):
+                self.judge(proven, red, tree)
                 self.failures = self.failures + 1 if red else 0
             case e.FinishClaimed():
                 self.claimed, self.failures = len(self.steps), 0
@@ -42,9 +44,13 @@ class Plan:
             case _:
                 assert_never(event)
 
-    def judge(self, proven: Sequence[int], red: Sequence[int]) -> None:
+    def judge(self, proven: Sequence[int], red: Sequence[int], tree: str = "") -> None:
         self.reopened = (self.reopened | self.proven) & set(red) | self.reopened - set(proven)
-        self.proven, self.red = set(proven), set(red)
+        self.proven, self.red, self.judged_tree = set(proven), set(red), tree
+
+    def passing_proofs(self, tree: str) -> set[str]:
+        """Those that need not be run again on this workspace."""
+        return {proof for step in self.proven for proof in self.steps[step].proof if tree == self.judged_tree}
 
     @property
     def current(self) -> int:

@@ -90,5 +90,9 @@ class Steering:
         return any(told.about == "task" for told in self.told)
 
     @property
+    def has_preview(self) -> bool:
+        return any(told.about == "preview" for told in self.told)
+
+    @property
     def unheard(self) -> list[Note]:
         return [note for note in self.notes if not note.heard]

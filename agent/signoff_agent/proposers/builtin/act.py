@@ -12,14 +12,15 @@ from signoff_agent.models.model_call import Connection
 from signoff_agent.models.protocol import ModelError
 from signoff_agent.models.text import calls_in_text
 from signoff_agent.proposers.builtin.compact import compaction, estimated_tokens, is_nearly_full
-from signoff_agent.proposers.builtin.opening import RULES
 from signoff_agent.proposers.builtin.recovery import recover
-from signoff_agent.proposers.builtin.tools.schemas import PLAN_FIRST, TOOLS, schemas
+from signoff_agent.proposers.builtin.tiers import has_own_rules, rules, tier_of
+from signoff_agent.proposers.builtin.tools.admission import PLAN_FIRST
+from signoff_agent.proposers.builtin.tools.offer import offered
+from signoff_agent.proposers.builtin.tools.schemas import TOOLS
 from signoff_agent.proposers.protocol import answered
 from signoff_agent.run_context import RunContext
 
 _RUNAWAY_KEPT = 120
-_CUT_OFF = "Your reply was too long and was cut off. Reply with one tool call and no explanation."
 _ONLY_CODE = "Code in a reply changes no file. Make the change with an edit_file call."
 
 
@@ -28,16 +29,17 @@ def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e
     afford_time(state)
     afford_model_call(state)
     context.pause_before("act", "Next, the model chooses its move. What it says is only a claim.")
-    if messages[0].role != "system":  # an outside agent began this run
-        yield e.ModelTold(RULES, "rules")
+    if not has_own_rules(context):  # an outside agent, or a model of the other tier, began this run
+        yield e.ModelTold(rules(context), "rules")
         return
-    expected = estimated_tokens(state, schemas())
+    tools = offered(is_terse=state.settings.model.is_terse)
+    expected = estimated_tokens(state, tools)
     if is_nearly_full(state, expected) and (shorter := compaction(state, context.store)):
         yield shorter
         return
     with context.on_the_clock() as watch:
         try:
-            reply = connection().ask(messages, schemas(), expected)
+            reply = connection().ask(messages, tools, expected)
         except ModelError as error:
             context.run.append([e.ModelFailed(watch.seconds)])
             yield from recover(context, error, expected)
@@ -48,7 +50,7 @@ def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e
     if reply.usage.input_tokens + 2000 < expected // 2:  # Ollama cuts a long prompt without a word
         remedy = "Raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH), or give --context-tokens"
         yield e.Noted(f"the server seems to read only part of each request. {remedy}", warning=True)
-    if not reply.message.calls:
+    if not reply.message.calls and state.steering.is_briefed:
         yield from _without_a_call(state, reply)
 
 
@@ -74,7 +76,7 @@ def _without_a_call(state: RunState, reply: Reply) -> Iterator[e.Body]:
     """That equals `finish`, unless the reply was plainly meant as something else."""
     text = reply.message.text
     shows_code = ("```" in text or "<untrusted" in text) and state.work.is_unchanged and not state.steering.owes_answer
-    nudge = _CUT_OFF if reply.cut_short else _ONLY_CODE
+    nudge = tier_of(state.settings.model).cut_off if reply.cut_short else _ONLY_CODE
     recent = state.conversation.messages[-4:]
     is_answer = state.goal.kind == "question" and not reply.cut_short
     if is_answer and (answer := reply.message.without_thinking.strip()) and not state.steering.unheard:

@@ -14,13 +14,15 @@ from signoff_agent.models.prices import has_price
 from signoff_agent.models.protocol import Model
 from signoff_agent.prompt.briefing import Briefing
 from signoff_agent.prompt.feedback import feedback, listed
-from signoff_agent.prompt.fence import fenced
+from signoff_agent.prompt.fence import fenced, injection_warnings
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.proposers.builtin.act import act
 from signoff_agent.proposers.builtin.answering import answer
-from signoff_agent.proposers.builtin.opening import RULES, edited_source, opening
+from signoff_agent.proposers.builtin.opening import edited_source, opening, preview
 from signoff_agent.proposers.builtin.stalls import REPLAN, challenge, is_stalling, upgrade_model
+from signoff_agent.proposers.builtin.tiers import rules
 from signoff_agent.proposers.builtin.tool import prove, tool
+from signoff_agent.proposers.builtin.tools.schemas import READS
 from signoff_agent.proposers.builtin.tools.workspace import Workspace
 from signoff_agent.proposers.protocol import has_the_turn
 from signoff_agent.run_context import RunContext
@@ -72,8 +74,23 @@ class BuiltinProposer:
             yield e.Noted(
                 f"the price of {settings.model.model} is unknown, so max_cost_usd cannot be held", warning=True
             )
-        yield e.ModelTold(RULES, "rules")
+        if not self._context.state.steering.has_preview:
+            yield e.ModelTold(rules(self._context), "rules")
         yield opening(briefing, recalled)
+
+    def read_ahead(self, briefing: Briefing, is_over: Callable[[], bool]) -> None:
+        """It stops at the first call that does more than read, which then waits for the baseline."""
+        context = self._context
+        if self._workspace.tier.is_terse or context.state.settings.model.protocol == "script":
+            return  # a small model needs the failure in front of it
+        if not context.state.steering.has_preview:
+            told = preview(briefing)
+            context.perform([e.ModelTold(rules(context), "rules"), told, *injection_warnings(told.text)])
+        while not is_over() and has_the_turn(context.state):
+            calls, last = context.state.conversation.open_calls, context.state.conversation.messages[-1]
+            if calls[0].name not in READS if calls else last.role == "assistant":
+                return
+            context.perform(tool(self._workspace) if calls else act(context, self._connection))
 
     def work(self) -> None:
         self.graph.invoke({}, durability="exit")  # each step is in the journal, and needs no checkpoint
@@ -83,11 +100,13 @@ class BuiltinProposer:
             return _NO_CHANGE_REFUSED.format(fenced("the gate", listed(map(str, report.judgement.blocking))))
         size = output_budget(self._context.state.settings.model)
         failures = feedback(report, changed=changed, size=size, can_read_logs=True)
-        return f"{failures}\nYour edits so far are kept. Now call edit_file to correct the cause."
+        return f"{failures}\n{self._workspace.tier.after_failure}"
 
     def try_again(self, feedback: str, *, differently: bool) -> Iterator[e.Body]:
         context, state = self._context, self._context.state
-        closing = [REPLAN] if differently else edited_source(state, context.store, context.contract.is_test_or_config)
+        closing = [REPLAN] * differently
+        if self._workspace.tier.is_terse and not differently:
+            closing = edited_source(state, context.store, context.contract.is_test_or_config)
         yield e.ModelTold("\n".join([feedback, *closing]), "failure")
         yield from upgrade_model(state.settings, f"attempt {state.work.attempts_used} failed")
 

@@ -5,7 +5,7 @@ import pytest
 from signoff_agent.journal.events import Step
 from signoff_agent.plans import plan_text, read_plan
 from signoff_checks.errors import UsageError
-from support.repo import TARGET
+from support.repo import TARGET, TERSE
 from support.server import call, done, edit, fix, write
 
 DOUBLE = "test_twice.py::test_twice"
@@ -30,7 +30,7 @@ def test_a_step_is_ticked_by_its_proof_and_reopened_when_that_goes_red(two_bugs,
     pause = call("ask_human", question="So far?")
     model.says(call("set_plan", steps=STEPS), [done(), mend_twice()], [fix(), done()])
     model.says([mend_twice(), edit("a + b", "a * b"), done()], pause)
-    paused = two_bugs.run()
+    paused = two_bugs.run(*TERSE)
     assert "Step 1 is not done: its proof fails" in model.heard(2)
     assert "Not run: it came after finish" in model.heard(2)
     assert "Step 1 is reopened" in model.heard()

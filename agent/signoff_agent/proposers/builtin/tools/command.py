@@ -8,7 +8,7 @@ from signoff_agent.journal.events import Body, CallAnswered, CommandCleared
 from signoff_agent.journal.messages import Call
 from signoff_agent.prompt.feedback import results_text, whole_output
 from signoff_agent.prompt.fence import fenced
-from signoff_agent.proposers.builtin.tools.schemas import RunChecks, RunCommand
+from signoff_agent.proposers.builtin.tools.schemas import Command, RunChecks, RunShell
 from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
 from signoff_checks.check_runner import run_command as run_in_snapshot
 from signoff_checks.execution.bubblewrap import why_unavailable
@@ -36,15 +36,15 @@ def run_checks(workspace: Workspace, arguments: RunChecks) -> Result:
     may_finish = (
         green and state.work.tree != state.work.base and not (state.side_question or state.steering.owes_answer)
     )
-    closing = "\nCall finish if the task is done." * may_finish
+    closing = workspace.tier.after_green * may_finish
     return Result(text + reproduced.text + closing, events=reproduced.events)
 
 
-def clearance(workspace: Workspace, call: Call, arguments: RunCommand) -> Body:
+def clearance(workspace: Workspace, call: Call, arguments: Command) -> Body:
     """A command runs if its start was allowed. Otherwise the person is asked, unless they have said no before."""
-    state, argv = workspace.state, tuple(arguments.argv)
+    state, argv = workspace.state, arguments.command_line.argv
     sandboxed = not why_unavailable()
-    if is_allowed(state.settings, argv, sandboxed=sandboxed):
+    if is_allowed(state.settings, arguments.command_line, sandboxed=sandboxed):
         return CommandCleared(call.id)
     if earlier := state.requests.rejection(digest(argv)):
         return CallAnswered(call.id, f"Not run, the person already rejected exactly this: {earlier}", False)
@@ -54,16 +54,17 @@ def clearance(workspace: Workspace, call: Call, arguments: RunCommand) -> Body:
     return ask(workspace.context.run, "command", reason, words=argv, call=call.id)
 
 
-def run_command(workspace: Workspace, arguments: RunCommand) -> Result:
-    state, size = workspace.state, workspace.budget
+def run_command(workspace: Workspace, arguments: Command) -> Result:
+    state, size, argv = workspace.state, workspace.budget, arguments.command_line.argv
     gate, goal, note = workspace.context.gate, workspace.context.goal, ""
     try:
         runner = gate.check_runner_for(goal, state.work.tree)
     except SetupFailed as error:  # the command may be what repairs the manifests
         runner, note = gate.check_runner, f"\nIt ran with the old packages:\n{fenced('setup', str(error))}"
-    ran, tree = run_in_snapshot(runner, arguments.argv, state.work.tree, goal.project)
+    ran, tree = run_in_snapshot(runner, argv, state.work.change, goal.project)
     output = tail(ran.log, size + 1)
-    text = f"`{shlex.join(arguments.argv)}`: {ran.summary}\n{fenced('output', output)}{note}"
+    typed = arguments.command if isinstance(arguments, RunShell) else shlex.join(argv)
+    text = f"`{typed}`: {ran.summary}\n{fenced('output', output)}{note}"
     if len(output) > size:
         text += whole_output(ran.log)
     tree = state.work.tree if goal.kind == "question" else tree

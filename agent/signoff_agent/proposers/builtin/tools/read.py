@@ -1,58 +1,45 @@
-"""The tools that only look."""
+"""The tools that list files and read them."""
 
 import itertools
+import re
 
 from signoff_agent.prompt.feedback import LOG_PREFIX
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.prompt.output_budget import fitting, path_list
-from signoff_agent.proposers.builtin.tools.schemas import ListFiles, ReadFile, Search
+from signoff_agent.proposers.builtin.tools.libraries import installed
+from signoff_agent.proposers.builtin.tools.schemas import ListFiles, ReadFile
+from signoff_agent.proposers.builtin.tools.search import glob_filter
 from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
 from signoff_checks.execution.logs import without_colour
-from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import lines_of, text_of
-from signoff_checks.trees.git import GitError
 
 LINE_CUT = "[line cut]"
+LINE_NUMBER = re.compile(r"(?m)^ *\d+(?:\t|$)")
 _LONGEST_LINE = 2000
 
 
 def list_files(workspace: Workspace, arguments: ListFiles) -> Result:
-    folder = workspace.resolve(arguments.path)
-    paths = workspace.under(folder) or [workspace.existing(arguments.path)]
-    return Result(fenced("file names", path_list(paths, folder, workspace.budget)))
-
-
-def search(workspace: Workspace, arguments: Search) -> Result:
-    folder = workspace.resolve(arguments.path)
-    if not workspace.under(folder):
-        workspace.existing(arguments.path)
-    tree = workspace.state.work.tree
-
-    def grep(syntax: str) -> bytes:
-        return workspace.store.git(
-            "grep", "-nIz", syntax, "-e", arguments.pattern, tree, "--", folder or ".", ok=(0, 1)
-        )
-
-    try:
-        output = grep("-P")
-    except GitError:  # `total(` is meant as it stands
-        output = grep("-F")
-    rows = [row.removeprefix(f"{tree}:").split("\0", 2) for row in text_of(output).split("\n") if row.count("\0") >= 2]
-    found = [f"{path}:{number}: {text.rstrip()[:300]}" for path, number, text in rows if not is_secret(path)]
-    if not found:
-        return Result("No line matches.")
-    shown = fitting(found, workspace.budget // 2)
-    more = f"\n{len(found) - len(shown)} more lines match. Narrow the pattern or the path." if shown != found else ""
-    return Result(fenced("search results", "\n".join(shown)) + more)
+    if library := installed(workspace, arguments.path):
+        source, folder, paths = f"file names in {library.path}", "", library.files() or [library.path.name]
+    else:
+        source, folder = "file names", workspace.resolve(arguments.path)
+        paths = workspace.under(folder) or [workspace.existing(arguments.path)]
+    if not (paths := list(filter(glob_filter(arguments.glob, folder), paths))):
+        return Result("No file matches.")
+    return Result(fenced(source, path_list(paths, folder, workspace.budget)))
 
 
 def read_file(workspace: Workspace, arguments: ReadFile) -> Result:
     start, end = max(1, arguments.start), arguments.end if arguments.end > 0 else None
     if arguments.path.startswith(LOG_PREFIX):
         return _read_log(workspace, arguments.path, start, end)
-    path = workspace.existing(arguments.path)
-    lines = lines_of(workspace.content(path))
-    return Result(_page(path, lines[start - 1 : end], start, len(lines), workspace.budget), files=(path,))
+    library = installed(workspace, arguments.path)
+    name = str(library.path) if library else workspace.existing(arguments.path)
+    lines = lines_of(library.content() if library else workspace.content(name))
+    rows = lines[start - 1 : end]
+    if not workspace.tier.is_terse:  # a small model copies the numbers into its edits
+        rows = [f"{number}\t{row}" for number, row in enumerate(rows, start)]
+    return Result(_page(name, rows, start, len(lines), workspace.budget), files=() if library else (name,))
 
 
 def _read_log(workspace: Workspace, name: str, start: int, end: int | None) -> Result:

@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from signoff_agent.journal.messages import Call, Message
-from signoff_agent.proposers.builtin.tools.read import LINE_CUT
+from signoff_agent.proposers.builtin.tools.read import LINE_CUT, LINE_NUMBER
 from signoff_agent.proposers.builtin.tools.workspace import Refused
 from signoff_checks.execution.process import MASK
 
@@ -46,8 +46,11 @@ def _shown(path: str, messages: Sequence[Message]) -> list[str]:
     last_reply = max(n for n, message in enumerate(messages) if message.role == "assistant")
     answered = {message.answers for message in messages}
     texts = [message.text for message in messages[:last_reply] if message.role != "assistant"]
-    for call in (call for message in messages for call in message.calls if call.id in answered):
-        match _arguments(call):
+    texts += [LINE_NUMBER.sub("", text) for text in texts if re.search(r'">\n\d+\t', text)]
+    for arguments in (
+        each for message in messages for call in message.calls if call.id in answered for each in _arguments(call)
+    ):
+        match arguments:
             case {"path": str(given), "content": str(content)} if given.endswith(path):
                 texts.append(content)
             case {"path": str(given), "old": str(old), "new": str(new)} if given.endswith(path) and old:
@@ -55,8 +58,13 @@ def _shown(path: str, messages: Sequence[Message]) -> list[str]:
     return texts
 
 
-def _arguments(call: Call) -> object:
+def _arguments(call: Call) -> list[object]:
+    """Its own, or those of each of its edits."""
     try:
-        return json.loads(call.arguments, strict=False)
+        given = json.loads(call.arguments, strict=False)
     except (ValueError, RecursionError):
-        return None
+        return []
+    match given:
+        case {"edits": list(edits)}:
+            return edits
+    return [given]

@@ -10,6 +10,7 @@ from pathlib import Path
 from signoff_agent.journal.events import Body, PersonAsked
 from signoff_agent.journal.state import RunState
 from signoff_agent.prompt.output_budget import output_budget
+from signoff_agent.proposers.builtin.tiers import Tier, tier_of
 from signoff_agent.proposers.reproductions import NOTHING_REPRODUCED, Reproduction, reproductions
 from signoff_agent.run_context import RunContext
 from signoff_checks.goal import Results
@@ -64,6 +65,10 @@ class Workspace:
     def budget(self) -> int:
         return output_budget(self.state.settings.model)
 
+    @property
+    def tier(self) -> Tier:
+        return tier_of(self.state.settings.model)
+
     def reproductions(self, results: Results) -> Reproduction:
         return reproductions(self.context, results) if self.is_coached else NOTHING_REPRODUCED
 
@@ -101,6 +106,8 @@ class Workspace:
             return path
         if self.under(path):
             raise Refused(f"{given} is a folder. Use list_files.")
+        if os.path.lexists(self.context.project.root / path) and self.context.project.checkout.ignores([path]):
+            raise Refused(f"git ignores {given}, so it is not among the files that this tool works on.")
         raise Refused(f"there is no file {given}.{self._nearest(path)}")
 
     def content(self, path: str) -> bytes:
