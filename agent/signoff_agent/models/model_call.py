@@ -95,7 +95,7 @@ class Connection:
         """A reply that began is charged for, though its count never came."""
         if len(pieces) <= 1 and not any(pieces):  # a stream opens before the model has done anything
             return 0
-        said = max(len(pieces), len("".join(pieces)) // 3)  # reasoning arrives as empty pieces
+        said = max(len(pieces), len("".join(pieces)) // 4)  # reasoning arrives as empty pieces
         usage = priced(self.profile, Usage(input_tokens, said, cost_usd=None))
         self.context.run.append([ModelFailed(0, usage)])
         return usage.cost_usd or 0

@@ -32,9 +32,10 @@ class _Chat(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any, **named: Any) -> Any:
         return super()._convert_chunk_to_generation_chunk(self._assembly.add(chunk), *rest, **named)
 
-    def _stream_responses(
-        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **named: Any
-    ) -> Iterator[ChatGenerationChunk]:
+    def _stream(self, messages: list[BaseMessage], *rest: Any, **named: Any) -> Iterator[ChatGenerationChunk]:
+        if not self.use_responses_api:
+            yield from super()._stream(messages, *rest, **named)
+            return
         payload = self._get_request_payload(messages, **named | {"stream": True})
         with self.root_client.responses.create(**payload) as events:
             for text in responses.pieces((event.to_dict(warnings=False) for event in events), self._response):

@@ -21,7 +21,7 @@ from signoff_agent.settings import ModelFlags, choose_limits, choose_models
 from signoff_checks.errors import UsageError
 from support.apis import stream
 from support.asking import ask
-from support.repo import FIXED
+from support.repo import FIXED, TERSE
 from support.server import Fails, ModelServer, Rambles, Says, call, done, edit, fix, write
 
 FIX = '{"name": "edit_file", "arguments": {"path": "calc.py", "old": "a - b", "new": "a + b"}}'
@@ -176,7 +176,7 @@ def test_the_cost_limit_is_hard_and_carries_across_resumes(repo, model, config):
     config(f'[profiles.test-model]\nbase_url = "{model.url}"\nprices = {{input = 1000, output = 1000}}\n')
     repo.commit({"signoff.yaml": "limits: {max_cost_usd: 100}\n"})
     model.says(fix(), done())
-    result = repo.run("--accept", env={"SIGNOFF_MAX_COST_USD": "2"})
+    result = repo.run("--accept", *TERSE, env={"SIGNOFF_MAX_COST_USD": "2"})
     assert (result.code, result["usage"]["cost_usd"]) == (6, pytest.approx(1.1))
     assert model.requests[0]["max_tokens"] < 1000
     assert (repo.signoff("resume", result["run"]).code, len(model.requests)) == (6, 1)

@@ -59,6 +59,13 @@ def test_the_conversation_shrinks_to_the_servers_limit(repo, model, profile, sta
 
 
 @pytest.mark.thorough
+def test_a_context_that_the_first_request_overflows_gets_the_terse_one(repo, model):
+    model.enforces(rules.holds_at_most(2048, "The model's context length is only {limit} tokens."))
+    model.says([fix(), done()])
+    assert (repo.run("--accept")["status"], len(model.refusals)) == ("verified_success", 1)
+
+
+@pytest.mark.thorough
 def test_effort_survives_the_switch_to_responses_and_a_reply_cut_off_while_reasoning(repo, model):
     model.enforces(rules.tools_with_effort_need_responses, rules.responses)
     model.says(Says(thought="Hmm.", finish_reason="length"), Says([fix()], thought="So."), done())

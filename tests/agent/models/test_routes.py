@@ -9,6 +9,8 @@ import pytest
 
 from signoff_agent.models.protocol import ModelError
 from signoff_agent.models.route import proxy_for
+from signoff_agent.onboarding.draft import Draft
+from signoff_agent.onboarding.probe import probe
 from support import provider_rules as rules
 from support.asking import ask, profile_at
 from support.server import Fails, done, fix
@@ -128,9 +130,14 @@ def test_doctor_and_a_run_agree(repo, model, profile, socks, nobody):
     assert (status, failed["status"]) == ("warning", "error")
     assert f"{nobody} (ALL_PROXY)" in failed["reason"]
     assert failed["reason"] in words
-    assert (doctor(proxy=socks)[0], model.requests) == ("ok", [])
-    model.says(Fails(404, "no such model"), [fix(), done()])
-    assert "Check the model's name" in doctor("--call-model", proxy=socks)[1]
+    model.says(done(), [fix(), done()])
+    assert doctor("--call-model", proxy=socks)[0] == "ok"
     assert repo.run("--accept", env={"ALL_PROXY": f"socks://{socks}"}).code == 0
-    model.listing_status = 401
-    assert "Check the key" in doctor(proxy=socks)[1]
+
+
+@BOTH_LIBRARIES
+@pytest.mark.parametrize(("status", "works"), [(200, True), (404, True), (401, False)])
+def test_doctor_tries_the_key_without_calling_the_model(model, api, status, works):
+    model.listing_status = status
+    outcome = probe(Draft(profile_at(model, api=api), "key"), calls_model=False)
+    assert (outcome.works, "Check the key" not in outcome.words, model.requests) == (works, works, [])

@@ -31,12 +31,12 @@ def _shrink(context: RunContext, error: ContextOverflow, tokens: int) -> Iterato
     limit = min(error.limit or tokens, profile.context_tokens)
     shorter = compaction(context.state, context.store, limit)
     kept_too_much = bool(error.limit) and (error.reply_tokens or 0) > limit // 5
-    if not (shorter or kept_too_much):
+    longest = limit // 5 if kept_too_much else profile.max_output_tokens
+    smaller = replace(profile, context_tokens=limit, max_output_tokens=longest)
+    if not (shorter or kept_too_much or smaller.is_terse != profile.is_terse):
         reason = f"The task does not fit the context of {profile.model}: {error}. Resume with another --model."
         yield _fall_back(context.state, ModelError(reason))
         return
-    longest = limit // 5 if kept_too_much else profile.max_output_tokens
-    smaller = replace(profile, context_tokens=limit, max_output_tokens=longest)
     yield e.ModelChanged(smaller, f"its context holds about {limit} tokens")
     yield from filter(None, [shorter])
 
