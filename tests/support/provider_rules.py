@@ -26,11 +26,15 @@ def chat(request):
         elif not (unanswered := [call["id"] for call in message.get("tool_calls", ())]) and not message["content"]:
             return "Assistant message must have either content or tool_calls, but not none."
     for call in _calls(request):
-        if not re.fullmatch(r"[\w-]{1,64}", call["function"]["name"]) or not 0 < len(call["id"]) <= 40:
+        if not re.fullmatch(r"[\w-]{1,64}", call["function"]["name"]) or not call["id"]:
             return "Invalid 'tool_calls': string does not match pattern."
         if not isinstance(json.loads(call["function"]["arguments"]), dict):
             return "Invalid 'tool_calls': arguments must be an object."
     return None
+
+
+def openai(request):
+    return any(len(call["id"]) > 40 for call in _calls(request)) and "Invalid 'tool_calls[0].id': string too long."
 
 
 def mistral(request):

@@ -1,5 +1,6 @@
 """Whichever models wrote a conversation, any provider takes it."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import replace
 
@@ -19,7 +20,7 @@ from support.server import ModelServer, Says, fix
 
 THINKS = {"reasoning_effort": "high"}
 PROVIDERS = {
-    "openai": ({"model": "gpt-5.5", "provider": "openai"}, [rules.chat, rules.no_extra_fields]),
+    "openai": ({"model": "gpt-5.5", "provider": "openai"}, [rules.chat, rules.openai, rules.no_extra_fields]),
     "responses": ({"model": "gpt-5.5", "api": "responses"}, [rules.responses]),
     "responses elsewhere": ({"model": "gpt-5.5", "api": "responses", "stream": False}, [rules.responses]),
     "mistral": ({"model": "large", "provider": "mistral"}, [rules.chat, rules.mistral, rules.no_extra_fields]),
@@ -73,6 +74,8 @@ def in_its_own_way(name, turn):
         if name == "gemini":
             signed = {"extra_content": {"google": {"thought_signature": seal(request)}}}
             return replace(turn, calls=[call | signed for call in turn.calls])
+        if name == "openai" or "claude" in name:  # these make no id that they would refuse
+            return replace(turn, calls=[call | {"id": re.sub(r"\W", "", call["id"])[:40]} for call in turn.calls])
         return turn
 
     return reply

@@ -38,7 +38,7 @@ def add(verbs: Verbs) -> None:
     init = verbs.add("init", "write a signoff.yaml from the checks that are found", json=False)
     init.add_argument("--schema", action="store_true", help="print the contract's JSON Schema instead")
     doctor = verbs.add("doctor", "say what works here, what does not, and how to mend it")
-    doctor.add_argument("--call-model", action="store_true", help="also send each model one small, paid request")
+    doctor.add_argument("--call-model", action="store_true", help="send each model one small, paid request")
     completion = verbs.add("completion", "print the script that completes commands in a shell", json=False)
     completion.add_argument("shell", choices=["bash", "zsh"])
 
