@@ -9,6 +9,7 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from signoff_agent.journal.profile import Profile, Quirk
+from signoff_checks.errors import UsageError
 
 Api = Literal["chat", "responses", "messages"]
 
@@ -156,6 +157,11 @@ def api_of(profile: Profile) -> Api:
 
 def has_anthropic_extra() -> bool:
     return find_spec("langchain_anthropic") is not None
+
+
+def require_client(profile: Profile) -> None:
+    if profile.api == "messages" and not has_anthropic_extra():
+        raise UsageError(f"Profile {profile.name} uses Anthropic's Messages API. Install Signoff's `anthropic` extra.")
 
 
 def is_on_this_machine(profile: Profile) -> bool:

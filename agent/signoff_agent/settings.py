@@ -14,7 +14,7 @@ from signoff_agent.journal.events import Limits
 from signoff_agent.journal.profile import Agent, Effort, Models, Profile, api_root, is_address
 from signoff_agent.keys import require_key
 from signoff_agent.models.prices import has_price
-from signoff_agent.providers import PROVIDERS, has_anthropic_extra
+from signoff_agent.providers import PROVIDERS, require_client
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
 from signoff_checks.words import either, suggestion
@@ -142,8 +142,7 @@ def _checked(profile: Profile) -> Profile:
         example = "a base URL looks like http://localhost:11434/v1, with no password in it"
         place = f"the base_url of profile {profile.name}" if profile.name else "--base-url or OPENAI_BASE_URL"
         raise UsageError(f"The model's address is not usable: {example}. Correct {place}.")
-    if profile.api == "messages" and not has_anthropic_extra():
-        raise UsageError(f"Profile {profile.name} uses Anthropic's Messages API. Install Signoff's `anthropic` extra.")
+    require_client(profile)
     require_key(profile)
     return replace(profile, base_url=api_root(profile.base_url))
 

@@ -1,7 +1,7 @@
 """How to reach a model or start an agent. Runs store this, so it says where a key is and never holds one."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 from urllib.parse import urlsplit
 
 SCRIPTED = "scripted"
@@ -78,7 +78,7 @@ class Profile:
     def with_extra_body_lifted(self) -> "Profile":
         """Settings in `extra_body` that each API names in its own way become the profile's own."""
         body: dict[str, Any] = dict(self.extra_body or {})
-        effort = body.pop("reasoning_effort", None)
+        effort = body.pop("reasoning_effort") if body.get("reasoning_effort") in get_args(Effort) else None
         quirks = (*self.quirks, "max_completion_tokens") if "max_completion_tokens" in body else self.quirks
         limits = [self.max_output_tokens, *(body.pop(name, None) for name in _REPLY_LIMITS)]
         return replace(

@@ -12,7 +12,7 @@ _NO_TOOLS = (
     r"(not support|unsupported|unknown|unrecognized|no endpoints found that support).{0,30}\b(tools?|function.call)"
     r"|\btools?\b.{0,40}(not supported|unsupported|requires --|not allowed|not permitted)"
 )
-_BAD_SIGNATURE = r"invalid.{0,20}signature|signature.{0,20}(invalid|not valid)|encrypted.content.*(verif|decrypt)"
+_BAD_SIGNATURE = r"(invalid|corrupt).{0,20}signature|signature.{0,20}(in|not )valid|encrypted.content.*(verif|decrypt)"
 _OLD_LIMIT = r"use .max_completion_tokens|unsupported parameter: .max_tokens"
 _NO_REASONING = r"missing.{0,20}reasoning_content|reasoning_content.*(missing|passed back)"
 

@@ -40,7 +40,7 @@ class Client(ABC):
         reply = self._signed(reply, prompt)
         if bad := ending and fault_in(reply, ending, prompt):
             raise bad
-        if ending in ("", "error"):
+        if ending in ("", "error", "insufficient_system_resource"):  # the last is DeepSeek's
             raise Unavailable(f"{profile.base_url} ended its reply early", "Resume to try again.")
         return reply
 

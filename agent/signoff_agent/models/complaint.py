@@ -12,6 +12,7 @@ from signoff_checks.execution.process import MASK
 
 _ECHOES = ("failed_generation", "input")
 """These quote the conversation, in which any words can occur."""
+_IN_WORDS = ("", "message", "msg", "error", "detail", "raw", "cause")
 _DELAY = re.compile(r"(?:retry_?delay\W{1,8}|(?:try again|retry) (?:in|after) )((?:[\d.]+ ?[a-z]+ ?)+)")
 _SECONDS = {"ms": 0.001, "mil": 0.001, "s": 1, "m": 60, "h": 3600}
 
@@ -48,7 +49,7 @@ def complaint_in(error: BaseException, key: str) -> Complaint:
     body = next(filter(None, (getattr(item, "body", None) for item in chain)), None)
     fields = list(_fields(body)) if body else [("message", str(error)), ("cause", str(chain[-1]))]
     words = " ".join(" ".join(f"{name}: {value}" for name, value in fields).lower().split())
-    told = [value for name, value in fields if name in ("", "message", "msg", "error", "detail", "raw")]
+    told = dict.fromkeys(value for name, value in fields if name in _IN_WORDS)
     gist = " ".join(" ".join(told).split()) or words
     codes = (int(value) for name, value in fields if name == "code" and re.fullmatch(r"[45]\d\d", value))
     return Complaint(

@@ -34,8 +34,8 @@ _OVERFLOW = (
 )
 _CONTEXT_LIMIT = re.compile(
     r"(?:(?:context|model|prompt|maximum input)[_ ](?:length|size|window)(?: is| of| only)*|allowed input length of"
-    r"|n_ctx|max_model_len|tokens allowed|limit of|token limit|>|should be \[1,)[ :=(]*(\d{3,})"
-    r"|(\d{3,}) maximum context"
+    r"|n_ctx|max_model_len|max_total_tokens|tokens allowed|limit of|token limit|>|should be \[1,)"
+    r"[ :=(]*(\d{3,})|(\d{3,}) maximum context"
 )
 _OUTPUT_CAP = r"max_?(completion_|output_?|new_)?tokens.*(too large|at most|less than|range|exceed|> ?\d|<=|maximum)"
 _FEWEST_REPLY_TOKENS = 256
@@ -74,6 +74,8 @@ def fault_in(reply: Reply, ending: str, prompt: Prompt) -> BadReply | None:
             remedy = "Raise max_output_tokens or the cost limit, or lower --reasoning-effort."
             return bad("the reply was cut off at the output limit while still reasoning", remedy)
         return bad("the reply was empty", _OTHER_MODEL)
+    if not reply.cut_short and "<think>" in message.text and not message.without_thinking.strip():
+        return bad("the reply held nothing but reasoning", _OTHER_MODEL)
     if not reply.cut_short and has_call_markup(message.without_thinking, prompt.tools):
         remedy = "Start the server with this model's tool-call parser, or resume with --protocol text."
         return bad("a tool call came as text that the server did not parse", remedy)
@@ -105,6 +107,8 @@ def _of_the_account(complaint: Complaint, profile: Profile, cause: str, reply_to
     sizes = re.search(r"limit:? (\d+), (?:used:? \d+, )?requested:? (\d+)", complaint.words)
     if sizes and int(sizes[2]) > int(sizes[1]) > 0:  # no wait would let it through
         return ContextOverflow(cause, int(sizes[1]), reply_tokens)
+    if complaint.says("request too large"):
+        return ContextOverflow(cause, None, reply_tokens)
     if complaint.status == 402 or complaint.says(_NO_CREDIT):
         return ModelError(f"{cause}. Add credit to the account, then resume.")
     if complaint.status == 429 or (complaint.status != 413 and complaint.says(_RATE_LIMIT)):

@@ -114,7 +114,9 @@ class Connection:
 
     def _wait_to_retry(self, error: Unavailable, failures: int) -> None:
         pause = pause_after(error, failures)
-        if failures > self.profile.retries or pause > _LONGEST_WAIT_SECONDS:
+        if pause > _LONGEST_WAIT_SECONDS:
+            raise ModelError(f"{error} The server asks for a wait of {math.ceil(pause / 60)} minutes.")
+        if failures > self.profile.retries:
             raise error
         self.context.run.append([Noted(f"{error.cause}; trying again in {pause:.0f} s")])
         until = time.monotonic() + pause

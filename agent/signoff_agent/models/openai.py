@@ -20,7 +20,7 @@ from signoff_agent.models.history import arguments_of
 from signoff_agent.models.protocol import Hear, Schema
 from signoff_agent.models.route import http_client
 from signoff_agent.models.wire import Assembly
-from signoff_agent.providers import api_of
+from signoff_agent.providers import PROVIDERS, api_of, hosted_by
 
 
 class _Chat(ChatOpenAI):
@@ -90,7 +90,8 @@ class OpenAIModel(Client):
         chat = self._chat.model_copy()  # a call that was given up may still be writing to its assembly
         chat._assembly, chat._response = Assembly(), {}
         options: dict[str, Any] = {"extra_body": self._body(longest)} | ({"tools": list(tools)} if tools else {})
-        options |= {"store": False} if self._uses_responses else {}
+        if self._uses_responses or hosted_by(self.profile) is PROVIDERS["openai"]:
+            options["store"] = False
         try:
             if not self.profile.stream:
                 chat.invoke(messages, **options)

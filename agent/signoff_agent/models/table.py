@@ -5,13 +5,14 @@ from typing import TYPE_CHECKING
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.protocol import Model
 from signoff_agent.models.text import TextProtocol
-from signoff_agent.providers import api_of
+from signoff_agent.providers import api_of, require_client
 
 if TYPE_CHECKING:
     from signoff_agent.models.client import Client
 
 
 def client_for(profile: Profile, key: str) -> "Client":
+    require_client(profile)  # a run can be resumed under another installation
     if api_of(profile) == "messages":
         from signoff_agent.models.anthropic import AnthropicModel
 

@@ -29,6 +29,7 @@ class Assembly:
             if self.finish_reason == "error" and "CALL" in (own := choice.get("native_finish_reason") or ""):
                 self.finish_reason = own  # Gemini's, by way of OpenRouter
             part = choice.get("delta") or choice.get("message") or {}
+            choice["delta"] = choice.get("delta") or {}  # Gemini's chunk for a malformed call has none
             content = part.get("content") or part.get("refusal") or ""
             self.text += content if isinstance(content, str) else "".join(item.get("text", "") for item in content)
             _merge(self.opaque, {key: value for key, value in part.items() if key not in _STANDARD})

@@ -72,6 +72,8 @@ def test_a_rate_limit_with_no_delay_is_retried_for_over_a_minute(model, turn, se
         (400, "The input (9000 tokens) is longer than the model's context length (8192 tokens).", 8192),
         (400, "Input length 5000 exceeds the maximum allowed input length of 4096 tokens", 4096),
         (400, "the request exceeds the available context size", None),
+        (400, "max_tokens=32000 cannot be greater than max_model_len=max_total_tokens=8192.", 8192),
+        (429, "Request too large. The input or output tokens must be reduced.", None),
     ],
 )
 def test_a_request_that_is_too_large_gives_the_limit(model, status, words, limit):
@@ -86,6 +88,7 @@ _GROQ = {"message": "Failed to call a function.", "code": "tool_use_failed", "fa
     ("turn", "settings", "words"),
     [
         (Says(finish_reason="function_call_filter: MALFORMED_FUNCTION_CALL"), {}, "could not read the tool call"),
+        (stream({"choices": [{"finish_reason": "MALFORMED_FUNCTION_CALL"}]}), {}, "could not read the tool call"),
         (Fails(400, body={"error": _GROQ}), {}, "Failed to call a function"),
         (stream({"error": _GROQ}), {}, "Failed to call a function"),
         (Fails(500, "error parsing tool call: unexpected end of JSON input"), {}, "could not read the tool call"),
@@ -95,6 +98,7 @@ _GROQ = {"message": "Failed to call a function.", "code": "tool_use_failed", "fa
         (Says(text="I", finish_reason="content_filter"), {}, "content filter"),
         (Says(finish_reason="refusal"), MESSAGES, "content filter"),
         (Says(), {}, "was empty"),
+        (Says(text="<think>Hmm.</think>"), {}, "nothing but reasoning"),
     ],
 )
 def test_a_reply_that_cannot_be_used_is_a_bad_call_and_no_claim(model, turn, settings, words):
@@ -118,6 +122,7 @@ def test_a_reply_that_cannot_be_used_is_a_bad_call_and_no_claim(model, turn, set
         (Says([fix()], finish_reason=None), {}, Unavailable, "ended its reply early"),
         (Says([fix()], finish_reason=None), RESPONSES, Unavailable, "Resume"),
         (Says([fix()], finish_reason=None), MESSAGES, Unavailable, "ended its reply early"),
+        (Says(text="Half", finish_reason="insufficient_system_resource"), {}, Unavailable, "ended its reply early"),
         (stream({"error": {"message": "overloaded"}}), {}, Unavailable, "overloaded"),
         (in_messages_stream("overloaded_error"), MESSAGES, Unavailable, "Not now"),
         (b"<html>sign in</html>", {}, Unavailable, "no usable reply"),

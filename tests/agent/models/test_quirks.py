@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+import msgspec
 import pytest
 
 from signoff_agent.journal.messages import Call, Message, Usage
-from signoff_agent.journal.profile import Models
+from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.models.protocol import Misfit, ModelError, Prompt
 from signoff_agent.models.table import model_for
 from signoff_agent.settings import ModelFlags, choose_models
@@ -86,6 +87,14 @@ def test_a_server_that_refuses_its_own_reasoning_gets_none(model):
     assert len(model.refusals) == 1
 
 
+def test_signatures_that_gemini_no_longer_takes_are_replaced(model):
+    model.says(Says([fix() | {"extra_content": {"google": {"thought_signature": "stale"}}}]))
+    reply = ask(model, model="gemini-3-pro").message
+    model.enforces(rules.gemini)
+    settled(model, [reply, Message("tool", "ok", answers=reply.calls[0].id)], model="gemini-3-pro")
+    assert len(model.refusals) == 1
+
+
 def test_a_limit_on_the_reply_is_lowered_to_the_servers_and_never_dropped(model):
     words = "max_tokens is too large: 20000. This model supports at most 16384 completion tokens."
     model.enforces(lambda request: request.get("max_tokens", 0) > 16384 and words)
@@ -115,6 +124,14 @@ def test_effort_is_sent_in_each_servers_form(model, settings, sent):
     request = settled(model, **THINKS, **CAPPED, **settings)
     names = ("reasoning_effort", "reasoning", "thinking", "output_config")
     assert {name: request[name] for name in names if name in request} == sent
+
+
+def test_a_level_that_only_one_server_knows_stays_in_extra_body(model):
+    model.enforces(rules.mistral)
+    with pytest.raises(Misfit) as caught:
+        ask(model, SECOND_ATTEMPT, extra_body={"reasoning_effort": "default"})
+    stored = msgspec.json.decode(msgspec.json.encode(caught.value.profile), type=Profile)
+    assert stored.extra_body == {"reasoning_effort": model.requests[0]["reasoning_effort"]}
 
 
 def test_effort_comes_from_the_flag_then_the_environment_then_the_profile(profile, monkeypatch):

@@ -88,12 +88,19 @@ def test_a_proxy_that_fails_is_named(model, nobody, monkeypatch, address):
     assert "hunter2" not in str(caught.value)
 
 
+def test_a_proxy_that_will_not_tunnel_is_quoted(model, monkeypatch):
+    monkeypatch.setenv("HTTPS_PROXY", f"127.0.0.1:{model.server_port}")
+    with pytest.raises(ModelError, match=r"\(HTTPS_PROXY\) refused \(.*501.*NO_PROXY"):
+        ask_by_proxy(model, "https://models.test/v1")
+
+
 def test_a_providers_address_chooses_its_quirks(model, monkeypatch):
     monkeypatch.setenv("HTTP_PROXY", f"127.0.0.1:{model.server_port}")
     model.enforces(rules.reasoning_model)
     ask_by_proxy(model, "http://api.openai.com/v1", max_output_tokens=500)
     ask_by_proxy(model, "http://openrouter.ai/api/v1", reasoning_effort="low")
     assert (model.requests[0]["max_completion_tokens"], model.requests[1]["reasoning"]) == (500, {"effort": "low"})
+    assert [request.get("store") for request in model.requests] == [False, None]
 
 
 @pytest.mark.parametrize(
