@@ -20,6 +20,7 @@ from signoff_checks.words import suggestion, unseen_in
 
 @dataclass(frozen=True)
 class Config:
+    agent: str = ""
     model: str = ""
     strong_model: str = ""
     fallback_model: str = ""

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -45,6 +45,8 @@ class RunContext:
         self.run = run
         self.has_memory = True
         """Whether the run uses and adds to the repository's memory."""
+        self.until_closed = ExitStack()
+        """For what a proposer keeps running between its turns."""
         self._watch: Stopwatch | None = None
         self._gates: dict[object, Gate] = {}
         self._polled, self._is_stop_waiting, self._closed = 0.0, False, False
@@ -147,6 +149,7 @@ class RunContext:
 
     def close(self) -> None:
         self._closed = True
+        self.until_closed.close()
         self.end_turn()
         self._background.shutdown(cancel_futures=True)
 

@@ -14,6 +14,7 @@ from signoff_agent.config import Config, config_file, load_config
 from signoff_agent.journal.events import Limits
 from signoff_agent.journal.profile import Agent, Models, Profile, api_root
 from signoff_agent.keys import require_key
+from signoff_agent.known_agents import PRESETS, installed_agents
 from signoff_agent.models.prices import has_price
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
@@ -32,6 +33,7 @@ class ModelFlags:
     review_model: str | None = None
     agent: str | None = None
     agent_command: str | None = None
+    acp: str | None = None
 
 
 def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
@@ -59,8 +61,10 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
         return Models(agent, **others(("screening", "review"), at_server(_profile("", config, None))))
     kept = None if kept and kept.agent else kept
     if not (first := chosen("model", kept, kept)):
+        found = " or ".join(f"--agent {known.name}" for known in installed_agents())
+        agent_flag = f"{found}, which you have installed" if found else "--agent NAME"
         raise UsageError(
-            "No model is set. Give --model NAME or set SIGNOFF_MODEL, or give --agent-command CMD. "
+            f"No model is set. Give --model NAME or set SIGNOFF_MODEL, or give {agent_flag}. "
             "`signoff demo` needs none of them."
         )
     first = _checked(at_server(first))
@@ -69,21 +73,36 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
 
 def _agent(flags: ModelFlags, config: Config, kept: Profile | None) -> Profile | None:
     """The outside agent that is to do the work, if one is."""
-    given = [name for name in ("agent", "agent_command") if getattr(flags, name) is not None]
+    given = [name for name in ("agent", "agent_command", "acp") if getattr(flags, name) is not None]
     models = [name for name in ("model", "strong_model", "fallback_model") if getattr(flags, name)]
-    if not given:
+    if not given and (models or (kept and kept.model)):
         return kept if kept and kept.agent and not models else None
+    if not given:
+        in_config = "" if os.environ.get("SIGNOFF_MODEL", "").strip() else config.agent
+        standing = os.environ.get("SIGNOFF_AGENT", "").strip() or in_config
+        return _named_agent(standing, config) if standing else None
     if len(clashing := [f"--{name.replace('_', '-')}" for name in (*given, *models)]) > 1:
         raise UsageError(f"{clashing[0]} and {clashing[1]} each say who does the work. Give one of them.")
-    name = (flags.agent or "").strip()
-    entry = {"command": flags.agent_command} if flags.agent is None else config.agents.get(name)
-    if entry is None:
-        remedy = suggestion(name, config.agents) if config.agents else "Add it, with a `command`."
-        raise UsageError(f"{config_file()} has no [agents.{name}]. {remedy}")
+    if flags.agent is not None:
+        return _named_agent(flags.agent.strip(), config)
+    return _agent_profile("", Agent(flags.acp or flags.agent_command or "", acp=flags.acp is not None))
+
+
+def _named_agent(name: str, config: Config) -> Profile:
+    """An entry with no command of its own changes the preset of that name."""
+    name = name if name in config.agents else name.lower()
+    entry, preset = config.agents.get(name), PRESETS.get(name)
+    if entry is None and not preset:
+        known = suggestion(name, [*config.agents, *PRESETS])
+        raise UsageError(f"There is no agent `{name}`, and {config_file()} has no [agents.{name}]. {known}")
+    defaults = {"command": preset.command, "acp": True} if preset and "command" not in (entry or {}) else {}
     try:
-        agent = msgspec.convert(entry, Agent)
+        return _agent_profile(name, msgspec.convert(defaults | (entry or {}), Agent))
     except msgspec.ValidationError as error:
         raise UsageError(f"{config_file()}: agent {name}: {error}.") from None
+
+
+def _agent_profile(name: str, agent: Agent) -> Profile:
     if not (programs := [word for word in agent.command.split() if "=" not in word]):
         raise UsageError("The agent's command is empty. Write it as you would in a shell.")
     return Profile(name or Path(programs[0].strip("'\";")).name or "agent", "", agent=agent)

@@ -61,8 +61,10 @@ def _supervise(context: RunContext) -> None:
         configure_tracing()
         from signoff_agent.assembly import supervise
 
-        if early and not context.state.settings.model.agent:
-            import signoff_agent.models.openai  # noqa: F401
+        if early and not (agent := context.state.settings.model.agent):
+            import signoff_agent.models.openai
+        elif early and agent and agent.acp:
+            import signoff_agent.proposers.acp.proposer  # noqa: F401
         if early:
             early.result()
     gc.freeze()  # what is loaded stays, but each model call leaves a request's worth of cycles

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from pathlib import Path
 
 _PROGRAM = """
 import json, os, sys, urllib.request
@@ -15,3 +16,7 @@ WRONG_FIX = "sed -i 's/a . b/a * b/' calc.py; echo Done."
 
 def agent_command(model):
     return shlex.join([sys.executable, "-ISc", _PROGRAM, model.url])
+
+
+def acp_command(model, *traits):
+    return shlex.join([sys.executable, "-IS", str(Path(__file__).with_name("acp_agent.py")), model.url, *traits])

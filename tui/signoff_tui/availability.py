@@ -119,7 +119,6 @@ def _always(now: Situation) -> str:
 def _all_commands(now: Situation) -> str:
     _not_ended(now)
     state = now.state
-    _need(not state.settings.model.agent, "An outside agent runs its own commands")
     _need(state.goal.baseline, "The baseline has yet to show whether the sandbox works")
     if state.settings.allows_all_commands:
         return "ask before commands again"

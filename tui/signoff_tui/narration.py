@@ -42,10 +42,21 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.ModelReplied(reply):
             yield "model", reply.message.without_thinking
             yield from (("tool", call.in_words) for call in reply.message.calls)
-        case e.AgentStarted():
-            yield "note", f"started {proposer.model} in a private copy"
+        case e.AgentStarted(session=session):
+            is_known = session and [turn.started.session for turn in state.turns.all[-2:-1]] == [session]
+            yield (
+                "note",
+                f"{proposer.model} goes on in its session"
+                if is_known
+                else f"started {proposer.model} in a private copy",
+            )
+        case e.AgentSaid(text):
+            yield "model", text
+        case e.AgentCalled(what):
+            yield "tool", what
         case e.AgentEnded(summary=summary, is_claim=is_claim, fault=fault):
-            yield ("model", summary) if is_claim else ("note", fault.partition(" Its work")[0])
+            is_untold = is_claim and not state.turns.session
+            yield ("model", summary) if is_untold else ("note", fault.partition(" Its work")[0])
         case e.CallAnswered(text=text, ok=False):
             yield "tool", text.partition("\n")[0]
         case e.ModelChanged(profile, why):

@@ -23,8 +23,8 @@ def ask(
     return PersonAsked(Request(next_id(run.state, kind), kind, reason, change, paths, tuple(words), call))
 
 
-def command_reason(argv: Sequence[str], *, sandboxed: bool) -> str:
-    where = "in the sandbox" if sandboxed else "with your rights, NOT sandboxed"
+def command_reason(argv: Sequence[str], *, sandboxed: bool, sandbox: str = "the sandbox") -> str:
+    where = f"in {sandbox}" if sandboxed else "with your rights, NOT sandboxed"
     return f"run {where}: {shlex.join(argv)}"
 
 

@@ -40,6 +40,8 @@ def why_not_all(settings: RunSettings, *, sandboxed: bool) -> str:
     """Why allowing all commands cannot hold now. Empty if a command can reach nothing but its snapshot."""
     if not sandboxed:
         return "commands are not sandboxed here"
+    if settings.model.agent:
+        return "an outside agent's commands have the network"
     grants = [grant for grant in settings.grants if not grant.startswith("hide:")]
     return f"the sandbox has a grant ({', '.join(grants)})" if grants else ""
 

@@ -284,9 +284,33 @@ class AgentStarted(Struct, frozen=True):
 
     call: str
     text: str
-    """Its standard input."""
+    """What it is told."""
     tree: str
     log: str
+    session: str = ""
+    """The id of the agent's own conversation, if it keeps one."""
+
+
+class AgentSaid(Struct, frozen=True):
+    text: str
+
+
+class AgentCalled(Struct, frozen=True):
+    """It uses one of its own tools."""
+
+    what: str
+
+
+class AgentAnswered(Struct, frozen=True):
+    """It has been told whether it may do what it asked."""
+
+    words: tuple[str, ...] = ()
+    """The command, if it asked to run one."""
+
+
+class AgentSpent(Struct, frozen=True):
+    usage: Usage
+    """Since it last said so."""
 
 
 class AgentEnded(Struct, frozen=True):
@@ -295,7 +319,7 @@ class AgentEnded(Struct, frozen=True):
     summary: str = ""
     """Its last words."""
     is_claim: bool = False
-    """It exited 0, which says that it is done."""
+    """It says that it is done."""
     fault: str = ""
     """Why the run has to stop, if the agent failed."""
 
@@ -311,6 +335,8 @@ class ChangeProposed(Struct, frozen=True):
     """What it hears if not, before the reason."""
     is_divisible: bool = False
     """Its files can be allowed and refused one by one."""
+    is_interim: bool = False
+    """The proposer is still at work. What needs no approval is made, and the rest is left for the end of its turn."""
 
 
 class CallAnswered(Struct, frozen=True):
@@ -527,7 +553,7 @@ Body = (
     RunStarted | RunImported | TaskScreened | CheckStarted | CheckFinished | BaselineMeasured
     | TargetsChosen | TargetWaived | KindChosen | Reproduced | HistorySearched | MemoryRecalled
     | ModelTold | ModelAsked | ModelReplied | ModelConsulted | ModelFailed | ModelChanged | TranscriptCompacted
-    | AgentStarted | AgentEnded
+    | AgentStarted | AgentSaid | AgentCalled | AgentAnswered | AgentSpent | AgentEnded
     | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | StepEnded | StepsJudged
     | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | GapsSearched | PatchReviewed | WorkspaceRestored
     | NoteQueued | NoteHeard | NoteAnswered | ModeChanged

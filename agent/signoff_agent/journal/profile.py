@@ -23,6 +23,10 @@ class Agent:
     command: str
     writes: tuple[str, ...] = ()
     """Files and folders of its own that it may change, such as its login."""
+    acp: bool = False
+    """It speaks the Agent Client Protocol. Otherwise it reads its task, works and exits."""
+    timeout_seconds: float = 600
+    """With `acp`: its longest silence while none of its tools is running."""
 
 
 @dataclass(frozen=True)

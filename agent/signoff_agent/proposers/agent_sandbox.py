@@ -4,11 +4,13 @@ import os
 import re
 import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from signoff_agent.config import config_file
 from signoff_agent.journal.profile import Agent
+from signoff_agent.known_agents import named_in, own_file
 from signoff_checks.execution.bubblewrap import Layers, can_layer
 from signoff_checks.execution.executor import OpenSnapshot
 from signoff_checks.home import home
@@ -16,16 +18,6 @@ from signoff_checks.home import home
 _ISOLATE = ("--unshare-all", "--share-net", "--die-with-parent", "--cap-drop", "ALL")
 _EMPTIED = ("/tmp", "/var/tmp", "/run")  # these hold other programs' sockets
 _PRIVATE = (".ssh", ".gnupg")
-_OWN_FILES = {
-    "aider": (".aider",),
-    "claude": (".claude", ".claude.json"),
-    "codex": (".codex",),
-    "gemini": (".gemini",),
-    "mini": (".config/mini-swe-agent",),
-    "opencode": (".config/opencode", ".local/share/opencode", ".local/state/opencode"),
-    "qwen": (".qwen",),
-}
-"""Where each well-known program keeps its login, below the home folder. It has to be able to renew that."""
 
 
 class Mount(NamedTuple):
@@ -56,7 +48,7 @@ def agent_sandbox(
         *_hiding([home(), config_file(), *(user / name for name in _PRIVATE), *hidden], root),
         Mount("--bind", root, layout.folder),
         *(Mount("--ro-bind-try", place, source) for place, source in snapshot.mounts.read_only.items()),
-        Mount("--ro-bind", layout.scratch / "task.txt", layout.scratch / "task.txt"),
+        Mount("--ro-bind", layout.scratch, layout.scratch),
         *_history(snapshot),
     ]
     words: list[object] = [*(layers.before if layered else ()), shutil.which("bwrap"), *_ISOLATE]
@@ -80,8 +72,12 @@ def _home_without_a_layer(user: Path) -> Iterator[Mount]:
 
 
 def _own_files(agent: Agent, user: Path, outside: Sequence[Path]) -> list[Path]:
-    known = [user / name for word in re.findall(r"\w+", agent.command) for name in _OWN_FILES.get(word, ())]
-    paths = (path.resolve() for path in (*known, *(user / Path(path).expanduser() for path in agent.writes)))
+    """It has to be able to renew its login, and to find its session again."""
+    known = [name for each in named_in(agent.command) for name in each.own_files]
+    for folder in (own_file(name) for name in known if name.endswith("/") and agent.acp):
+        with suppress(OSError):
+            folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    paths = ((user / path).resolve() for path in (*map(own_file, known), *(Path(p).expanduser() for p in agent.writes)))
     return [path for path in paths if not any(map(path.is_relative_to, outside))]
 
 

@@ -8,17 +8,18 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from signoff_agent.approval.roles import permit
-from signoff_agent.budget import seconds_left
-from signoff_agent.journal.events import Body, Noted
+from signoff_agent.journal.events import Noted
+from signoff_agent.journal.profile import Agent
 from signoff_agent.keys import SHORTEST_KEY, model_keys
+from signoff_agent.known_agents import named_in
 from signoff_agent.proposers.agent_sandbox import agent_sandbox
 from signoff_agent.run_context import RunContext
-from signoff_agent.storage.run import Run
 from signoff_checks.execution.executor import Executor
 from signoff_checks.execution.grants import Grants
-from signoff_checks.execution.process import Exit, Mask, run_process
+from signoff_checks.execution.process import Mask
 from signoff_checks.execution.uncommitted import show_as_uncommitted
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.change import Change
@@ -31,37 +32,53 @@ _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 
 
 @dataclass(frozen=True)
+class Launch:
+    """How to start the agent's command in the copy."""
+
+    argv: list[str]
+    folder: Path
+    root: Path
+    """The copy, where the agent sees it."""
+    variables: dict[str, str]
+    mask: Mask
+    scratch: Path
+
+
+@dataclass(frozen=True)
 class PrivateCopy:
     """It lies in the run's folder, so the agent's work outlives a killed worker."""
 
     context: RunContext
-    name: str
+    name: Literal["work", "answer"] = "work"
 
-    def run(self, text: str, log: Path, announcement: Body) -> Exit:
-        """Runs the agent with `text` as its input. `announcement` is recorded once the copy is ready."""
+    @contextmanager
+    def open(self, task: str | None = None) -> Iterator[Launch]:
+        """Lays the workspace out afresh. `task` becomes the command's standard input."""
         context, state, agent = self.context, self.context.state, self.context.state.settings.model.agent
         assert agent
         permit(state.started, "edit", "command")
         self.remove()
         with self._executor.open(state.work.tree, self._folder) as snapshot, self._watching_the_checkout():
-            layout, variables = snapshot.layout, self._variables()
+            layout, variables, argv = snapshot.layout, self._variables(agent), ["/bin/sh", "-c", agent.command]
             show_as_uncommitted(snapshot, state.work.base)
-            (layout.scratch / "task.txt").write_text(text, errors="replace")
-            argv = ["/bin/sh", "-c", 'exec /bin/sh -c "$1" <"$2"', "sh", agent.command, f"{layout.scratch}/task.txt"]
+            if task is not None:
+                (layout.scratch / "task.txt").write_text(task, errors="replace")
+                argv[:0] = ["/bin/sh", "-c", 'exec "$@" <"$0"', f"{layout.scratch}/task.txt"]
             if self._executor.sandboxed:
                 hidden = Grants(state.settings.grants).paths("hide", context.project.root)
                 argv[:0] = agent_sandbox(agent, snapshot, variables, hidden)
             secrets = {value for name, value in variables.items() if _SECRET_NAME.search(name)}
             mask = Mask({value for value in secrets if len(value) >= SHORTEST_KEY} | model_keys(state.settings.models))
-            context.run.append([announcement])
-            return run_process(
-                argv, layout.folder, variables, log, timeout=seconds_left(state), mask=mask, cancel=context.cancelled
-            )
+            yield Launch(argv, layout.folder, snapshot.root, variables, mask, layout.scratch)
 
-    def snapshot(self, tree: str) -> str:
-        """What the agent has made of `tree`. Its commits do not count: only the files do."""
-        layout = Layout(self.context.store, self._folder / "0", self.context.project.root.name, -1)
-        return self._executor.capture(layout, tree) if layout.folder.is_dir() else tree
+    def snapshot(self) -> str:
+        """What the agent has made of it. Its commits do not count: only the files do."""
+        layout = self._layout
+        return self._executor.capture(layout, layout.tree()) if layout.folder.is_dir() else self.context.state.work.tree
+
+    def hold(self, tree: str) -> None:
+        """Makes the copy hold this snapshot, under the running agent."""
+        self._layout.change(Change(self.snapshot(), tree))
 
     def remove(self) -> None:
         shutil.rmtree(self._folder, ignore_errors=True)
@@ -69,6 +86,10 @@ class PrivateCopy:
     @property
     def _folder(self) -> Path:
         return self.context.run.folder / _COPIES / self.name
+
+    @property
+    def _layout(self) -> Layout:
+        return Layout(self.context.store, self._folder / "0", self.context.project.root.name, -1)
 
     @cached_property
     def _executor(self) -> Executor:
@@ -78,9 +99,11 @@ class PrivateCopy:
             context.goal, state.settings.python, (), state.started.left_out, context.cancelled
         )
 
-    def _variables(self) -> dict[str, str]:
+    def _variables(self, agent: Agent) -> dict[str, str]:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
         search_path = [*os.get_exec_path(), str(Path(self.context.state.settings.python).parent)]
+        for known in named_in(agent.command) if agent.acp else ():
+            inherited |= known.asking
         return inherited | {"PATH": ":".join(search_path), "TERM": "dumb", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
 
     @contextmanager
@@ -97,7 +120,3 @@ class PrivateCopy:
         finally:
             if changed := run.store.paths(Change(before, capture(checkout, run.store).tree)):
                 run.append([Noted(f"your checkout changed while {name} ran: {first_few(changed)}", warning=True)])
-
-
-def remove_copies(run: Run) -> None:
-    shutil.rmtree(run.folder / _COPIES, ignore_errors=True)

@@ -127,8 +127,8 @@ def _edges(names: Iterable[Node]) -> dict[Hashable, str]:
 
 def _can_stop(name: Node, state: RunState) -> bool:
     """A stop must not leave a patch half applied, a question unanswered, or an agent's work out of the workspace."""
-    proposal = state.work.proposal
-    return name not in ("apply", "answer") and not (proposal and proposal.is_divisible)
+    proposal, is_mid_turn = state.work.proposal, state.settings.model.agent and state.turns.running
+    return name not in ("apply", "answer") and not (is_mid_turn or (proposal and proposal.is_divisible))
 
 
 def _wait_for_decision(context: RunContext) -> Position:

@@ -64,12 +64,12 @@ def _divide(
     if isinstance(ruling, policy.Deny):
         denied = [file for file in files if any(finding.path == file.path for finding in ruling.findings)]
         paths = [file.path for file in denied]
-        yield from _denied(_part(proposal, paths), denied, ruling)
+        yield from () if proposal.is_interim else _denied(_part(proposal, paths), denied, ruling)
         yield structs.replace(proposal, tree=store.graft(proposal.tree, state.work.tree, paths))
         return
     held = sorted({path for paths, _ in _reasons_to_ask(state, ruling, files) for path in paths})
     yield e.CallAnswered(proposal.call, proposal.output, tree=store.graft(proposal.tree, state.work.tree, held))
-    if held:
+    if held and not proposal.is_interim:
         yield _part(proposal, held)
 
 

@@ -125,7 +125,8 @@ class Executor:
             if not f"{path}/".startswith(brought_in) and (layout.folder / path).lstat().st_size <= UNTRACKED_BYTES
         ]
         kept = set(created) - self.checkout.ignores(created)  # the user's own ignore rules count too
-        return capture_folder(self.store, layout.folder, [*self.store.entries(tree), *kept])
+        changed = [*layout.modified(), *kept]
+        return self.store.graft(tree, capture_folder(self.store, layout.folder, changed), changed) if changed else tree
 
 
 def _is_a_place(value: str) -> bool:

@@ -72,7 +72,7 @@ def run_process(
             pass_fds=inherit,
         )
         assert child.stdout
-        with child, closing(_Pump(child.stdout, sink, mask)) as pump:
+        with child, closing(_Pump(child.stdout, MaskedLog(sink, mask))) as pump:
             try:
                 # Wait for the child's exit and not for the pipe to close: a process that it started may keep that open.
                 while (code := child.poll()) is None and watch.seconds < timeout:
@@ -89,25 +89,38 @@ def run_process(
     return Exit(code, watch.seconds)
 
 
-class _Pump:
-    def __init__(self, pipe: IO[bytes], sink: IO[bytes], mask: Mask) -> None:
-        self._pipe, self._sink, self._mask, self._pending = pipe, sink, mask, b""
-        self._selector = selectors.DefaultSelector()
-        self._selector.register(pipe, selectors.EVENT_READ)
+class MaskedLog:
+    """Masks what is written to it, however that is cut into pieces."""
 
-    def move(self, wait: float) -> int:
-        chunk = os.read(self._pipe.fileno(), 2**16) if self._selector.select(wait) else b""
+    def __init__(self, sink: IO[bytes], mask: Mask) -> None:
+        self._sink, self._mask, self._pending = sink, mask, b""
+
+    def write(self, chunk: bytes) -> None:
         text = self._mask.bytes(self._pending + chunk)
         # Hold back an ending that could be the first half of a secret.
         halves = (os.fsencode(secret)[:n] for secret in self._mask.secrets for n in range(1, len(secret)))
         cut = len(text) - max((len(half) for half in halves if text.endswith(half)), default=0)
         self._sink.write(text[:cut])
         self._pending = text[cut:]
+
+    def close(self) -> None:
+        self._sink.write(self._pending)
+
+
+class _Pump:
+    def __init__(self, pipe: IO[bytes], log: MaskedLog) -> None:
+        self._pipe, self._log = pipe, log
+        self._selector = selectors.DefaultSelector()
+        self._selector.register(pipe, selectors.EVENT_READ)
+
+    def move(self, wait: float) -> int:
+        chunk = os.read(self._pipe.fileno(), 2**16) if self._selector.select(wait) else b""
+        self._log.write(chunk)
         return len(chunk)
 
     def close(self) -> None:
         drained = 0
         while drained < _DRAIN_BYTES and (moved := self.move(0)):
             drained += moved
-        self._sink.write(self._pending)
+        self._log.close()
         self._selector.close()

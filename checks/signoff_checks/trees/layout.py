@@ -9,8 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from signoff_checks.locks import try_lock
+from signoff_checks.trees.change import Change
 from signoff_checks.trees.checkout import NEVER_SOURCE, Checkout
-from signoff_checks.trees.git import fields
+from signoff_checks.trees.git import fields, line
 from signoff_checks.trees.store import Store
 
 
@@ -51,6 +52,16 @@ class Layout:
     def additions(self) -> list[str]:
         """Every path that is not in the snapshot, ignored or not. A whole new folder is one item."""
         return [path.rstrip("/") for path in fields(self.git("ls-files", "-zo", "--directory"))]
+
+    def tree(self) -> str:
+        """The snapshot that is laid out."""
+        return line(self.git("write-tree"))
+
+    def change(self, change: Change) -> None:
+        """Takes a folder that holds one snapshot to another, and touches only the files that differ."""
+        self.git("read-tree", "--reset", change.before)
+        self.git("update-index", "-q", "--refresh")
+        self.git("read-tree", "--reset", "-u", change.after)
 
     def add_history(self, checkout: Checkout) -> list[Path]:
         """Make the folder a throw-away repository, for tools and tests that ask git about their project.

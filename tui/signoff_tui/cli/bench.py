@@ -65,7 +65,7 @@ def _tasks(arguments: Namespace) -> list[Task]:
 def _models(arguments: Namespace, limits: dict[str, float]) -> dict[str, Profile]:
     """Each works alone: a stronger or a fallback model would be part of one arm only."""
     server = {name: getattr(arguments, name) for name in ("base_url", "protocol", "context_tokens")}
-    named = [{flag: value} for flag in ("model", "agent", "agent_command") for value in getattr(arguments, flag)]
+    named = [{flag: value} for flag in ("model", "agent", "acp", "agent_command") for value in getattr(arguments, flag)]
     profiles = [choose_models(ModelFlags(**server, **one)).first for one in named or [{}]]
     for profile in profiles if choose_limits({}, limits).max_cost_usd is not None else ():
         require_prices(Models(profile))

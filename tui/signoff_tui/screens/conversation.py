@@ -70,11 +70,14 @@ def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
                     head, rest = _call(call)
                     yield Line(head, "", f"{'call':<{_VOICE}}")
                     yield from block(f"{name}/{call.id}", "", rest, "") if rest else ()
-            case e.AgentStarted(text=text, log=log):
+            case e.AgentStarted(text=text, log=log, session=session):
                 yield from (Line(""), *block(name, "input", text, "$text-muted", 1))
-                yield from block(f"{name}/output", "agent", tail(log, _AGENT_OUTPUT_BYTES), _STYLES["model"])
+                if not session:  # otherwise its words and calls are events
+                    yield from block(f"{name}/output", "agent", tail(log, _AGENT_OUTPUT_BYTES), _STYLES["model"])
+            case e.AgentSaid(text):
+                yield from (Line(""), *block(name, "agent", f"“{text}”", _STYLES["model"], 40))
             case e.CallAnswered(text=text, ok=ok):
-                yield from block(name, "result", text, "$text-muted" if ok else "$error")
+                yield from block(name, "result", text, "$text-muted" if ok else "$error") if text else ()
             case e.ModelConsulted("answer", text=text):
                 yield from block(name, "answer", f"“{text}”", _STYLES["model"], 200) if text else ()
             case e.NoteAnswered():  # the answer is already shown as the model's reply

@@ -99,7 +99,7 @@ class RunScreen(BaseRunScreen):
         elif self._has_painted:
             self.diff.update(feed.store, view.change, view.caption, view.annotations, view.gaps)
         has_no_diff = view.change.before == view.change.after and kind in ("", "step", "escalation") and not is_answered
-        self.set_class(has_no_diff or bool(view.agent_output and state.stream), "-no-diff")
+        self.set_class(has_no_diff or bool(view.agent_output and state.stream and not state.turns.session), "-no-diff")
 
     @property
     def situation(self) -> Situation:

@@ -9,8 +9,9 @@ from signoff_agent.journal.messages import Call, Usage
 
 SpendingEvent = (
     e.ModelReplied | e.ModelConsulted | e.AgentEnded | e.ModelFailed | e.CallAnswered | e.ChangeProposed
-    | e.PatchJudged | e.RunStopped | e.FinishClaimed
+    | e.PatchJudged | e.RunStopped | e.FinishClaimed | e.AgentCalled | e.AgentSpent
 )  # fmt: skip
+_UNKNOWN = Usage(cost_usd=None)
 
 
 class PaidCall(NamedTuple):
@@ -31,6 +32,7 @@ class Spending:
     known_cost: float = 0
     seconds: float = 0
     """Working time: neither the baseline nor waiting for a person."""
+    _turn_usage: Usage | None = None
 
     def fold(self, event: SpendingEvent, open_calls: Sequence[Call]) -> None:
         match event:
@@ -41,8 +43,17 @@ class Spending:
                 self._pay(PaidCall(model, "work", reply.usage))
             case e.ModelConsulted(purpose, model, usage=usage):
                 self._pay(PaidCall(model, purpose, usage))
+            case e.AgentCalled():
+                self.tool_calls += 1
+                return
+            case e.AgentSpent(usage):
+                self._spend(usage)
+                self._turn_usage = usage + (self._turn_usage or Usage())
+                return
             case e.AgentEnded(name):
-                self._pay(PaidCall(name, "work", Usage(cost_usd=None)))
+                self._spend(Usage() if self._turn_usage else _UNKNOWN)
+                self.calls.append(PaidCall(name, "work", self._turn_usage or _UNKNOWN))
+                self._turn_usage = None
             case e.CallAnswered(call):
                 self.tool_calls += any(other.id == call for other in open_calls)
             case e.ModelFailed() | e.ChangeProposed() | e.PatchJudged() | e.RunStopped():
@@ -53,9 +64,12 @@ class Spending:
 
     def _pay(self, call: PaidCall) -> None:
         self.calls.append(call)
-        self.usage += call.usage
-        self.attempt_usage += call.usage
-        self.known_cost += call.usage.cost_usd or 0
+        self._spend(call.usage)
+
+    def _spend(self, usage: Usage) -> None:
+        self.usage += usage
+        self.attempt_usage += usage
+        self.known_cost += usage.cost_usd or 0
 
     @property
     def model_calls(self) -> int:

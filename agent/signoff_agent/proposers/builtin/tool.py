@@ -16,6 +16,7 @@ from signoff_agent.proposers.builtin.tools import command, read, search, steps, 
 from signoff_agent.proposers.builtin.tools import schemas as s
 from signoff_agent.proposers.builtin.tools.admission import admitted
 from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
+from signoff_agent.proposers.clearance import clearance
 from signoff_agent.tracing import tool_span
 from signoff_checks.check_runner import in_parallel
 
@@ -92,7 +93,7 @@ def _clear(workspace: Workspace, call: Call) -> Iterator[e.Body]:
         yield e.CallAnswered(call.id, f"Error: {refusal}", False)
         return
     assert isinstance(arguments, s.Command)
-    yield command.clearance(workspace, call, arguments)
+    yield clearance(workspace.context.run, call.id, arguments.command_line)
 
 
 def observe(workspace: Workspace, arguments: s.Observation) -> Result:

@@ -9,6 +9,8 @@ from signoff_tui.cli.flags.examples import EXAMPLES
 
 LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_cost_usd")
 
+AGENTS = "claude, codex, gemini, opencode, qwen, or an [agents.NAME] of your config"
+
 
 class Verbs(NamedTuple):
     add_parser: Callable[..., ArgumentParser]
@@ -64,8 +66,9 @@ def models(verb: ArgumentParser) -> _ArgumentGroup:
     group.add_argument("--strong-model", metavar="NAME", help="takes over after a failed attempt or a stall")
     group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
     server(group)
-    group.add_argument("--agent-command", metavar="CMD", help="have this command do the work, in place of a model")
-    group.add_argument("--agent", metavar="NAME", help="the same, with the command from [agents.NAME] in your config")
+    group.add_argument("--agent", metavar="NAME", help=f"in place of a model: {AGENTS}")
+    group.add_argument("--acp", metavar="CMD", help="any agent that speaks the Agent Client Protocol")
+    group.add_argument("--agent-command", metavar="CMD", help="any command that reads a task and changes files")
     return group
 
 

@@ -4,7 +4,7 @@ from argparse import ArgumentTypeError
 from datetime import date, timedelta
 from pathlib import Path
 
-from signoff_tui.cli.flags.common import Verbs, amount, base_url, budgets, check, count, many, server
+from signoff_tui.cli.flags.common import AGENTS, Verbs, amount, base_url, budgets, check, count, many, server
 
 
 def add(verbs: Verbs) -> None:
@@ -31,8 +31,9 @@ def _bench(verbs: Verbs) -> None:
     verb.add_argument("--chart", type=Path, metavar="FILE", help="also write the SVG chart here")
     verb.add_argument("--check-rate", type=_rate, metavar="USD", help="what an hour of checks costs (default 0)")
     many(verb, "--model", "NAME", "a model or a profile; by default SIGNOFF_MODEL")
-    many(verb, "--agent-command", "CMD", "a command to measure, beside or in place of the models")
-    many(verb, "--agent", "NAME", "the same, from [agents.NAME] in your config")
+    many(verb, "--agent", "NAME", f"an agent to measure, beside or in place of the models: {AGENTS}")
+    many(verb, "--acp", "CMD", "the same, for any agent that speaks the Agent Client Protocol")
+    many(verb, "--agent-command", "CMD", "the same, for any command")
     base_url(verb)
     server(verb)
     budgets(verb, "for the harness; default 3")

@@ -2,19 +2,13 @@
 
 import shlex
 
-from signoff_agent.approval.asking import ask, command_reason
-from signoff_agent.approval.commands import is_allowed, why_not_all
-from signoff_agent.journal.events import Body, CallAnswered, CommandCleared
-from signoff_agent.journal.messages import Call
 from signoff_agent.prompt.feedback import results_text, whole_output
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.proposers.builtin.tools.schemas import Command, RunChecks, RunShell
 from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
 from signoff_checks.check_runner import run_command as run_in_snapshot
-from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.execution.logs import tail
 from signoff_checks.execution.setup import SetupFailed
-from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
 
 
@@ -38,20 +32,6 @@ def run_checks(workspace: Workspace, arguments: RunChecks) -> Result:
     )
     closing = workspace.tier.after_green * may_finish
     return Result(text + reproduced.text + closing, events=reproduced.events)
-
-
-def clearance(workspace: Workspace, call: Call, arguments: Command) -> Body:
-    """A command runs if its start was allowed. Otherwise the person is asked, unless they have said no before."""
-    state, argv = workspace.state, arguments.command_line.argv
-    sandboxed = not why_unavailable()
-    if is_allowed(state.settings, arguments.command_line, sandboxed=sandboxed):
-        return CommandCleared(call.id)
-    if earlier := state.requests.rejection(digest(argv)):
-        return CallAnswered(call.id, f"Not run, the person already rejected exactly this: {earlier}", False)
-    reason = command_reason(argv, sandboxed=sandboxed)
-    if state.settings.allows_all_commands:
-        reason += f" (all commands are allowed, but {why_not_all(state.settings, sandboxed=sandboxed)})"
-    return ask(workspace.context.run, "command", reason, words=argv, call=call.id)
 
 
 def run_command(workspace: Workspace, arguments: Command) -> Result:

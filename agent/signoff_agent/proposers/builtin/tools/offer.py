@@ -15,7 +15,9 @@ _TERSE = {
     "delete_file": "Delete a file.",
     "run_checks": "Run the checks. only: check names or test ids.",
     "run_command": "Run a program, with no shell. It may need approval.",
-    "set_plan": "Show your plan. proof: test ids or check names. kind: fix, feature, refactor, upgrade, flaky, question.",
+    "set_plan": (
+        "Show your plan. proof: test ids or check names. kind: fix, feature, refactor, upgrade, flaky or question."
+    ),
     "finish": "End the current step. After the last, the checks judge your work.",
     "report_no_change": "Claim that it is already fixed. reproduction: ids of passing tests that you wrote.",
     "ask_human": "Ask the person, if you cannot go on.",
