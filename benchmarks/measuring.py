@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
+from support.agent import acp_command
 from support.projects import PROJECTS, add_node_modules
 from support.repo import BUGGY, SIGNOFF, TESTS, Repo, make_venv
 from support.server import ModelServer, Waits, call, done, fix
@@ -25,6 +26,7 @@ __all__ = [
     "ModelServer",
     "Repo",
     "Waits",
+    "acp_command",
     "add_node_modules",
     "call",
     "done",

@@ -19,6 +19,7 @@ from measuring import (
     Figure,
     ModelServer,
     Repo,
+    acp_command,
     done,
     fix,
     model_flags,
@@ -32,6 +33,7 @@ from terminal import Program
 ROUNDS = 7
 FLOOR = "import langgraph.graph, langchain_openai, os; langchain_openai.ChatOpenAI(api_key='none'); os._exit(0)"
 LIMITS = {"--help": 0.08, "list": 0.08, "start to the first request": 1.25, "the whole fix": 2.15}
+LIMITS["start to an outside agent's first request"] = 1.2
 
 
 def one_round(folder: Path, server: ModelServer) -> dict[str, float]:
@@ -45,7 +47,12 @@ def one_round(folder: Path, server: ModelServer) -> dict[str, float]:
     }
     began = time.perf_counter()
     times["the whole fix"] = seconds_of(SIGNOFF, "run", "--accept", *model_flags(server), cwd=repo.root)
-    return times | {"start to the first request": asked[0] - began}
+    times["start to the first request"] = asked[0] - began
+    repo = Repo(folder.with_suffix(".acp")).commit({"calc.py": BUGGY, "test_calc.py": TESTS})
+    server.says(lambda _: asked.append(time.perf_counter()) or "fix()")
+    began = time.perf_counter()
+    seconds_of(SIGNOFF, "run", "--accept", "--acp", acp_command(server), cwd=repo.root)  # its own start is counted too
+    return times | {"start to an outside agent's first request": asked[1] - began}
 
 
 def memory(folder: Path, server: ModelServer) -> float:

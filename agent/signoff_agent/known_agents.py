@@ -31,6 +31,11 @@ class KnownAgent:
     def install(self) -> str:
         return f"npm install -g {self.package}"
 
+    @property
+    def standing(self) -> str:
+        """Of one that is installed."""
+        return "with its own login" if self.is_ready else f"once you have run `{self.install}`"
+
 
 _ALL = (
     KnownAgent(

@@ -274,7 +274,7 @@ def test_the_person_s_version_of_a_write_is_put_in_its_copy(repo, model, agent, 
 def test_an_export_opens_elsewhere_and_starts_a_session_of_its_own(repo, model, agent, tmp_path):
     model.says("fix('*'); run('make')", FIX)
     paused = repo.run("Make add add", *agent)
-    repo.signoff("export", paused["run"], "--out", file := tmp_path / "run.signoff")
+    repo.signoff("export", paused["run"], "-o", file := tmp_path / "run.signoff")
     env = {"SIGNOFF_HOME": str(tmp_path / "other")}
     imported = repo.signoff("import", file, "--json", env=env)
     repo.signoff("reject", *imported.request, "--reason", "no", env=env)

@@ -1,17 +1,21 @@
 """Setting a model up on the first run. Every request goes to a server of the test's own."""
 
+import os
 import socket
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from signoff_agent.config import config_file
 from signoff_agent.keys import api_key
+from signoff_agent.known_agents import PRESETS
 from signoff_agent.onboarding.draft import PROVIDERS, draft_of
 from signoff_agent.onboarding.saving import save_profile
 from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import UsageError
 from signoff_tui.screens.inbox import InboxScreen
+from support.agent import acp_command
 from support.screen import on_screen
 from support.server import Fails, call, done, fix
 
@@ -24,6 +28,10 @@ def server(model, monkeypatch):
     """It runs, but Signoff has not been told of it."""
     monkeypatch.delenv("SIGNOFF_MODEL")
     monkeypatch.delenv("OPENAI_BASE_URL")
+    without_agents = (
+        folder for folder in os.get_exec_path() if not any(Path(folder, name).exists() for name in PRESETS)
+    )
+    monkeypatch.setenv("PATH", ":".join(without_agents))
     return model
 
 
@@ -142,3 +150,29 @@ def test_without_colour_the_chosen_provider_and_the_field_in_use_still_show(repo
         assert "New task" not in terminal.text
 
     on_screen(InboxScreen(repo.root), story)
+
+
+@pytest.mark.thorough
+def test_an_installed_agent_is_found_and_needs_no_key(repo, server, tmp_path, monkeypatch):
+    (tmp_path / "bin").mkdir()
+    for name in ("claude", "qwen"):
+        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\nexec {acp_command(server)}\n")
+        (tmp_path / "bin" / name).chmod(0o755)
+    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
+    monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    config_file().write_text("# mine\n[limits]\nmax_tool_calls = 9\n")
+    server.says("fix()")
+
+    async def story(terminal):
+        await terminal.sees("ctrl+o to use Claude Code or Qwen Code")
+        await terminal.press("ctrl+o")
+        await terminal.sees("Who does the work?", "npm install -g @agentclientprotocol/claude-agent-acp")
+        await terminal.press("down", "enter")
+        await terminal.sees("Qwen Code will do the work")
+        await terminal.types("test_add fails")
+        await terminal.sees("Needs you: accept")
+
+    on_screen(InboxScreen(repo.root), story)
+    assert tomllib.loads(config_file().read_text()) == {"agent": "qwen", "limits": {"max_tool_calls": 9}}
+    rows = [(row["subject"], row["status"]) for row in repo.signoff("doctor", "--json")["checks"]]
+    assert rows[-3:] == [("agent", "warning"), ("agent", "ok"), ("model", "ok")]

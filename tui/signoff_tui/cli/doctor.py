@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import shutil
 from argparse import Namespace
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass
@@ -10,6 +11,7 @@ from typing import Literal
 
 from signoff_agent.journal.profile import Profile
 from signoff_agent.keys import api_key
+from signoff_agent.known_agents import PRESETS, KnownAgent, installed_agents
 from signoff_agent.models.prices import has_price
 from signoff_agent.onboarding.connection import Outcome, try_connection
 from signoff_agent.onboarding.draft import Draft
@@ -42,6 +44,7 @@ def main(arguments: Namespace) -> int:
     rows = [
         *_guarded("repository", "problem", _repository),
         *_sandbox(),
+        *map(_agent, installed_agents()),
         *_guarded("model", "warning", lambda: _models(calls_model=arguments.call_model)),
     ]
     if arguments.json:
@@ -100,11 +103,21 @@ def _sandbox() -> Iterator[Row]:
     yield (Row("sandbox", "warning", f"not sandboxed: {why}") if why else Row("sandbox", "ok", "bubblewrap works"))
 
 
+def _agent(agent: KnownAgent) -> Row:
+    use = f"`--agent {agent.name}` runs {agent.title}, {agent.standing}"
+    return Row("agent", "ok" if agent.is_ready else "warning", use)
+
+
 def _models(*, calls_model: bool) -> Iterator[Row]:
     roles = {role: profile for role, profile in vars(choose_models(ModelFlags())).items() if profile}
     tested: dict[str, Outcome] = {}
     for role, profile in roles.items():
         subject, same = "model" if role == "first" else f"{role} model", repr(profile)
+        if profile.agent:
+            is_missing = profile.model in PRESETS and not shutil.which(profile.agent.command.split()[0])
+            remedy = f", but is not installed. Run `{PRESETS[profile.model].install}`" if is_missing else ""
+            yield Row(subject, "warning" if remedy else "ok", f"the agent {profile.model} does the work{remedy}")
+            continue
         if same not in tested:
             tested[same] = asyncio.run(try_connection(Draft(profile, api_key(profile)), calls_model=calls_model))
         outcome = tested[same]

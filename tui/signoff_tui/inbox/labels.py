@@ -118,7 +118,7 @@ def no_runs(*, any_at_all: bool, in_repository: bool) -> list[Content]:
     start = "Type a task above" if in_repository else "Start `signoff` in a git repository to give it a task"
     return [
         Content(""),
-        Content.styled("  A model proposes a repair, your checks judge it, and you sign off.", "bold"),
+        Content.styled("  An agent proposes a patch, your checks judge it, and you sign off.", "bold"),
         Content.styled("  Nothing in your checkout changes until you accept.", "$text-muted"),
         Content(""),
         Content(f"  No runs yet. {start}."),

@@ -57,7 +57,8 @@ def repository_around(cwd: Path) -> Path | None:
 def chosen_model() -> tuple[str, str]:
     """The name of the model that a new run would use, and the problem if there is none."""
     try:
-        if not (os.environ.get("SIGNOFF_MODEL", "").strip() or load_config().model):
+        config, standing = load_config(), (os.environ.get(f"SIGNOFF_{name}", "").strip() for name in ("MODEL", "AGENT"))
+        if not (any(standing) or config.model or config.agent):
             return "", "No model is set."
         return choose_models(ModelFlags()).first.model, ""
     except SignoffError as error:

@@ -9,7 +9,9 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
+from signoff_agent.known_agents import installed_agents
 from signoff_checks.errors import SignoffError
+from signoff_checks.words import either
 from signoff_tui.dialogs.stories import StoriesDialog
 from signoff_tui.inbox import labels, launching
 from signoff_tui.inbox.browser import RunBrowser
@@ -33,7 +35,7 @@ _BINDINGS: list[BindingType] = [
     Binding("F,left", "filter(-1)", "filter: show the previous group", key_display="F ←"),
     Binding("o", "one_repository", "show only the repository of this run, or all again"),
     Binding("d,ctrl+g", "demo", "watch a demo"),
-    Binding("m,ctrl+o", "set_up", "set up a model, and test the connection"),
+    Binding("m,ctrl+o", "set_up", "choose an agent, or set up a model"),
     Binding("ctrl+t", "choose_kind", "choose the new task's kind, such as a feature or a question"),
     Binding("escape", "back", "go to the list, or clear the search and the filters"),
     *SHARED_BINDINGS,
@@ -97,7 +99,8 @@ class InboxScreen(ScreenWithHelp):
 
     def _find_model(self) -> bool:
         model, problem = chosen_model()
-        remedy = " Press ctrl+o to set one up, or ctrl+g for a demo."
+        found = [agent.title for agent in installed_agents()] if problem else []
+        remedy = f" Press ctrl+o to {f'use {either(found)}' if found else 'set one up'}, or ctrl+g for a demo."
         self._notice.standing = problem and problem + remedy
         self._notice.say()
         self.query_one("#model", Static).update(labels.model(model))
@@ -179,9 +182,14 @@ class InboxScreen(ScreenWithHelp):
 
     @work
     async def action_set_up(self) -> None:
-        from signoff_tui.dialogs.setup import SetupDialog  # would add 20 ms to the first paint
+        from signoff_tui.inbox.setting_up import set_up  # would add 20 ms to the first paint
 
-        if self.is_active and (saved := await self.app.push_screen_wait(SetupDialog())):
+        try:
+            saved = self.is_active and await set_up(self.app)
+        except (SignoffError, OSError) as error:
+            self._notice.say(f"Nothing was saved. {error}", "$error")
+            return
+        if saved:
             self._find_model()
             self._notice.say(f"✓ {saved}", "$success")
 
