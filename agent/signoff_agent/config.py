@@ -23,6 +23,7 @@ _WORDS = ("protocol", "api", "prompt", "provider", "reasoning_effort")
 
 @dataclass(frozen=True)
 class Config:
+    agent: str = ""
     model: str = ""
     strong_model: str = ""
     fallback_model: str = ""
