@@ -147,7 +147,8 @@ def _conflicts(ledger: Ledger, wanted: Settings) -> Iterator[str]:
     pairs = [("", shared(stored), shared(wanted))]
     pairs += [(f"{name}'s ", was, wanted.models[name]) for name, was in stored.models.items() if name in wanted.models]
     for owner, was, now in pairs:
-        yield from (f"{owner}{key} was {was.get(key)}, not {now[key]}" for key in now if was.get(key) != now[key])
+        changed = (key for key in now | was if was.get(key) != now.get(key))
+        yield from (f"{owner}{key} was {was.get(key)}, not {now.get(key)}" for key in changed)
     for name in measured & wanted.tasks.keys() & stored.tasks.keys():
         if stored.tasks[name].fingerprint != wanted.tasks[name].fingerprint:
             yield f"task {name} has changed"

@@ -1,5 +1,6 @@
 """Works through the tasks: checks each, runs both arms for every model, and stores each result as it comes."""
 
+import json
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -25,6 +26,8 @@ from signoff_checks.trees.git import GitError
 
 _FAULTS_IN_A_ROW = 3
 _NOT_DESCRIBED = ("base_url", "name", "api_key_env", "timeout_seconds", "retries", "stream", "agent")
+_LATER_KEYS = {"prompt": "auto", "reasoning_effort": None, "provider": "", "quirks": [], "cache_write": None}
+"""At these defaults they are left out, so that results which were stored without them can be added to."""
 
 
 @dataclass(frozen=True)
@@ -61,9 +64,17 @@ class Bench:
 def _described(profile: Profile) -> dict[str, Any]:
     if profile.agent:
         return {"model": profile.model, "agent": digest(profile.agent)}  # its command may hold a key
-    facts = {key: value for key, value in msgspec.to_builtins(profile).items() if key not in _NOT_DESCRIBED}
+    facts = json.loads(msgspec.json.encode(profile), object_hook=_worth_describing)
     extra = profile.extra_body and digest(profile.extra_body)  # it may hold anything, and results are published
     return facts | {"host": urlsplit(profile.base_url).hostname, "extra_body": extra}
+
+
+def _worth_describing(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        key: value
+        for key, value in table.items()
+        if key not in _NOT_DESCRIBED and (key, value) not in _LATER_KEYS.items()
+    }
 
 
 class Runner:

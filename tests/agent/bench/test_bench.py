@@ -2,10 +2,14 @@
 
 import json
 import signal
+import tarfile
+from pathlib import Path
 
 import pytest
 
+from signoff_agent.bench.running import Bench
 from signoff_agent.bench.tasks.finding import SHIPPED, load_tasks
+from signoff_agent.journal.profile import Profile
 from signoff_agent.storage.run import Run, run_ids
 from support.bench import HIDDEN, json_lines, outcomes, plays, task_file
 from support.repo import BUGGY, FIXED, TESTS, finish, make_venv
@@ -43,6 +47,14 @@ def test_the_harness_mends_what_the_baseline_calls_done(empty, model, tasks, ben
     assert str(tmp_path) not in str(stored)
     assert not any(Run(run).state.requests.pending for run in run_ids())
     assert empty.signoff("stats", "--json")["runs"] == 0
+    assert "reasoning_effort was None, not high" in empty.signoff(*bench, "--reasoning-effort", "high").err
+
+
+def test_a_model_is_described_as_the_first_release_stored_it():
+    with tarfile.open(Path(__file__).parents[2] / "formats/home_1.tar.gz") as home:
+        stored = json.load(home.extractfile(next(name for name in home.getnames() if name.endswith("bench.json"))))
+    profile = Profile("test-model", "http://127.0.0.1:1/v1")
+    assert Bench([], {"test-model": profile}, {}).settings.models == stored["models"]
 
 
 @thorough
