@@ -26,7 +26,13 @@ from signoff_checks.trees.git import GitError
 
 _FAULTS_IN_A_ROW = 3
 _NOT_DESCRIBED = ("base_url", "name", "api_key_env", "timeout_seconds", "retries", "stream", "agent")
-_LATER_KEYS = {"prompt": "auto", "reasoning_effort": None, "provider": "", "quirks": [], "cache_write": None}
+_LATER_KEYS = (
+    ("prompt", "auto"),
+    ("reasoning_effort", None),
+    ("provider", ""),
+    ("quirks", list[str]()),
+    ("cache_write", None),
+)
 """At these defaults they are left out, so that results which were stored without them can be added to."""
 
 
@@ -64,17 +70,13 @@ class Bench:
 def _described(profile: Profile) -> dict[str, Any]:
     if profile.agent:
         return {"model": profile.model, "agent": digest(profile.agent)}  # its command may hold a key
-    facts = json.loads(msgspec.json.encode(profile), object_hook=_worth_describing)
+    facts: dict[str, Any] = json.loads(msgspec.json.encode(profile), object_hook=_worth_describing)
     extra = profile.extra_body and digest(profile.extra_body)  # it may hold anything, and results are published
     return facts | {"host": urlsplit(profile.base_url).hostname, "extra_body": extra}
 
 
 def _worth_describing(table: dict[str, Any]) -> dict[str, Any]:
-    return {
-        key: value
-        for key, value in table.items()
-        if key not in _NOT_DESCRIBED and (key, value) not in _LATER_KEYS.items()
-    }
+    return {key: value for key, value in table.items() if key not in _NOT_DESCRIBED and (key, value) not in _LATER_KEYS}
 
 
 class Runner:
