@@ -20,8 +20,8 @@ class KnownAgent:
     package: str = ""
     """The npm package that holds that command."""
     login: str = ""
-    asking: Mapping[str, str] = field(default_factory=dict)
-    """Variables that make it ask before it writes or runs anything."""
+    variables: Mapping[str, str] = field(default_factory=dict)
+    """Above all, those that make it ask before it writes or runs anything."""
 
     @property
     def is_ready(self) -> bool:
@@ -45,6 +45,7 @@ _ALL = (
         "claude-agent-acp",
         "@agentclientprotocol/claude-agent-acp",
         "claude /login",
+        {"CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION": "false"},  # each is a request, and nobody would see it
     ),
     KnownAgent(
         "codex",

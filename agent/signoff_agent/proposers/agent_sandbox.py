@@ -53,6 +53,7 @@ def agent_sandbox(
     ]
     words: list[object] = [*(layers.before if layered else ()), shutil.which("bwrap"), *_ISOLATE]
     words += ["--uid", os.getuid(), "--gid", os.getgid()] if layered else []
+    words += ["--cap-add", "CAP_SETFCAP"] * (os.getuid() == 0)  # root needs it to start a sandbox of the agent's own
     for mount in sorted(mounts, key=lambda mount: len(mount.place.parts)):  # an inner one goes on top of an outer one
         words += filter(None, (mount.option, mount.source, mount.place))
     return [*map(str, words), "--chdir", str(root), "--"]

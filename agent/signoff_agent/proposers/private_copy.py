@@ -103,7 +103,7 @@ class PrivateCopy:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
         search_path = [*os.get_exec_path(), str(Path(self.context.state.settings.python).parent)]
         for known in named_in(agent.command) if agent.acp else ():
-            inherited |= known.asking
+            inherited |= known.variables
         return inherited | {"PATH": ":".join(search_path), "TERM": "dumb", "NO_COLOR": "1", "PYTHONUNBUFFERED": "1"}
 
     @contextmanager

@@ -1,6 +1,5 @@
 """Says why an agent cannot go on, and what to do about it."""
 
-import json
 import re
 
 import acp
@@ -20,8 +19,8 @@ class AgentFailed(SignoffError):
 
 
 def refusal(profile: Profile, error: acp.RequestError) -> str:
-    details = error.data if isinstance(error.data, str) else json.dumps(error.data) if error.data else ""
-    said = " ".join(f"{error} {details}".split())[:400]
+    details = error.data.values() if isinstance(error.data, dict) else [error.data]
+    said = " ".join(" ".join([str(error), *(each for each in details if isinstance(each, str))]).split())[:400]
     if error.code == _AUTHENTICATION_REQUIRED or _ABOUT_LOGIN.search(said):
         return _not_logged_in(profile, said)
     return f"{profile.model} failed ({said}). Resume when that is put right."

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from acp import schema
 
 from signoff_agent.approval.commands import CommandLine
-from signoff_agent.proposers.acp.progress import described
+from signoff_agent.proposers.acp.progress import described, diffs_in, paths_in
 from signoff_agent.proposers.acp.session import Session
 from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import FILE, Entry, text_of
@@ -26,9 +26,7 @@ class Write:
 def asked_for(session: Session, call: schema.ToolCallUpdate) -> Write | CommandLine | None:
     """None is a look at the copy. All that is neither that nor a write to the copy counts as a command."""
     given = call.raw_input if isinstance(call.raw_input, dict) else {}
-    diffs = [item for item in call.content or () if isinstance(item, schema.FileEditToolCallContent)]
-    named = [*(place.path for place in call.locations or ()), *(diff.path for diff in diffs)]
-    paths = {name: _in_copy(session, name) for name in named}
+    diffs, paths = diffs_in(call), {name: _in_copy(session, name) for name in paths_in(call)}
     if call.kind == "execute":
         return _command(given.get("command") or call.title or "")
     if all(paths.values()) and (diffs or (paths and call.kind in ("edit", "delete", "move"))):

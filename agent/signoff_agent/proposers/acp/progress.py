@@ -116,10 +116,20 @@ class Progress:
 def described(call: schema.ToolCallUpdate) -> str:
     """Its title, with what it acts on unless the title says so."""
     given = call.raw_input if isinstance(call.raw_input, dict) else {}
-    subjects = [place.path for place in call.locations or ()] if call.kind != "execute" else []
+    subjects = paths_in(call) if call.kind != "execute" else []
     subjects = subjects or [given[key] for key in ("command", "url", "pattern") if isinstance(given.get(key), str)]
-    title = call.title or call.kind or "a tool"
-    return " ".join([title, *(subject for subject in subjects[:3] if subject.rpartition("/")[2] not in title)])
+    title, names = (call.title or "").strip(), {subject.rpartition("/")[2]: subject for subject in subjects[:3]}
+    if not title or (call.kind != "execute" and any(name in title.split()[0] for name in names)):  # it has no verb
+        title = f"{call.kind or 'tool'} {title}"
+    return " ".join([title, *(subject for name, subject in names.items() if name not in title)])
+
+
+def diffs_in(call: schema.ToolCallUpdate) -> list[schema.FileEditToolCallContent]:
+    return [item for item in call.content or () if isinstance(item, schema.FileEditToolCallContent)]
+
+
+def paths_in(call: schema.ToolCallUpdate) -> list[str]:
+    return list(dict.fromkeys(item.path for items in (call.locations or (), diffs_in(call)) for item in items))
 
 
 def _output(call: schema.ToolCallUpdate) -> str:
