@@ -83,6 +83,12 @@ class Repo:
             path.write_bytes(content)
         return self
 
+    def script(self, name, text):
+        """An executable file, such as a hook."""
+        self.write({name: f"#!/bin/sh\n{text}\n"})
+        (self.root / name).chmod(0o755)
+        return self
+
     def commit(self, files=None):
         self.write(files or {})
         self.git("add", "-A")

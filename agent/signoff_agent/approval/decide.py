@@ -69,7 +69,10 @@ def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: 
     role = (
         "" if by_flag and decision.answer == "reject" else permit(run.state.started, *_actions(run, request, decision))
     )
-    decision = replace(decision, place=place_for(run, decision), role=role, at=time.time())
+    # A flag's branch was free when the run began. If it no longer is, committing says so and asks a person.
+    decision = replace(
+        decision, place=decision.place if by_flag else place_for(run, decision), role=role, at=time.time()
+    )
     try:
         run.record([PersonDecided(decision), *also], key=f"decision/{request.id}")
     except AlreadyRecorded:
@@ -117,10 +120,14 @@ def _actions(run: Run, request: Request, decision: Decision) -> list[Action]:
     return [*actions, "accept_unverified" if decision.unverified else "accept"]
 
 
+def usual_branch(state: RunState) -> str:
+    return f"signoff/{state.id}"
+
+
 def place_for(run: Run, decision: Decision) -> str:
     """The branch or the file that an accepted patch would go to. It must be new."""
     if decision.into == "branch":
-        name = decision.place.strip() or f"signoff/{run.id}"
+        name = decision.place.strip() or usual_branch(run.state)
         check_new_branch(Checkout(Path(run.state.started.repository)), name)
         return name
     if decision.into == "patch":
@@ -143,5 +150,12 @@ def automatic(state: RunState) -> Decision | None:
     if request.kind in state.started.approves and (is_acceptable or not request.is_final):
         with suppress(UsageError):  # the matrix has changed since the run began
             permit(state.started, "accept")
-            return answer(request, "approve", who=ACCEPT_FLAG)
+            return _as_flags_deliver(state, request, answer(request, "approve", who=ACCEPT_FLAG))
     return None
+
+
+def _as_flags_deliver(state: RunState, request: Request, decision: Decision) -> Decision:
+    name = state.started.new_branch
+    if name is None or not request.is_final or state.work.needs_no_change:
+        return decision
+    return replace(decision, into="branch", place=name or usual_branch(state), message=state.started.message)

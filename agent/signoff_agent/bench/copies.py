@@ -14,9 +14,8 @@ from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.execution.toolchains import Interpreter, find_python
 from signoff_checks.home import home, repository_home
 from signoff_checks.trees.checkout import Checkout
-from signoff_checks.trees.git import git
+from signoff_checks.trees.git import NO_CONFIG, git
 
-_NOBODY = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
 _AUTHOR = ("-c", "user.name=Bench", "-c", "user.email=bench@example.invalid")
 _BUILT = (".so", "/_version.py", "/version.py")
 # The pytest plugins among Signoff's own dependencies are slow to load, and no task asked for them.
@@ -56,9 +55,9 @@ def lay_out(task: Task, copy: Copy) -> Copy:
         (copy.root / path).parent.mkdir(parents=True, exist_ok=True)
         (copy.root / path).unlink(missing_ok=True)  # it could be a link that leads out of the copy
         (copy.root / path).write_text(content, "utf-8")
-    git(copy.root, "init", "--quiet", "--template=", "--initial-branch=main", env=_NOBODY)
-    git(copy.root, "add", "--all", "--force", env=_NOBODY)
-    git(copy.root, *_AUTHOR, "commit", "--quiet", "--allow-empty", "-m", "The task", env=_NOBODY)
+    git(copy.root, "init", "--quiet", "--template=", "--initial-branch=main", env=NO_CONFIG)
+    git(copy.root, "add", "--all", "--force", env=NO_CONFIG)
+    git(copy.root, *_AUTHOR, "commit", "--quiet", "--allow-empty", "-m", "The task", env=NO_CONFIG)
     if task.source:
         _copy_built_files(task.source.repository, copy.root)
     _lend_packages(task, copy)

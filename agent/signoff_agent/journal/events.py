@@ -144,6 +144,9 @@ class RunStarted(Struct, frozen=True):
     allows_all_commands: bool = False
     kind: Kind | None = None
     """From a flag or the contract."""
+    new_branch: str | None = None
+    """Where `--accept` commits the patch. Empty is a name of Signoff's choosing, and None the working tree."""
+    message: str = ""
 
 
 class RunImported(Struct, frozen=True):

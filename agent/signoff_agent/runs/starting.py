@@ -59,6 +59,8 @@ class Order:
     follows: str = ""
     background: str = ""
     kind: Kind | None = None
+    new_branch: str | None = None
+    message: str = ""
 
 
 def create_run(order: Order) -> Run:
@@ -120,6 +122,8 @@ def started_for(order: Order) -> RunStarted:
         follows=order.follows,
         background=order.background,
         kind=kind,
+        new_branch=order.new_branch,
+        message=order.message,
     )
     by_flag: dict[Action, Sequence[str]] = {
         "accept": order.approves,

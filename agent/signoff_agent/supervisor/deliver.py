@@ -1,6 +1,7 @@
 """Hands an accepted patch over as a commit or a file, and ends the run however it was handed over."""
 
 import shlex
+import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from signoff_agent.memory.lessons import remember
 from signoff_agent.run_context import RunContext
 from signoff_checks.home import write_atomically
 from signoff_checks.policy.rule import waived
-from signoff_checks.trees.branch import HookRefused, Rewritten, commit_on_branch, tip_with_message
+from signoff_checks.trees.branch import NewBranch, NotCommitted, Rewritten, commit_on_branch
 from signoff_checks.trees.change import Change
 from signoff_checks.trees.git import GitError
 from signoff_checks.trees.merge import Conflict, merge
@@ -30,21 +31,17 @@ def into_file(context: RunContext, place: str) -> Iterator[e.Body]:
 
 def onto_branch(context: RunContext, decision: Decision) -> Iterator[e.Body]:
     state, checkout, branch = context.state, context.project.checkout, decision.place
-    parent, trailer = state.started.head or checkout.commit("HEAD") or "", f"Signoff-Run: {state.id}"
+    new = NewBranch(branch, state.started.head or checkout.commit("HEAD") or "", f"signoff {state.id}")
     change = (
         _as_imported(context) if state.delivery.imported_base and not state.work.is_verified_here else state.work.change
     )
     try:
-        if parent and not checkout.commit(parent):
-            raise HookRefused(f"this clone lacks {parent[:12]}, which the run started from. Fetch it")
-        message = f"{decision.message or suggested_message(context.run)}\n\n{_standing(state)}\n\n{trailer}\n"
-        # A worker that was killed may have made the branch already.
-        made = tip_with_message(checkout, branch, trailer) or commit_on_branch(
-            checkout, context.store, change, parent, branch, message
-        )
+        words = decision.message or suggested_message(context.run)
+        message = f"{words}\n\n{_wrapped(_standing(state))}\n\nSignoff-Run: {state.id}\n"
+        made = commit_on_branch(checkout, context.store, change, new, message)
         if isinstance(made, Rewritten) and state.delivery.merges >= _MOST_REWRITES:
-            raise HookRefused("a hook changes the files every time")
-    except (HookRefused, GitError) as error:
+            raise NotCommitted("a hook changes the files every time")
+    except (NotCommitted, GitError) as error:
         reason = f"Nothing was committed: {str(error).rstrip('.')}. The patch is kept: edit it, or accept it again."
         yield from escalation(context.run, "needs_human_review", reason)
         return
@@ -73,6 +70,12 @@ def _standing(state: RunState) -> str:
         more = [f"and {len(rest) - _REASONS_LISTED} more"] * (len(rest) > _REASONS_LISTED)
         return "\n  ".join([f"Verified: {first}", *rest[:_REASONS_LISTED], *more])
     return f"{'Not verified here' if state.work.is_imported else 'Not verified'}: {_why_regardless(state)}"
+
+
+def _wrapped(standing: str) -> str:
+    """The user cannot edit these lines, so they keep to the width that commitlint allows."""
+    wrapper = textwrap.TextWrapper(100, subsequent_indent="    ", break_long_words=False, break_on_hyphens=False)
+    return "\n".join(map(wrapper.fill, standing.split("\n")))
 
 
 def _why_regardless(state: RunState) -> str:

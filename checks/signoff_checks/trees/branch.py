@@ -1,10 +1,8 @@
 """Commits an accepted change on a new branch. The user's files, index and HEAD are left alone."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import PurePosixPath
 
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.paths import is_secret
@@ -13,18 +11,13 @@ from signoff_checks.trees.capture import capture_folder
 from signoff_checks.trees.change import SUBMODULE, Change
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import GitError, fields, git, line, records
-from signoff_checks.trees.layout import laid_out
 from signoff_checks.trees.store import Store
+from signoff_checks.trees.worktree import Worktree, worktree
 
 _EARLIER_WORK = "Uncommitted work that the repair started from"
-_NOBODY = {
-    f"GIT_{who}_{what}": value
-    for who in ("AUTHOR", "COMMITTER")
-    for what, value in (("NAME", "Signoff"), ("EMAIL", "signoff@localhost"))
-}
 
 
-class HookRefused(SignoffError):
+class NotCommitted(SignoffError):
     pass
 
 
@@ -35,104 +28,121 @@ class Rewritten:
     tree: str
 
 
+@dataclass(frozen=True)
+class NewBranch:
+    name: str
+    parent: str
+    """Empty in a repository with no commit."""
+    maker: str
+    """Starts each line of its reflog, so that a branch which a killed worker left is told from anyone else's."""
+
+    @property
+    def ref(self) -> str:
+        return f"refs/heads/{self.name}"
+
+
 def check_new_branch(checkout: Checkout, name: str) -> None:
     try:
         git(checkout.root, "check-ref-format", f"refs/heads/{name}")
     except GitError:
         raise UsageError(f"`{name}` cannot be a branch's name. Give another.") from None
-    if name.startswith("-") or name == "HEAD" or checkout.commit(f"refs/heads/{name}"):
+    if name.startswith("-") or name in ("HEAD", "@") or checkout.commit(f"refs/heads/{name}"):
         raise UsageError(f"The branch name `{name}` is taken. Give another.")
-
-
-def tip_with_message(checkout: Checkout, branch: str, words: str) -> str | None:
-    """The branch's last commit, if its message contains `words`."""
-    tip = checkout.commit(f"refs/heads/{branch}")
-    return tip if tip and words.encode() in git(checkout.root, "cat-file", "commit", tip) else None
+    ours = PurePosixPath(name)
+    for other in line(git(checkout.root, "for-each-ref", "--format=%(refname:lstrip=2)", "refs/heads")).splitlines():
+        if ours.is_relative_to(other) or PurePosixPath(other).is_relative_to(ours):
+            raise UsageError(f"git cannot have a branch `{name}` beside `{other}`. Give another name.")
 
 
 def commit_on_branch(
-    checkout: Checkout, store: Store, change: Change, parent: str, branch: str, message: str
+    checkout: Checkout, store: Store, change: Change, branch: NewBranch, message: str
 ) -> str | Rewritten:
-    """Runs the user's hooks. Uncommitted work that the run started from gets its own commit, before the patch's."""
+    """As `git commit` on that branch would. The branch stays only if it holds exactly the change.
+
+    Uncommitted work that the run started from gets its own commit before the patch's, with no hooks.
+    """
+    if branch.parent and not checkout.commit(branch.parent):
+        raise NotCommitted(f"this clone lacks {branch.parent[:12]}, which the run started from. Fetch it")
+    if checkout.commit(branch.ref) and (checkout.branch() == branch.name or not _is_ours(checkout, branch)):
+        raise NotCommitted(f"the branch name `{branch.name}` has been taken")
     files = store.files(change)
-    paths = [file.path for file in files]
-    with _worktree(checkout, store, change.before, parent) as work:
-        links = [row.split("\t", 1)[1] for row in fields(work.git("ls-files", "-zs")) if row.startswith(SUBMODULE)]
-        if inside := [path for path in paths if path.startswith(tuple(f"{link}/" for link in links))]:
-            raise HookRefused(f"{inside[0]} is in a submodule, so one commit cannot hold the patch")
-        differing = fields(work.git("ls-files", "-zmo", "--exclude-standard"))
-        if earlier := [path for path in differing if not is_secret(path)]:
-            work.stage(earlier)
-            if work.git("diff", "--cached", "--name-only"):
-                work.git("commit", "--quiet", "-m", _EARLIER_WORK)
-        work.borrow_ignored_files()
+    with worktree(checkout, store, change.before, branch.name) as work:
+        work.git("read-tree", branch.parent or "--empty")
+        paths = [file.path for file in files]
+        committed, earlier = _staged(work, []), _staged(work, _earlier_work(work, paths))
         apply(work.folder, files)
-        work.stage(paths)
-        refusal = work.commit(message)
-        after = capture_folder(store, work.folder, store.entries(change.after))
-        if after != change.after:
-            return Rewritten(after)
-        if refusal:
-            raise HookRefused(refusal)
-        commit = line(work.git("rev-parse", "HEAD"))
-        committed = fields(work.git("diff-tree", "-r", "-z", "--root", "--no-commit-id", "--name-only", commit))
-        if extra := set(committed) - set(paths):
-            return Rewritten(capture_folder(store, work.folder, {*store.entries(change.after), *extra}))
-    git(checkout.root, "update-ref", "-m", "signoff", f"refs/heads/{branch}", commit, "")
-    return commit
-
-
-@dataclass(frozen=True)
-class _Worktree:
-    checkout: Checkout
-    folder: Path
-    identity: dict[str, str]
-
-    def git(self, *args: str, stdin: bytes = b"") -> bytes:
-        return git(self.folder, *args, stdin=stdin, env=self.identity)
-
-    def stage(self, paths: list[str]) -> None:
-        self.git("add", "--all", "--force", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=records(paths))
-
-    def borrow_ignored_files(self) -> None:
-        """Hooks expect `.venv` and `node_modules`."""
-        for path in self.checkout.ignored():
-            if Path(path).name in ("node_modules", "_") or (self.checkout.root / path / "pyvenv.cfg").exists():
-                with suppress(OSError):
-                    (self.folder / path).symlink_to(self.checkout.root / path)
-
-    def commit(self, message: str) -> str:
-        """The hook's output if it refused the commit; empty if the commit was made."""
-        root = self.checkout.root
-        chosen = line(git(root, "config", "--show-scope", "--type=path", "--get-all", "core.hooksPath"))
-        own = [row.partition("\t")[2] for row in chosen.split("\n") if not row.startswith("command")]
-        hooks = root / own[-1] if own else _common_folder(self.checkout) / "hooks"
-        locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}  # GitPython sets both to C
-        env = self.identity | locale | {"GIT_LITERAL_PATHSPECS": "0"}
+        wanted = _staged(work, paths)
+        if _tree_of(checkout, branch) == wanted:  # a worker was killed after it had committed
+            return _tip(checkout, branch)
+        _drop(checkout, branch)
         try:
-            git(self.folder, "commit", "--quiet", "--file=-", stdin=os.fsencode(message), env=env, hooks=str(hooks))
-        except GitError as error:
-            return error.detail[-1500:] or "it gave no reason"
-        return ""
+            if start := branch.parent if earlier == committed else _commit_earlier_work(work, earlier, branch):
+                work.git("update-ref", "-m", f"{branch.maker}: created", branch.ref, start, "")
+            refusal = _commit(work, wanted, branch, message)
+        finally:
+            if not (is_made := _tree_of(checkout, branch) == wanted != earlier):
+                _drop(checkout, branch)
+        return _tip(checkout, branch) if is_made else _as_hooks_left_it(work, store, change.after, wanted, refusal)
 
 
-def _common_folder(checkout: Checkout) -> Path:
-    return (checkout.root / line(git(checkout.root, "rev-parse", "--git-common-dir"))).resolve()
+def _as_hooks_left_it(work: Worktree, store: Store, snapshot: str, wanted: str, refusal: str) -> Rewritten:
+    restaged = fields(work.git("diff-index", "-z", "--cached", "--name-only", wanted))
+    if (after := capture_folder(store, work.folder, {*store.entries(snapshot), *restaged})) == snapshot:
+        raise NotCommitted("a hook changed what was staged, and not the files" if restaged else refusal)
+    return Rewritten(after)
 
 
-@contextmanager
-def _worktree(checkout: Checkout, store: Store, tree: str, parent: str) -> Iterator[_Worktree]:
-    """Like `git worktree add`, but not registered in the repository, so a kill leaves nothing behind there."""
-    with laid_out(store, tree, checkout.root.name) as layout:
-        private = layout.scratch / "git"
-        private.mkdir()
-        (private / "commondir").write_bytes(os.fsencode(_common_folder(checkout)))
-        (private / "HEAD").write_text(f"{parent}\n" if parent else "ref: refs/worktree/unborn\n")
-        (layout.folder / ".git").write_bytes(b"gitdir: " + os.fsencode(private))
-        try:
-            git(checkout.root, "var", "GIT_COMMITTER_IDENT")
-            work = _Worktree(checkout, layout.folder, {})
-        except GitError:  # git has not been told who the user is, as on most CI machines
-            work = _Worktree(checkout, layout.folder, _NOBODY)
-        work.git("read-tree", *([parent] if parent else ["--empty"]))
-        yield work
+def _earlier_work(work: Worktree, patched: list[str]) -> list[str]:
+    """The paths that differ from the parent commit because the user had changed them."""
+    links = [row.split("\t", 1)[1] for row in fields(work.git("ls-files", "-zs")) if row.startswith(SUBMODULE)]
+    if inside := [path for path in patched if path.startswith(tuple(f"{link}/" for link in links))]:
+        raise NotCommitted(f"{inside[0]} is in a submodule, so one commit cannot hold the patch")
+    differing = set(fields(work.git("ls-files", "-zmo", "--exclude-standard")))
+    return [path for path in differing.difference(links, work.checkout.unwatched()) if not is_secret(path)]
+
+
+def _staged(work: Worktree, paths: list[str]) -> str:
+    """Adds the paths to the index, through the user's filters, and gives its tree."""
+    if paths:
+        work.git("add", "--all", "--force", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=records(paths))
+    return line(work.git("write-tree"))
+
+
+def _commit_earlier_work(work: Worktree, tree: str, branch: NewBranch) -> str:
+    signing = ["-S"] * (work.setting("commit.gpgSign", "bool") == "true")
+    return line(
+        work.git("commit-tree", *signing, *["-p", branch.parent] * bool(branch.parent), "-m", _EARLIER_WORK, tree)
+    )
+
+
+def _commit(work: Worktree, tree: str, branch: NewBranch, message: str) -> str:
+    """What git and the hooks said, for when the commit is not the one that was wanted."""
+    work.borrow_ignored_files()
+    # git starts the editor after the hooks that may stage changes. This one ends the commit if they did, or else a
+    # post-commit hook could push a tree that was never verified.
+    env = {"GIT_EDITOR": f'test "$(git write-tree)" = {tree} && :', "GIT_REFLOG_ACTION": branch.maker}
+    cleanup = work.setting("commit.cleanup")
+    as_with_no_editor = ("--no-status", "--no-verbose", f"--cleanup={cleanup.removeprefix('default') or 'whitespace'}")
+    try:
+        work.git_as_user("commit", "-q", "--file=-", "--edit", *as_with_no_editor, stdin=os.fsencode(message), env=env)
+    except GitError as error:
+        return error.detail[-1500:] or "a hook refused, and gave no reason"
+    return "a hook changed the commit"
+
+
+def _tip(checkout: Checkout, branch: NewBranch) -> str:
+    return line(git(checkout.root, "rev-parse", branch.ref))
+
+
+def _tree_of(checkout: Checkout, branch: NewBranch) -> str:
+    return line(git(checkout.root, "rev-parse", "--verify", "-q", f"{branch.ref}^{{tree}}", ok=(0, 1)))
+
+
+def _is_ours(checkout: Checkout, branch: NewBranch) -> bool:
+    moves = fields(git(checkout.root, "log", "-g", "-z", "--no-show-signature", "--format=%gs", branch.ref, "--"))
+    return bool(moves) and all(move.startswith(branch.maker) for move in moves)
+
+
+def _drop(checkout: Checkout, branch: NewBranch) -> None:
+    if checkout.commit(branch.ref) and _is_ours(checkout, branch):
+        git(checkout.root, "update-ref", "-d", branch.ref)

@@ -67,6 +67,10 @@ class Checkout:
     def tracked(self) -> list[str]:
         return fields(git(self.root, "ls-files", "-z"))
 
+    def unwatched(self) -> set[str]:
+        """Tracked files that git does not look for on disk: those outside a sparse checkout, or assumed unchanged."""
+        return {row[2:] for row in fields(git(self.root, "ls-files", "-zv")) if row[0] == "S" or row[0].islower()}
+
     def untracked(self) -> list[str]:
         listed = fields(git(self.root, "ls-files", "-zo", *_RULES))
         unwanted = tuple(f"{folder}/" for folder in self._always_ignored(listed))

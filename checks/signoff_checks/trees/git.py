@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 from subprocess import PIPE
@@ -11,8 +11,16 @@ from typing import TypeVar
 from signoff_checks.errors import SignoffError
 
 T = TypeVar("T")
-NO_CONFIG = {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
+Settings = Sequence[tuple[str, str]]
+"""Keys and values that come after all of git's configuration."""
+NO_CONFIG = {
+    "GIT_CONFIG_GLOBAL": os.devnull,
+    "GIT_CONFIG_NOSYSTEM": "1",
+    "GIT_CONFIG_COUNT": "0",
+    "GIT_CONFIG_PARAMETERS": "",
+}
 """The environment for a repository of Signoff's own, which the user's settings must not reach."""
+_FIRE_NO_HOOK = {"cat-file", "check-ignore", "config", "for-each-ref", "log", "ls-files", "merge-base", "rev-parse"}
 
 
 class GitError(SignoffError):
@@ -27,12 +35,15 @@ def git(
     stdin: bytes = b"",
     env: Mapping[str, str] | None = None,
     ok: Iterable[int] = (0,),
-    hooks: str = os.devnull,
+    settings: Settings = (),
+    hooks: bool = False,
 ) -> bytes:
     from signoff_checks.trees.gitpython import IsolatedGit
 
+    if not (hooks or args[0] in _FIRE_NO_HOOK):
+        settings = [*settings, *_hooks_off(cwd, env or {}, settings)]
     try:
-        process = IsolatedGit(cwd, env or {}, hooks).execute(["git", *args], istream=PIPE, as_process=True)
+        process = IsolatedGit(cwd, env or {}, settings).execute(["git", *args], istream=PIPE, as_process=True)
     except FileNotFoundError:
         raise SignoffError("git is not on PATH. Install git and try again.") from None
     with process.proc:
@@ -43,6 +54,15 @@ def git(
     if process.returncode not in ok:
         raise GitError(args[0], (stderr or stdout).decode(errors="replace"))
     return bytes(stdout)
+
+
+def _hooks_off(cwd: Path, env: Mapping[str, str], settings: Settings) -> Settings:
+    """A hook is a file in a folder or, from git 2.54 on, a section of the configuration. Those go off by name."""
+    named: list[str] = []
+    if not NO_CONFIG.items() <= env.items():
+        listing = ("config", "-z", "--name-only", "--get-regexp", r"^hook\..+\.event$")
+        named = fields(git(cwd, *listing, env=env, ok=(0, 1), settings=settings))
+    return [("core.hooksPath", os.devnull), *((f"{key.removesuffix('.event')}.enabled", "false") for key in named)]
 
 
 class BlobReader:

@@ -1,9 +1,10 @@
 """GitPython, adapted so that inherited variables cannot redirect git. Only `git.py` imports this, when it needs it."""
 
 import os
+import re
 import shutil
 import sys
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
@@ -19,11 +20,8 @@ finally:
     if _is_skipped:
         del sys.modules["git"]
 
-# These choose configuration files and who commits. Other inherited GIT_ variables could aim git at another repository.
-_INHERITED = (
-    *("GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM", "GIT_CONFIG_NOSYSTEM", "GIT_EXEC_PATH"),
-    *("GIT_AUTHOR_NAME", "GIT_AUTHOR_EMAIL", "GIT_COMMITTER_NAME", "GIT_COMMITTER_EMAIL"),
-)
+# These give settings and say who commits. Other inherited GIT_ variables could aim git at another repository.
+_INHERITED = re.compile(r"GIT_(CONFIG_\w+|EXEC_PATH|(AUTHOR|COMMITTER)_(NAME|EMAIL|DATE))")
 
 
 class IsolatedGit(Git):
@@ -33,14 +31,18 @@ class IsolatedGit(Git):
         def __del__(self) -> None:
             """GitPython would read the rest of the object, but after Ctrl-C we have closed the pipe."""
 
-    def __init__(self, cwd: Path, env: Mapping[str, str], hooks: str = os.devnull) -> None:
+    def __init__(self, cwd: Path, env: Mapping[str, str], settings: Sequence[tuple[str, str]] = ()) -> None:
         super().__init__()  # given a working folder that is missing, it would run git in the current one
-        self._start = ["git", "-C", str(cwd), "-c", "core.fsmonitor=false", "-c", f"core.hooksPath={hooks}"]
+        self._start = ["git", "-C", str(cwd), "-c", "core.fsmonitor=false"]
         self._env = {"GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", **env}
+        for number, (key, value) in enumerate(settings):  # unlike -c, this hides the value, and a key may hold "="
+            self._start.append(f"--config-env={key}=GIT_SETTING_{number}")
+            self._env[f"GIT_SETTING_{number}"] = value
 
     def execute(self, command: Any, *args: Any, **options: Any) -> Any:
         # GitPython passes all of os.environ on. That has to stay whole for the user's editor and for `env:` grants.
-        unwanted = [name for name in os.environ if name.startswith("GIT_") and name not in (*_INHERITED, *self._env)]
+        inherited = (name for name in os.environ if name.startswith("GIT_") and name not in self._env)
+        unwanted = [name for name in inherited if not _INHERITED.fullmatch(name)]
         unset = ["/usr/bin/env", *(f"-u{name}" for name in unwanted)] if unwanted and shutil.which("git") else []
         try:
             return super().execute([*unset, *self._start, *command[1:]], *args, env=self._env, **options)

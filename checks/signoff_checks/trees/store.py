@@ -44,7 +44,7 @@ class Store:
     def _create(self) -> None:
         self.folder.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=self.folder.parent))
-        git(draft, "init", "--bare", "--quiet", "--template=", env=NO_CONFIG)
+        git(draft, "init", "--bare", "--quiet", "--template=", "--object-format=sha1", env=NO_CONFIG)
         (draft / "info").mkdir()
         (draft / "info/attributes").write_text(_NO_CONVERSION)
         with (draft / "config").open("a") as config:

@@ -16,8 +16,7 @@ def paused(repo, model):
 
 
 def hook(repo, script, folder=".git/hooks"):
-    repo.write({f"{folder}/pre-commit": f"#!/bin/sh\n{script}\n"})
-    (repo.root / folder / "pre-commit").chmod(0o755)
+    repo.script(f"{folder}/pre-commit", script)
 
 
 def test_a_branch_is_made_at_once_however_far_the_checkout_has_moved(repo, paused):
@@ -51,6 +50,36 @@ def test_a_message_is_for_a_commit_and_cannot_replace_the_verdict(repo, paused):
         True,
         f"Signoff-Run: {waiting['run']}",
     )
+
+
+def test_accept_commits_on_a_branch_in_the_words_that_a_hook_wants(repo, model):
+    repo.script(".git/hooks/commit-msg", 'grep -q "^fix: " "$1" || { echo start with fix:; exit 1; }')
+    for wrong in (["--branch"], ["--accept", "--message", "a"], ["--accept", "--branch", "main"], ["--message", " "]):
+        assert (repo.run(*wrong).code, model.requests) == (2, [])
+    model.says([fix(), done()], [fix(), done()])
+    refused = repo.run("--accept", "--branch")
+    assert (refused.code, "start with fix:" in refused["reason"], repo.git("branch")) == (4, True, "* main\n")
+    assert repo.approve(refused, "--branch", "--message", "fix: add").code == 0
+    assert repo.run("--accept", "--branch", "sum", "--message", "fix: sum").code == 0
+    subjects = repo.git("for-each-ref", "--format=%(subject)", "refs/heads/s*", "refs/heads/signoff")
+    assert (subjects, repo.read("calc.py")) == ("fix: add\nfix: sum\n", BUGGY)
+
+
+def test_a_branch_that_is_taken_during_the_run_is_left_alone(repo, model):
+    model.says([write("migrations/1.sql", "select 1;\n"), fix(), done()])
+    asking = repo.run("--accept", "--branch", "fix")
+    repo.git("branch", "fix")
+    result = repo.approve(asking)
+    assert (result.code, "has been taken" in result["reason"], repo.git("log", "main..fix")) == (4, True, "")
+
+
+def test_a_worker_that_is_killed_in_a_hook_commits_once_when_it_is_resumed(repo, paused, tmp_path):
+    worker = "$(ps -o ppid= -p $PPID)"
+    hook(repo, f"[ -e '{tmp_path}/killed' ] && exit; touch '{tmp_path}/killed'; kill -9 {worker}; exit 1")
+    waiting = paused()
+    assert repo.approve(waiting, "--branch", "fix").code != 0
+    assert repo.signoff("resume", waiting["run"], "--json")["status"] == "verified_success"
+    assert (repo.git("rev-list", "--count", "main..fix"), repo.git("show", "fix:calc.py")) == ("1\n", FIXED)
 
 
 def test_a_repository_with_no_commit_gets_its_first(empty, model):

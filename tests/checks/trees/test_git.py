@@ -47,7 +47,7 @@ def test_inherited_variables_stay_ours_and_only_the_allowed_ones_reach_git(repo,
 
 
 def test_inherited_variables_reach_no_git_that_verify_starts(repo, tmp_path):
-    inherited = {"GIT_TRACE": str(tmp_path / "trace"), "GIT_OBJECT_DIRECTORY": str(tmp_path), "GIT_CONFIG_COUNT": "x"}
+    inherited = {"GIT_TRACE": str(tmp_path / "trace"), "GIT_OBJECT_DIRECTORY": str(tmp_path), "GIT_CONFIG": "x"}
     outcome = repo.signoff("verify", env=inherited | {"GIT_PYTHON_GIT_EXECUTABLE": "false"}, fresh=True)
     assert (outcome.err, "test_calc.py" in outcome.out, (tmp_path / "trace").exists()) == ("", True, False)
 

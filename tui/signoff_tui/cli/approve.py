@@ -36,8 +36,6 @@ def main(arguments: Namespace) -> int:
 
 
 def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
-    if arguments.message is not None and not arguments.message.strip():
-        raise UsageError("--message is empty. Leave it out to have Signoff write one.")
     always = arguments.always or arguments.prefix
     if always and arguments.edited:
         raise UsageError("An edit approves one exact content. Leave out --always and --prefix.")
@@ -46,9 +44,7 @@ def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
     except ValueError as error:
         raise UsageError(f"--prefix: {error}. Quote it as in a shell.") from None
     decision = answer(request, "always" if always else "approve", arguments.reason)
-    decision = replace(
-        decision, unverified=arguments.unverified, prefix=prefix, message=(arguments.message or "").strip()
-    )
+    decision = replace(decision, unverified=arguments.unverified, prefix=prefix, message=arguments.message or "")
     if arguments.branch is not None:
         decision = replace(decision, into="branch", place=arguments.branch)
     elif arguments.patch is not None:

@@ -13,12 +13,17 @@ from signoff_agent.settings import choose_models
 from signoff_agent.storage.run import Run, find_run
 from signoff_agent.tracing import backends
 from signoff_checks.errors import UsageError
+from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.cli.watching import first_limits, is_headless, model_flags, watch
 
 
 def main(arguments: Namespace) -> int:
-    Checkout.around(Path.cwd())  # the first thing to say, if it is wrong
+    checkout = Checkout.around(Path.cwd())  # the first thing to say, if it is wrong
+    if (arguments.branch is not None and not arguments.accept) or (arguments.message and arguments.branch is None):
+        raise UsageError("--message needs --branch, and --branch needs --accept. Or give them to `signoff approve`.")
+    if arguments.branch:
+        check_new_branch(checkout, arguments.branch)
     backends()
     earlier = Run(find_run(arguments.follows)) if arguments.follows else None
     its_models = earlier.state.settings.models if earlier and earlier.state.settings.model.model else None
@@ -35,6 +40,8 @@ def main(arguments: Namespace) -> int:
         allowed_commands=arguments.allow_command,
         limits=first_limits(arguments),
         approves=["accept"] if arguments.accept else [],
+        new_branch=arguments.branch,
+        message=arguments.message or "",
         rejects=["write", "command", "grant"] if arguments.on_request == "reject" else [],
         environment=arguments.env,
         asks_plan=arguments.approve_plan,

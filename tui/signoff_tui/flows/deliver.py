@@ -5,7 +5,7 @@ from pathlib import Path
 
 from signoff_agent import runs
 from signoff_agent.approval.commit_message import suggested_message
-from signoff_agent.approval.decide import answer, place_for
+from signoff_agent.approval.decide import answer, place_for, usual_branch
 from signoff_agent.intake.task import typed_text
 from signoff_agent.journal.request import Decision
 from signoff_checks.errors import UsageError
@@ -26,7 +26,7 @@ async def to_branch(flow: FlowContext) -> None:
 
 
 async def _commit(flow: FlowContext, decision: Decision) -> None:
-    question, name = "Commit it on a new branch called:", f"signoff/{flow.state.id}"
+    question, name = "Commit it on a new branch called:", usual_branch(flow.state)
     if not (placed := await _placed(flow, replace(decision, into="branch"), question, name)):
         return
     typed_before = [made.message for made in flow.state.requests.decisions.values() if made.message]  # a hook refused

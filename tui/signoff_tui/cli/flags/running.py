@@ -1,6 +1,6 @@
 """The verbs that start a run, decide on it and carry it on."""
 
-from argparse import ArgumentParser, _ArgumentGroup
+from argparse import ArgumentParser, ArgumentTypeError, _ArgumentGroup
 from pathlib import Path
 
 from signoff_tui.cli.flags.common import (
@@ -60,6 +60,8 @@ def _run(run: ArgumentParser) -> None:
     environment(run, "the environment, for roles (default dev)", default="dev")
     headless(run)
     run.add_argument("--accept", action="store_true", help="apply the patch without asking if it is verified")
+    run.add_argument("--branch", nargs="?", const="", metavar="NAME", help="with --accept: commit it on a new branch")
+    _message(run)
     run.add_argument(
         "--on-request", choices=["pause", "reject"], default="pause", help="for writes and commands that would ask"
     )
@@ -105,7 +107,17 @@ def _approve(approve: ArgumentParser) -> None:
     where = approve.add_mutually_exclusive_group()
     where.add_argument("--branch", nargs="?", const="", metavar="NAME", help="accept as a commit on a new branch")
     where.add_argument("--patch", metavar="FILE", help="accept as a patch file")
-    approve.add_argument("--message", metavar="TEXT", help="with --branch: the commit's message")
+    _message(approve)
+
+
+def _message(verb: ArgumentParser) -> None:
+    verb.add_argument("--message", type=_words, metavar="TEXT", help="with --branch: the commit's message")
+
+
+def _words(text: str) -> str:
+    if not text.strip():
+        raise ArgumentTypeError("it is empty. Leave it out to have Signoff write one")
+    return text.strip()
 
 
 def _resume(resume: ArgumentParser) -> None:
