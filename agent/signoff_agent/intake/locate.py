@@ -10,6 +10,7 @@ from signoff_checks.goal import Goal, Results
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import Case
 from signoff_checks.runners.steps import Step
+from signoff_checks.runners.table import tool_of
 
 Parts = tuple[str, ...]
 _SCRIPTS = {"tsc": r"type|tsc", "eslint": r"^lint"}
@@ -109,8 +110,8 @@ def _agreeing(one: Sequence[str], other: Sequence[str]) -> int:
 def _is_meant(check: PlannedCheck, failure: LoggedFailure) -> bool:
     if failure.tool:
         if failure.tool in ("ruff", "mypy"):
-            return check.tool == failure.tool
-        return failure.tool in check.spec.run or bool(re.search(_SCRIPTS.get(failure.tool, "^$"), check.name))
+            return any(tool.name == failure.tool for tool in map(tool_of, check.steps) if tool)
+        return failure.tool in check.spec.run or bool(re.search(_SCRIPTS.get(failure.tool, failure.tool), check.name))
     words, ours = failure.command.split(), check.spec.run.split()
     if not words:
         return False

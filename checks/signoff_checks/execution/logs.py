@@ -9,7 +9,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-_COLOUR = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
+# Colours and cursor moves; links and titles; the change of character set that `tput sgr0` prints.
+_COLOUR = re.compile(r"(?:\x1b\[|\x9b)[0-9;:?]*[A-Za-z]|\x1b\][^\x07\x1b\n]*(?:\x07|\x1b\\)|\x1b\(B")
 
 
 def without_colour(text: str) -> str:

@@ -1,0 +1,129 @@
+"""Finds the failed tests, tools and steps in the text of a CI log."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from signoff_agent.intake.log_lines import Line, plain, splits
+from signoff_agent.intake.log_quotes import BOUNDARY, BOUNDARY_CLUE, Diff, Reports
+from signoff_agent.journal.events import LoggedFailure
+from signoff_checks.limits import LOGGED_FAILURES
+from signoff_checks.runners.table import RUNNERS
+
+_PLACE = r"\S+:\d+(?::\d+)?: "
+_TOOLS = {
+    "ruff format": (
+        r"Would reformat: |\d+ files? would be reformatted(?:, \d+ files? already formatted)?$"
+        rf"|(?:{_PLACE})?\[?unformatted[:\]] File would|::error title=[Rr]uff \(unformatted\)"
+    ),
+    "ruff": (
+        r"Found \d+ errors?(?: \(\d+ fixed.*)?\.$|Would fix \d+ errors?\b|::error title=[Rr]uff\b"
+        # GitHub's log keeps only the message of an annotation.
+        rf"|##\[error\]{_PLACE}(?:[A-Z]+\d+ |[a-z]+(?:-[a-z]+)+: )"
+    ),
+    "black": r"would reformat \S|\d+ files? would (?:be reformatted|fail to reformat).*\.$",
+    "prettier": r"\[warn\] Code style issues found",
+    "mypy": r"Found \d+ errors? in \d+ files? \((?:checked|errors prevented)",
+    "tsc": r"(?:[^\s|\"'`]+[(:]\d+[,:]\d+(?:\):| -) )?error TS\d+:",
+    "eslint": r"✖ \d+ problems? \([1-9]\d* errors?",
+}
+_TOOL = re.compile("|".join(f"({pattern})" for pattern in _TOOLS.values()))
+_LIKE_RUFF = re.compile(r"\b(?:flake8|biome|tsc)\b")
+_LAYOUT = re.compile(
+    r"##\[group\]Run (?P<step>.+)|\$ (?P<command>.+)|(?P<script_ends>shell: /\S+ .*\{0\}$)"
+    r"|(?P<failed>##\[error\](?:Process completed|The process .* failed) with exit code|ERROR: Job failed)"
+    r"|_{3,} (?:ERROR (?:at \w+ of|collecting) )?(?P<heading>\S+(?:\[.*\])?) _{3,}$"
+)
+_CLUES = r"ERROR: Job|\[error\]|::error|error TS|\d (?:errors?|problems?)\b|reformat|Code style|\]Run |\$ |shell: |___ "
+_CLUE = re.compile("|".join([_CLUES, BOUNDARY_CLUE, *dict.fromkeys(runner.log_clue for runner in RUNNERS)]))
+_NESTING = ("go", "node --test")
+"""These runners indent the results of subtests."""
+
+
+def failures_in(pieces: Iterable[list[str]]) -> Iterator[LoggedFailure]:
+    step, opening = _Step(), ""
+    for piece in pieces:
+        lines = list(map(plain, piece))
+        opening = opening or next(filter(str.strip, lines), "")
+        for at, text in enumerate(lines):
+            if step.diff.holds(text) or not _CLUE.search(text):
+                continue
+            # The prefix ends where the rest of the line first means something.
+            line = next((line for line in splits(lines, at, opening) if _means_something(line, step)), None)
+            if line and (following := step.read(line)):
+                yield from step.failures()
+                step = following
+    yield from step.failures()
+
+
+def _means_something(line: Line, step: "_Step") -> bool:
+    if not (BOUNDARY.match(line.text) or _LAYOUT.match(line.text)):
+        context = dict(step.context)
+        if not _named(line, context) and context == step.context:
+            return False
+    return line.has_true_prefix
+
+
+def _named(line: Line, context: dict[str, str]) -> LoggedFailure | None:
+    """`context` gains what runners need to understand later lines."""
+    tests = [(runner.name, test) for runner in RUNNERS for test in runner.failures_in(line.text, context)]
+    if tests:
+        runner, test = tests[0]
+        return LoggedFailure(test) if runner in _NESTING or not line.is_indented else None
+    found = _TOOL.match(line.text)
+    return (
+        LoggedFailure(tool=list(_TOOLS)[found.lastindex - 1])
+        if found and found.lastindex and not line.is_indented
+        else None
+    )
+
+
+@dataclass
+class _Step:
+    """One command of a job, and what its output has said so far."""
+
+    command: str = ""
+    has_failed: bool = False
+    named: dict[LoggedFailure, None] = field(default_factory=dict)
+    headings: dict[LoggedFailure, None] = field(default_factory=dict)
+    """Of pytest's reports. They name tests less exactly than its summary, which may be missing."""
+    context: dict[str, str] = field(default_factory=dict)
+    diff: Diff = field(default_factory=Diff)
+    reports: Reports = field(default_factory=Reports)
+
+    def read(self, line: Line) -> "_Step | None":
+        """The next step, if the line ends this one."""
+        depth = self.reports.depth(line)
+        if boundary := BOUNDARY.match(line.text):
+            self.reports.cross(line, boundary)
+        elif layout := _LAYOUT.match(line.text):
+            return self._follow(layout, depth)
+        elif not depth and (failure := _named(line, self.context)):
+            _keep(self.named, failure)
+        return None
+
+    def _follow(self, layout: re.Match[str], depth: int) -> "_Step | None":
+        if layout["heading"] and depth <= 1:
+            _keep(self.headings, LoggedFailure(layout["heading"]))
+        elif layout["script_ends"] and not depth:  # so far, GitHub has only quoted the step's script
+            self.named, self.headings = {}, {}
+        elif layout["failed"]:
+            self.has_failed = True
+            return _Step()
+        elif layout["step"] or (layout["command"] and not depth):
+            return _Step(layout["step"] or layout["command"])
+        return None
+
+    def failures(self) -> list[LoggedFailure]:
+        """A failed step counts as a whole only if nothing in it says more."""
+        said = " ".join([self.command, *(failure.tool for failure in self.named)])
+        is_ruffs = "ruff" in self.command or not _LIKE_RUFF.search(said)
+        named = [failure for failure in self.named if failure.tool != "ruff" or is_ruffs]
+        if not any(failure.test for failure in named):
+            named += self.headings
+        return named or [LoggedFailure(command=self.command)] * (self.has_failed and bool(self.command))
+
+
+def _keep(failures: dict[LoggedFailure, None], failure: LoggedFailure) -> None:
+    if len(failures) <= LOGGED_FAILURES:  # one more is enough to refuse the log
+        failures[failure] = None
