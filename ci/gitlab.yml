@@ -1,4 +1,4 @@
-# On a red pipeline, Signoff tries a repair and hands it to a person. On a merge request, its gate judges the patch.
+# On a red pipeline, Signoff tries a repair and hands it to a person. On a proposed change, its gate judges the patch.
 # Copy this into your repository, and name it under `include:` in .gitlab-ci.yml.
 # CI/CD variables: SIGNOFF_GIT_URL, SIGNOFF_MODEL, OPENAI_API_KEY (masked),
 # and optionally OPENAI_BASE_URL, SIGNOFF_WEBHOOK (masked) and SIGNOFF_SANDBOX.
@@ -57,13 +57,19 @@ signoff-repair:
 
 signoff-verify:
   extends: .signoff
+  # Keep this stage: GitLab starts no pipeline for .post jobs alone. In any other, this job could be the whole of a
+  # merge request's pipeline, and your own jobs would no longer block the merge.
+  stage: .post
+  needs: [] # it need not wait for your jobs
   rules:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
+    # For a project whose own jobs run in branch pipelines.
+    - if: $CI_COMMIT_BRANCH && $CI_COMMIT_BRANCH != $CI_DEFAULT_BRANCH && $CI_COMMIT_REF_PROTECTED != "true"
   variables:
     GIT_DEPTH: "0"
   script:
     # A merged-results pipeline has the target branch's newer commits in its checkout.
-    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-$CI_MERGE_REQUEST_DIFF_BASE_SHA}
+    - base=${CI_MERGE_REQUEST_TARGET_BRANCH_SHA:-${CI_MERGE_REQUEST_DIFF_BASE_SHA:-origin/$CI_DEFAULT_BRANCH}}
     - signoff verify --allow-protected --base "$base" --annotations signoff-gaps.json
   artifacts:
     when: always

@@ -44,6 +44,12 @@ def test_the_gitlab_scripts_pass_shellcheck(job):
     passes(tool("shellcheck"), "--shell=sh", "-", input=gitlab_script(job))
 
 
+def test_no_gitlab_job_can_start_a_pipeline_that_lacks_the_projects_own_jobs():
+    """GitLab would gate the merge on that one alone. It starts none for `.post`, which every project has."""
+    jobs = {name: job for name, job in recipe("gitlab.yml").items() if not name.startswith(".")}
+    assert {name: job.get("stage") for name, job in jobs.items()} == dict.fromkeys(jobs, ".post")
+
+
 @pytest.fixture
 def repair(repo, model, tmp_path, service):
     tool("jq")
@@ -128,7 +134,17 @@ def test_verify_alone_judges_a_pull_request(repo, tmp_path, service, sandbox, pa
     assert (job.outcome.code, f"\n{verdict}" in job.outcome.out) == (code, True), job.outcome
 
 
-@pytest.mark.thorough
+@pytest.mark.parametrize(("source", "code"), [(FIXED, 0), (FIXED.replace("+", "*"), 1)], ids=["a fix", "a wrong fix"])
+def test_a_gitlab_branch_pipeline_is_judged_from_where_it_left_the_default_branch(
+    repo, tmp_path, sandbox, source, code
+):
+    repo.git("branch", "agent")
+    repo.commit({"test_later.py": "def test_later():\n    pass\n"}).git("switch", "-q", "agent")
+    runner = Runner(repo.commit({"calc.py": source}), tmp_path / "runner", depth=0)
+    job = runner.gitlab("signoff-verify", {"SIGNOFF_GIT_URL": GIT_URL, "CI_DEFAULT_BRANCH": "main"})
+    assert (job.outcome.code, "test_later" in job.outcome.out) == (code, False), job.outcome
+
+
 def test_the_verify_recipes_hand_gaps_to_their_service(repo, tmp_path, sandbox):
     settings = {"SIGNOFF_GIT_URL": GIT_URL, "CI_MERGE_REQUEST_DIFF_BASE_SHA": repo.git("rev-parse", "HEAD").strip()}
     repo.commit({"calc.py": FIXED, "app.ini": "debug = yes\n"})
