@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from signoff_agent.intake.log_lines import Line, plain, splits
 from signoff_agent.intake.log_quotes import BOUNDARY, BOUNDARY_CLUE, Diff, Reports
+from signoff_agent.intake.log_results import Result, Results
 from signoff_agent.journal.events import LoggedFailure
-from signoff_checks.limits import LOGGED_FAILURES
 from signoff_checks.runners.table import RUNNERS
 
 _PLACE = r"\S+:\d+(?::\d+)?: "
@@ -32,12 +32,11 @@ _LIKE_RUFF = re.compile(r"\b(?:flake8|biome|tsc)\b")
 _LAYOUT = re.compile(
     r"##\[group\]Run (?P<step>.+)|\$ (?P<command>.+)|(?P<script_ends>shell: /\S+ .*\{0\}$)"
     r"|(?P<failed>##\[error\](?:Process completed|The process .* failed) with exit code|ERROR: Job failed)"
-    r"|_{3,} (?:ERROR (?:at \w+ of|collecting) )?(?P<heading>\S+(?:\[.*\])?) _{3,}$"
+    r"|_+ (?:ERROR (?:at \w+ of|collecting) |\[doctest\] )?(?P<heading>(?!_+ )\S+(?:\[.*\])?)(?: [(\[].*[)\]])? _+$"
 )
-_CLUES = r"ERROR: Job|\[error\]|::error|error TS|\d (?:errors?|problems?)\b|reformat|Code style|\]Run |\$ |shell: |___ "
+_CLUES = r"ERROR: Job|\[error\]|::error|error TS|\d (?:errors?|problems?)\b|reformat|Code style|\]Run |\$ |shell: |_ "
 _CLUE = re.compile("|".join([_CLUES, BOUNDARY_CLUE, *dict.fromkeys(runner.log_clue for runner in RUNNERS)]))
-_NESTING = ("go", "node --test")
-"""These runners indent the results of subtests."""
+_ENDINGS = {runner.name: re.compile(runner.log_ending) for runner in RUNNERS}
 
 
 def failures_in(pieces: Iterable[list[str]]) -> Iterator[LoggedFailure]:
@@ -57,25 +56,27 @@ def failures_in(pieces: Iterable[list[str]]) -> Iterator[LoggedFailure]:
 
 
 def _means_something(line: Line, step: "_Step") -> bool:
-    if not (BOUNDARY.match(line.text) or _LAYOUT.match(line.text)):
+    if not (BOUNDARY.match(line.text) or _LAYOUT.match(line.text) or _runners_ended_by(line)):
         context = dict(step.context)
-        if not _named(line, context) and context == step.context:
+        if not _result(line, context) and context == step.context:
             return False
     return line.has_true_prefix
 
 
-def _named(line: Line, context: dict[str, str]) -> LoggedFailure | None:
+def _runners_ended_by(line: Line) -> list[str]:
+    return [name for name, ending in _ENDINGS.items() if ending.match(line.text)]
+
+
+def _result(line: Line, context: dict[str, str]) -> Result | None:
     """`context` gains what runners need to understand later lines."""
-    tests = [(runner.name, test) for runner in RUNNERS for test in runner.failures_in(line.text, context)]
-    if tests:
-        runner, test = tests[0]
-        return LoggedFailure(test) if runner in _NESTING or not line.is_indented else None
-    found = _TOOL.match(line.text)
-    return (
-        LoggedFailure(tool=list(_TOOLS)[found.lastindex - 1])
-        if found and found.lastindex and not line.is_indented
-        else None
-    )
+    results = [
+        Result(LoggedFailure(test), runner.name)
+        for runner in RUNNERS
+        for test in runner.failures_in(line.text, context)
+    ]
+    if (found := _TOOL.match(line.text)) and found.lastindex:
+        results.append(Result(LoggedFailure(tool=list(_TOOLS)[found.lastindex - 1])))
+    return next((result for result in results if result.may_be_indented or not line.is_indented), None)
 
 
 @dataclass
@@ -84,29 +85,38 @@ class _Step:
 
     command: str = ""
     has_failed: bool = False
-    named: dict[LoggedFailure, None] = field(default_factory=dict)
-    headings: dict[LoggedFailure, None] = field(default_factory=dict)
-    """Of pytest's reports. They name tests less exactly than its summary, which may be missing."""
+    results: Results = field(default_factory=Results)
     context: dict[str, str] = field(default_factory=dict)
     diff: Diff = field(default_factory=Diff)
     reports: Reports = field(default_factory=Reports)
 
     def read(self, line: Line) -> "_Step | None":
         """The next step, if the line ends this one."""
-        depth = self.reports.depth(line)
         if boundary := BOUNDARY.match(line.text):
             self.reports.cross(line, boundary)
-        elif layout := _LAYOUT.match(line.text):
+        depth = self.reports.depth(line)
+        if layout := _LAYOUT.match(line.text):
             return self._follow(layout, depth)
-        elif not depth and (failure := _named(line, self.context)):
-            _keep(self.named, failure)
+        if not depth:
+            self._collect(line)
         return None
+
+    def _collect(self, line: Line) -> None:
+        result = _result(line, context := dict(self.context))
+        if self.results.is_in_a_message(line, result):
+            return
+        self.context = context
+        self.results.leave_message(line)
+        if (runners := _runners_ended_by(line)) and not line.is_indented:
+            self.results.close(line, runners)
+        elif result:
+            self.results.add(line, result)
 
     def _follow(self, layout: re.Match[str], depth: int) -> "_Step | None":
         if layout["heading"] and depth <= 1:
-            _keep(self.headings, LoggedFailure(layout["heading"]))
+            self.results.add_heading(layout["heading"])
         elif layout["script_ends"] and not depth:  # so far, GitHub has only quoted the step's script
-            self.named, self.headings = {}, {}
+            self.results = Results()
         elif layout["failed"]:
             self.has_failed = True
             return _Step()
@@ -116,14 +126,8 @@ class _Step:
 
     def failures(self) -> list[LoggedFailure]:
         """A failed step counts as a whole only if nothing in it says more."""
-        said = " ".join([self.command, *(failure.tool for failure in self.named)])
-        is_ruffs = "ruff" in self.command or not _LIKE_RUFF.search(said)
-        named = [failure for failure in self.named if failure.tool != "ruff" or is_ruffs]
-        if not any(failure.test for failure in named):
-            named += self.headings
-        return named or [LoggedFailure(command=self.command)] * (self.has_failed and bool(self.command))
-
-
-def _keep(failures: dict[LoggedFailure, None], failure: LoggedFailure) -> None:
-    if len(failures) <= LOGGED_FAILURES:  # one more is enough to refuse the log
-        failures[failure] = None
+        failures = self.results.failures()
+        tools = " ".join([self.command, *(failure.tool for failure in failures)])
+        if "ruff" not in self.command and _LIKE_RUFF.search(tools):
+            failures = [failure for failure in failures if failure.tool != "ruff"]
+        return failures or [LoggedFailure(command=self.command)] * (self.has_failed and bool(self.command))

@@ -21,13 +21,15 @@ _CUT = re.compile(r"\s+|[|│:>\]](?=\S)|\b\d\d[OE]\+(?=\S)")
 # What no tool's result starts with, so that it needs no other line to show that it is a prefix.
 _STAMP = (
     r"^[^\t]++\t[^\t]++\t(?=\d{4}-)"  # the job and the step, from `gh run view --log`
-    r"|(?<!\S)(?:(?:[A-Z][a-z]{2} ++\d\d? )?\d++[-/:.]\d[\w:.,/+-]*+|\d{5,}+)(?!\S)"  # a time
+    r"|(?<!\S)(?:(?:[A-Z][a-z]{2} ++\d\d? )?\d++[-/:.]\d[\w:.,/+-]*+|\d{5,}+)"  # a time,
+    r"(?:(?: - \w\S*+)+ -)?(?!\S)"  # and a logger's fields after it
     r"|(?<!\S)(?:#\d++|\d\d[OE]\+?)(?!\S)"  # Docker's number of a step, and GitLab's of a stream
     r"|(?<!\S)[^\W\d][\w.-]++ ++\|"  # a container
 )
 _LEADING_STAMPS = re.compile(rf"(?:{_STAMP}|\s)*+")
 _STAMP_OR_TAG = re.compile(rf"{_STAMP}|(?:##)?\[[^\]]*+\]")
-_QUOTE_MARK = re.compile(r"""(?<![^\s|])(?:E|[-+>#?*]++|//|\d++[|│:]?)(?!\S)|["'`]""")
+_MARK = r"(?:E|[-+>#?*]++|//|\d++ *+[|│:]?)"
+_QUOTE_MARGIN = re.compile(rf"^{_MARK}(?!\S)|(?<![^\s|]){_MARK}$")
 _VARYING = re.compile(r"(\b(?=\w*\d)\w++|\s++)")
 
 
@@ -74,7 +76,7 @@ class Line:
         same = re.compile(self.shape + r"(?!\S)" * bool(self.indent))
         if not label or same.match(self.opening):
             return True
-        if _QUOTE_MARK.search(label):
+        if _QUOTE_MARGIN.search(label) or any(label.count(quote) % 2 for quote in "\"'`"):
             return False
         if not (others := [other for other in (*self.before, *self.after) if other.strip()]):
             return label.endswith(tuple("|│:>)"))

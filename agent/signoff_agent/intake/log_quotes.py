@@ -3,18 +3,18 @@
 import re
 
 from signoff_agent.intake.log_lines import LONGEST_PREFIX, Line, shape_of
+from signoff_checks.runners.python import Pytest
 
 _HUNK = re.compile(r"@@ -\d+(?:,(\d+))? \+\d+(?:,(\d+))? @@")
 # The parts of pytest's output, in their order. All but the first and the last quote source and captured output.
 _PARTS = ("test session starts", "ERRORS", "FAILURES", "XFAILURES", "PASSES", "XPASSES", "short test summary info")
 _RUNNING, _FAILURES, _SUMMARY = 0, _PARTS.index("FAILURES"), len(_PARTS) - 1
-_COUNT = r"\d+ (?:subtests )?(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun)"
 BOUNDARY = re.compile(
     rf"=+ (?P<part>{'|'.join(_PARTS)}) =+$"
-    rf"|(?:=+ )?(?P<counts>no tests ran|{_COUNT}(?:, {_COUNT})*) in \d"
+    rf"|(?P<counts>{Pytest.log_ending})"
     r"|(?P<cargo>---- .+ stdout ----$)|(?P<cargo_ends>(?:failures|successes):$|test result: )"
 )
-BOUNDARY_CLUE = r"= (?:test session|[A-Z]{6}|short test)| in \d|stdout ----|failures:|successes:|test result: "
+BOUNDARY_CLUE = r"= (?:test session|[A-Z]{6}|short test)|stdout ----|failures:|successes:"
 
 
 class Diff:

@@ -26,7 +26,8 @@ class Cargo(Runner):
     name = "cargo"
     suffixes: tuple[str, ...] = (".rs",)
     builds = True
-    log_clue = "FAILED"
+    log_clue = "FAILED|test result: "
+    log_ending = "test result: "
 
     def recognises(self, step: Step) -> bool:
         at = None if step.script else step.find("cargo")

@@ -33,7 +33,8 @@ class _Package:
 class Go(Runner):
     name = "go"
     suffixes: tuple[str, ...] = (".go",)
-    log_clue = "FAIL"
+    log_clue = r"FAIL|ok  |DONE \d"
+    log_ending = r'FAIL$|(?:FAIL|ok)\s+\S+\s+[\d.]+s|\{.*"Output":"FAIL\\|DONE \d+ tests'
 
     def recognises(self, step: Step) -> bool:
         return not step.script and step.find("go", "test") is not None

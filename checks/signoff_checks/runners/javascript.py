@@ -136,7 +136,8 @@ def _in_jests_report(job: Job) -> Iterator[_Reported]:
 
 class Vitest(_JavaScript):
     name = "vitest"
-    log_clue = "FAIL"
+    log_clue = "FAIL|Test Files "
+    log_ending = r"Test Files +\d"
 
     def launch(self, job: Job) -> Launch:
         at = (job.step.find(self.name) or 0) + 1
@@ -161,7 +162,8 @@ class Vitest(_JavaScript):
 
 class Jest(_JavaScript):
     name = "jest"
-    log_clue = "FAIL|●"
+    log_clue = "FAIL|●|Test Suites: "
+    log_ending = r"Test Suites: \d"
 
     def recognises(self, step: Step) -> bool:
         return super().recognises(step) or (not step.script and step.find("react-scripts", "test") is not None)
@@ -196,7 +198,8 @@ class Jest(_JavaScript):
 
 class NodeTest(_JavaScript):
     name = "node --test"
-    log_clue = "✖|not ok|test at "
+    log_clue = "✖|not ok|test at |duration_ms "
+    log_ending = r"[#ℹ] duration_ms \d"
 
     def recognises(self, step: Step) -> bool:
         is_node = step.find("node") is not None or step.find("tsx") is not None

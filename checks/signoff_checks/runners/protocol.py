@@ -107,7 +107,9 @@ class Runner(Tool, Protocol):
     builds: bool = False
     """Whether it keeps a build folder, which only one run can use at a time."""
     log_clue: str
-    """A quick filter for CI logs: it must match every line that `failures_in` needs."""
+    """A quick filter for CI logs: it must match every line that `failures_in` needs, and `log_ending`."""
+    log_ending: str
+    """The start of the line that closes its output. Other runners' results before that line are only quoted."""
 
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
         """The tests that a line of a CI log reports as failed. `heading` is for what earlier lines said."""

@@ -24,11 +24,12 @@ from signoff_checks.runners.steps import Step
 from signoff_checks.words import counted
 
 Event = dict[str, Any]
-_ID = r"(?P<test>[^\s\[][^\[]*?\.(?:py|rst|txt|md)(?:::[^\s\[]+(?:\[.*?\])?)?)"
+_ID = r"(?!collecting )(?P<test>[^\s\[|][^\[|]*?\.(?:py|rst|txt|md)(?:::[^\s\[]+(?:\[.*?\])?)?)"
 _FAILURES = (
     re.compile(rf"(?:\[gw\d+\] (?:\[ *\d+%\] )?)?(?:(?:SUB)?FAILED(?:[(\[].*?[)\]])?|ERROR) {_ID}(?: - .*)?$"),
     re.compile(rf"(?=\S+::){_ID} (?:<- \S+ )?(?:FAILED|ERROR)(?: +\[.*\])?$"),
 )
+_COUNT = r"\d+ (?:subtests )?(?:passed|failed|errors?|skipped|deselected|xfailed|xpassed|warnings?|rerun)"
 _FAILURE = re.compile(r"(?:FAIL|ERROR): (?P<name>[\w.]+) \((?P<owner>[\w.]+)\)")
 
 
@@ -247,7 +248,8 @@ def _complaint(output: Output) -> str:
 
 class Pytest(PythonRunner):
     name = "pytest"
-    log_clue = "FAIL|ERROR"
+    log_clue = r"FAIL|ERROR| in \d"
+    log_ending = rf"(?:=+ )?(?:no tests ran|{_COUNT}(?:, {_COUNT})*) in \d"
 
     def recognises(self, step: Step) -> bool:
         return step.find("pytest") is not None or step.find("py.test") is not None
@@ -262,7 +264,8 @@ class Pytest(PythonRunner):
 
 class Unittest(PythonRunner):
     name = "unittest"
-    log_clue = "FAIL|ERROR"
+    log_clue = r"FAIL|ERROR| in \d|={70}"
+    log_ending = r"Ran \d+ tests? in \d"
 
     def recognises(self, step: Step) -> bool:
         return step.find("-m", "unittest") is not None
@@ -276,7 +279,11 @@ class Unittest(PythonRunner):
         return Launch(serial, plugin_variables(job) | {"SIGNOFF_UNITTEST": "1", "DJANGO_TEST_PROCESSES": "1"})
 
     def failures_in(self, line: str, heading: dict[str, str]) -> Iterator[str]:
-        if found := _FAILURE.match(line):
+        if line == "=" * 70:  # one of these comes before each failure, unless the log is only an excerpt
+            heading["unittest"] = "expected"
+        elif (found := _FAILURE.match(line)) and heading.get("unittest") != "named":
+            if "unittest" in heading:
+                heading["unittest"] = "named"
             name, owner = found["name"], found["owner"]
             is_module = owner.startswith("unittest.loader")  # one that could not be imported
             yield name if is_module else f"{owner.removesuffix(f'.{name}')}::{name}"

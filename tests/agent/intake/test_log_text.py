@@ -32,6 +32,7 @@ PREFIXES = [
     "{n} ",
     "worker a{n}f ",
     "api|",
+    'Step #{n} - "test": ',
 ]
 ESCAPES = ["\x1b", "^[", "\\x1b", "\\033", "\\e", "\\u001b", "␛", "ESC", "#x1B", "#033", "\ufffd", ""]
 QUOTED = """\
@@ -64,6 +65,22 @@ def test_passes():
 OUTER = [f"test_suite.py::test_outer[{flags}]" for flags in ("-ra", "-q", "-qq")]
 
 
+MESSAGES = f'''
+import unittest
+
+TEXT = """\n{QUOTED}"""
+
+
+class T(unittest.TestCase):
+    def test_says(self):
+        self.fail(TEXT)
+
+    def test_prints_and_has_a_name_so_long_that_its_heading_has_only_one_underscore_at_each_end(self):
+        print(TEXT.replace("FAIL: ", ""))
+        self.fail()
+'''.replace("\nFound 1 error.\na.ts(1,2): error TS2322: no\n$ make\n___ test_x ___", "")
+
+
 def found(text, prefix=""):
     lines = [prefix.format(n=number) + line for number, line in enumerate(text.splitlines(), 8)]
     return [str(failure) for failure in failures_in([lines])]
@@ -86,6 +103,42 @@ def pytests_output(request, tmp_path_factory, project_python):
 def test_pytests_own_failures_are_found_and_none_that_it_quotes(pytests_output):
     for prefix, escape in zip(PREFIXES, itertools.cycle(ESCAPES)):
         assert found(pytests_output.replace("\x1b", escape), prefix) == OUTER, (prefix, escape)
+
+
+@pytest.mark.parametrize("runner", [["unittest"], ["pytest", "-s", "-v"]], ids=" ".join)
+def test_a_failures_message_is_no_result_though_nothing_sets_it_apart(tmp_path, project_python, monkeypatch, runner):
+    monkeypatch.setenv("CI", "true")  # pytest's summary then holds whole messages
+    (tmp_path / "test_a.py").write_text(MESSAGES)
+    output = printed(tmp_path, project_python, "-m", *runner)
+    assert "\nFAILED tests/x.py::test_x" in output
+    for prefix in PREFIXES:
+        names = [test.rpartition("::")[2][:11] for test in found(output, prefix)]
+        assert sorted(names) == ["test_prints", "test_says"], prefix
+
+
+def test_each_runner_of_a_step_keeps_its_own_results_and_loses_what_it_quotes():
+    go = "FAILED x.py::test_x\n--- FAIL: TestA (0.00s)\n    --- FAIL: TestA/b (0.00s)\nFAIL\tshop\t0.1s"
+    jest = "FAIL a.test.js\n  ● a › b\n\n    FAIL x.test.js\n      ● x\n\n  ● c\n\nTest Suites: 1 failed, 1 total"
+    vitest = " FAIL  b.test.js > d\nError: \n--- FAIL: TestX (0.00s)\n Test Files  1 failed (1)"
+    node = "ℹ duration_ms 5\ntest at c.test.js:1:1\n✖ e (1ms)\n  Error:\n  --- FAIL: TestX (0.00s)"
+    cut_short = "t.py::test_f FAILED  [ 50%]"
+    wanted = ["::TestA", "::TestA/b", "a.test.js::a::b", "a.test.js::c", "b.test.js::d", "c.test.js::e", "t.py::test_f"]
+    for prefix in PREFIXES:
+        assert found("\n".join([go, jest, vitest, node, cut_short]), prefix) == wanted, prefix
+
+
+def test_the_end_of_pytests_output_is_enough():
+    assert found("___ test_b ___\nFAILED t.py::test_a\nFAILED t.py::test_b\n2 failed in 1s") == [
+        "t.py::test_a",
+        "t.py::test_b",
+    ]
+
+
+@pytest.mark.parametrize("prefix", [prefix for prefix in PREFIXES if prefix not in ("{n} ", "    ")])
+def test_a_prefix_need_not_be_on_the_first_line(prefix):
+    """A bare number or an indent below other text is the margin of a quote."""
+    lines = ["collected 2 items", "FAILED t.py::test_b - no", "1 failed in 0.03s"]
+    assert found("\n".join(["Building", *(prefix.format(n=10) + line for line in lines)])) == ["t.py::test_b"]
 
 
 def test_a_prefix_may_begin_in_the_middle_and_streams_may_be_mixed(pytests_output):
