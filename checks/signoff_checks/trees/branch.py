@@ -11,6 +11,7 @@ from signoff_checks.trees.capture import capture_folder
 from signoff_checks.trees.change import SUBMODULE, Change
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import GitError, fields, git, line, records
+from signoff_checks.trees.ignored_files import lend_ignored_files
 from signoff_checks.trees.store import Store
 from signoff_checks.trees.worktree import Worktree, worktree
 
@@ -69,6 +70,7 @@ def commit_on_branch(
     with worktree(checkout, store, change.before, branch.name) as work:
         work.git("read-tree", branch.parent or "--empty")
         paths = [file.path for file in files]
+        lend_ignored_files(checkout, work.folder, paths)
         committed, earlier = _staged(work, []), _staged(work, _earlier_work(work, paths))
         apply(work.folder, files)
         wanted = _staged(work, paths)
@@ -117,7 +119,6 @@ def _commit_earlier_work(work: Worktree, tree: str, branch: NewBranch) -> str:
 
 def _commit(work: Worktree, tree: str, branch: NewBranch, message: str) -> str:
     """What git and the hooks said, for when the commit is not the one that was wanted."""
-    work.borrow_ignored_files()
     # git starts the editor after the hooks that may stage changes. This one ends the commit if they did, or else a
     # post-commit hook could push a tree that was never verified.
     env = {"GIT_EDITOR": f'test "$(git write-tree)" = {tree} && :', "GIT_REFLOG_ACTION": branch.maker}

@@ -8,12 +8,10 @@ import os
 import re
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from signoff_checks.limits import UNTRACKED_BYTES
-from signoff_checks.paths import is_secret
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.git import GitError, Settings, fields, git, line
 from signoff_checks.trees.layout import laid_out, remove
@@ -54,16 +52,6 @@ class Worktree:
         locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}  # GitPython sets both to C
         env = {"GIT_LITERAL_PATHSPECS": "0", **locale, **theirs, **self.env, **env}
         return git(self.folder, *args, stdin=stdin, env=env, settings=settings, hooks=True)
-
-    def borrow_ignored_files(self) -> None:
-        """Hooks expect `.venv`, `node_modules` and settings of their own that are not committed."""
-        for path in self.checkout.ignored():
-            theirs, ours = self.checkout.root / path, self.folder / path
-            with suppress(OSError):
-                if theirs.name in ("node_modules", "_") or (theirs / "pyvenv.cfg").exists():
-                    ours.symlink_to(theirs)
-                elif theirs.stat().st_size <= UNTRACKED_BYTES and not (is_secret(path) or os.path.lexists(ours)):
-                    shutil.copy(theirs, ours)
 
 
 @contextmanager

@@ -156,6 +156,19 @@ def test_hooks_get_the_users_variables_and_ignored_files_but_not_the_patchs_hook
 
 
 @thorough
+def test_filters_and_hooks_find_ignored_programs_and_neither_commit_nor_change_them(repo):
+    repo.commit({".gitignore": "node_modules/\ntools/\n", ".gitattributes": "calc.py filter=tidy\n"})
+    repo.script("node_modules/.bin/tidy", "cat").script("tools/build", "echo new >tools/built")
+    repo.script("env/bin/lint", "test ! -e tools/.env").write({"env/pyvenv.cfg": "", "tools/.env": "KEY=1\n"})
+    repo.write({"tools/built": "old\n"}).git("config", "filter.tidy.clean", "node_modules/.bin/tidy")
+    repo.git("config", "filter.tidy.smudge", "cat")
+    repo.git("config", "filter.tidy.required", "true")
+    repo.script(".git/hooks/pre-commit", "tools/build && env/bin/lint && git add --all")
+    assert commit(repo) == shown(repo, "%H")
+    assert repo.git("log", "--format=", "--name-only", f"main..{BRANCH}") == "calc.py\n"
+
+
+@thorough
 def test_what_a_hook_stages_never_reaches_the_branch_or_the_post_commit_hook(repo, tmp_path):
     repo.script(".git/hooks/pre-commit", "echo 1 >stamp; git add stamp")
     repo.script(".git/hooks/post-commit", f"touch '{tmp_path}/pushed'")
