@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from signoff_agent.intake.log_lines import Line, plain, splits
 from signoff_agent.intake.log_quotes import BOUNDARY, BOUNDARY_CLUE, Diff, Reports
@@ -48,7 +49,8 @@ def failures_in(pieces: Iterable[list[str]]) -> Iterator[LoggedFailure]:
             if step.diff.holds(text) or not _CLUE.search(text):
                 continue
             # The prefix ends where the rest of the line first means something.
-            line = next((line for line in splits(lines, at, opening) if _means_something(line, step)), None)
+            candidates = takewhile(lambda line: _CLUE.search(line.text), splits(lines, at, opening))
+            line = next((line for line in candidates if _means_something(line, step)), None)
             if line and (following := step.read(line)):
                 yield from step.failures()
                 step = following

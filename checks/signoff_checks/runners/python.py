@@ -248,7 +248,7 @@ def _complaint(output: Output) -> str:
 
 class Pytest(PythonRunner):
     name = "pytest"
-    log_clue = r"FAIL|ERROR| in \d"
+    log_clue = r"FAIL|ERROR| in [\d.]+ ?s"
     log_ending = rf"(?:=+ )?(?:no tests ran|{_COUNT}(?:, {_COUNT})*) in \d"
 
     def recognises(self, step: Step) -> bool:
@@ -264,7 +264,7 @@ class Pytest(PythonRunner):
 
 class Unittest(PythonRunner):
     name = "unittest"
-    log_clue = r"FAIL|ERROR| in \d|={70}"
+    log_clue = r"FAIL|ERROR| in [\d.]+ ?s|={70}"
     log_ending = r"Ran \d+ tests? in \d"
 
     def recognises(self, step: Step) -> bool:
