@@ -35,9 +35,8 @@ _VARYING = re.compile(r"(\b(?=\w*\d)\w++|\s++)")
 
 def plain(line: str) -> str:
     """Without colours, however they are spelled. Codes that are only in a test's parameters are part of its name."""
-    if "[" in (line := without_colour(line).replace("\ufeff", "")) and (
-        colour := _SPELLED_COLOUR.search(_PARAMETERS.sub("", line))
-    ):
+    line = without_colour(line).replace("\ufeff", "").replace("\xa0", " ")  # a browser copies spaces so
+    if "[" in line and (colour := _SPELLED_COLOUR.search(_PARAMETERS.sub("", line))):
         return re.sub(rf"{re.escape(colour[1])}\[(?:[\d;]*m|[012]?K)", "", line)
     return line
 

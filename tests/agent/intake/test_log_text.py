@@ -127,6 +127,10 @@ def test_each_runner_of_a_step_keeps_its_own_results_and_loses_what_it_quotes():
         assert found("\n".join([go, jest, vitest, node, cut_short]), prefix) == wanted, prefix
 
 
+def test_a_log_that_is_copied_from_a_web_page():
+    assert found("#12 3.4 FAILED t.py::test_b - no".replace(" ", "\xa0")) == ["t.py::test_b"]
+
+
 def test_the_end_of_pytests_output_is_enough():
     assert found("___ test_b ___\nFAILED t.py::test_a\nFAILED t.py::test_b\n2 failed in 1s") == [
         "t.py::test_a",
