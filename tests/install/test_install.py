@@ -1,4 +1,4 @@
-"""Signoff as users install it: outside the checkout, with the newest dependencies that it allows.
+"""Signoff as users install it: outside the checkout, with the newest dependencies it allows, and once with the oldest.
 
 These need a package index. By default each installer is tried once, and the sources and Pythons take turns.
 `INSTALL_MATRIX=all` tries every combination. The Pythons are those on PATH; the git URL installs the last commit.
@@ -9,6 +9,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -21,6 +22,13 @@ from support.terminal import attached
 INSTALLERS = ("pip", "pipx", "uv")
 SOURCES = ("wheel", "git")
 UV = Path(sys.executable).with_name("uv")
+EVERY_MODULE = """
+import importlib, pkgutil
+for top in ("signoff_checks", "signoff_agent", "signoff_tui"):
+    for module in pkgutil.walk_packages(importlib.import_module(top).__path__, f"{top}."):
+        if not module.name.endswith("__main__") and ".injected." not in module.name:
+            importlib.import_module(module.name)
+"""
 
 
 def pythons():
@@ -34,6 +42,7 @@ def pythons():
 
 
 PYTHONS = pythons()
+FLOORS = ("floors", "wheel", min(PYTHONS))
 
 
 def combinations():
@@ -41,6 +50,13 @@ def combinations():
         return list(itertools.product(INSTALLERS, SOURCES, PYTHONS))
     turns = zip(*map(itertools.cycle, (INSTALLERS, SOURCES, PYTHONS)), strict=False)
     return list(itertools.islice(turns, max(len(INSTALLERS), len(PYTHONS))))
+
+
+def declared():
+    """What users may install with Signoff. uv takes the oldest release only of what it is asked for by name."""
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    extras = (wanted for extra, wanted in project["optional-dependencies"].items() if extra != "dev")
+    return list(itertools.chain(project["dependencies"], *extras))
 
 
 def succeeds(*command, **variables):
@@ -57,7 +73,7 @@ def sources(tmp_path_factory):
     return {"wheel": next(dist.glob("*.whl")), "git": f"git+{ROOT.as_uri()}"}
 
 
-@pytest.fixture(scope="module", params=combinations(), ids="-".join)
+@pytest.fixture(scope="module", params=[*combinations(), FLOORS], ids="-".join)
 def home(request, sources, tmp_path_factory):
     """A home directory with `.local/bin/signoff`, laid out as the installer does by default."""
     installer, source, version = request.param
@@ -67,8 +83,10 @@ def home(request, sources, tmp_path_factory):
     if installer == "pip":
         succeeds(python, "-m", "venv", home / "venv")
         succeeds(home / "venv/bin/pip", "install", package)
-        programs.mkdir(parents=True)
-        (programs / "signoff").symlink_to(home / "venv/bin/signoff")
+    elif installer == "floors":
+        succeeds(UV, "venv", "--python", python, home / "venv")
+        succeeds(UV, "pip", "install", "--python", home / "venv", "--resolution=lowest-direct", package, *declared())
+        succeeds(home / "venv/bin/python", "-c", EVERY_MODULE)
     elif installer == "pipx":
         pipx = (UV, "tool", "run", "--python", sys.executable, "pipx")
         places = {"PIPX_HOME": data / "pipx", "PIPX_BIN_DIR": programs, "PIPX_MAN_DIR": data / "man"}
@@ -76,6 +94,9 @@ def home(request, sources, tmp_path_factory):
     else:
         places = {"UV_TOOL_DIR": data / "uv/tools", "UV_TOOL_BIN_DIR": programs}
         succeeds(UV, "tool", "install", "--python", python, package, **places)
+    if (home / "venv").exists():
+        programs.mkdir(parents=True)
+        (programs / "signoff").symlink_to(home / "venv/bin/signoff")
     yield home
     shutil.rmtree(home)
 
