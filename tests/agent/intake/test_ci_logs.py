@@ -1,9 +1,11 @@
 """CI logs as they are downloaded, and the targets that they give."""
 
+import subprocess
 import tracemalloc
 import zipfile
 
 import pytest
+from ruff import find_ruff_bin
 
 from signoff_agent.intake.ci_log import read_log
 from signoff_checks.errors import UsageError
@@ -139,6 +141,18 @@ def test_a_logs_linter_is_a_target_and_what_is_missing_here_is_said(repo, model,
     result = repo.run("--from-log", log, "--accept")
     assert (result.code, sorted(result["targets"]), len(result["attempts"])) == (0, ["ruff", TARGET], 2)
     assert "test_gone.py::test_x is no test of this checkout" in result["warnings"][0]
+
+
+@pytest.mark.thorough
+def test_a_formatter_is_the_target_and_not_a_failing_test_that_its_output_quotes(repo, model, tmp_path):
+    contract = "checks: {tests: pytest, lint: ruff check --select F ., layout: ruff format --check .}"
+    repo.commit({"signoff.yaml": contract, "a.py": f'TEXT = """\nFAILED {TARGET}\n"""\nx=1\n'})
+    command = [find_ruff_bin(), "format", "--check", "--no-cache"]
+    output = subprocess.run(command, cwd=repo.root, capture_output=True, text=True).stdout
+    assert TARGET in output
+    model.says([edit("x=1", "x = 1", "a.py"), done()])
+    result = repo.run("--from-log", saved(tmp_path, output.splitlines(), "#12 3.456 "), "--accept")
+    assert (result.code, result["targets"]) == (0, ["layout"])
 
 
 def test_a_failure_that_does_not_happen_here_is_said_before_any_model_call(repo, model, tmp_path):
