@@ -145,8 +145,8 @@ def test_a_logs_linter_is_a_target_and_what_is_missing_here_is_said(repo, model,
 
 @pytest.mark.thorough
 def test_a_formatter_is_the_target_and_not_a_failing_test_that_its_output_quotes(repo, model, tmp_path):
-    contract = "checks: {tests: pytest, lint: ruff check --select F ., layout: ruff format --check .}"
-    repo.commit({"signoff.yaml": contract, "a.py": f'TEXT = """\nFAILED {TARGET}\n"""\nx=1\n'})
+    contract = "checks: {tests: {run: pytest}, lint: {run: ruff check .}, layout: {run: ruff format --check .}}"
+    repo.commit({"signoff.yaml": contract, "a.py": f'TEXT = """\nFAILED {TARGET} - no"""\nx=1\n'})
     command = [find_ruff_bin(), "format", "--check", "--no-cache"]
     output = subprocess.run(command, cwd=repo.root, capture_output=True, text=True).stdout
     assert TARGET in output

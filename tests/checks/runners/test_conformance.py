@@ -86,7 +86,7 @@ def test_a_run_takes_its_target_from_a_log_and_the_model_runs_one_test(it, model
     model.says([fix, call("run_checks", only=[it.id("sum")])], done())
     result = it.repo.run("--from-log", tmp_path / "ci.log", "--accept")
     assert (result["status"], result["targets"]) == ("verified_success", [it.id("sum")])
-    assert ": 1 passed\n" in model.heard(1)
+    assert model.heard(1).rstrip().endswith(": 1 passed")
 
 
 def test_gaps_name_a_needless_hunk_and_a_line_that_never_runs(it):
