@@ -47,16 +47,18 @@ class Spending:
                 self.tool_calls += 1
                 return
             case e.AgentSpent(usage):
-                self._spend(usage)
+                self._use(usage)
                 self._turn_usage = usage + (self._turn_usage or Usage())
                 return
             case e.AgentEnded(name):
-                self._spend(Usage() if self._turn_usage else _UNKNOWN)
+                self._use(Usage() if self._turn_usage else _UNKNOWN)
                 self.calls.append(PaidCall(name, "work", self._turn_usage or _UNKNOWN))
                 self._turn_usage = None
             case e.CallAnswered(call):
                 self.tool_calls += any(other.id == call for other in open_calls)
-            case e.ModelFailed() | e.ChangeProposed() | e.PatchJudged() | e.RunStopped():
+            case e.ModelFailed(usage=usage):
+                self._use(usage)
+            case e.ChangeProposed() | e.PatchJudged() | e.RunStopped():
                 pass  # these only take time
             case _:
                 assert_never(event)
@@ -64,9 +66,9 @@ class Spending:
 
     def _pay(self, call: PaidCall) -> None:
         self.calls.append(call)
-        self._spend(call.usage)
+        self._use(call.usage)
 
-    def _spend(self, usage: Usage) -> None:
+    def _use(self, usage: Usage) -> None:
         self.usage += usage
         self.attempt_usage += usage
         self.known_cost += usage.cost_usd or 0
