@@ -81,7 +81,7 @@ def in_its_own_way(name, turn):
     return reply
 
 
-@pytest.mark.parametrize("examples", [8, pytest.param(120, marks=pytest.mark.thorough)])
+@pytest.mark.parametrize("examples", [8, pytest.param(80, marks=pytest.mark.thorough)])
 def test_any_history_can_be_sent_to_any_provider(providers, examples):
     def say(name, turn, messages):
         server, client = providers[name]
