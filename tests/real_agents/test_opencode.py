@@ -2,55 +2,23 @@
 
 import json
 import os
-import socket
+from unittest.mock import patch
 
 import pytest
 
 from signoff_agent import runs
 from support.journal import only_run, until
 from support.killing import processes_in
+from support.opencode import edit, environment, scripted
 from support.repo import FIXED, TESTS, finish
 from support.server import Waits, call
 
-OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "CLAUDE_CODE", "PROJECT_CONFIG")
-
 
 @pytest.fixture
-def script(model, monkeypatch, tmp_path):
-    """What the model says to requests that have tools. Its config lets opencode do anything unasked."""
-    assert [name for _, name in socket.if_nameindex() if name.startswith(("e", "w"))] == [], "this needs no network"
-    for name in [name for name in os.environ if name != "PATH" and not name.startswith(("SIGNOFF_", "GIT_"))]:
-        monkeypatch.delenv(name)
-    provider = {"npm": "@ai-sdk/openai-compatible", "models": {"scripted": {"tool_call": True}}}
-    config = {"model": "mock/scripted", "small_model": "mock/scripted", "enabled_providers": ["mock"]}
-    config |= {"share": "disabled", "snapshot": False, "lsp": False, "formatter": False}
-    config["permission"] = {"edit": "allow", "bash": "allow"}
-    config["provider"] = {"mock": provider | {"options": {"baseURL": model.url, "apiKey": "x"}}}
-    (tmp_path / "user").mkdir()
-    variables = {
-        "HOME": str(tmp_path / "user"),
-        "npm_config_offline": "true",
-        "OPENCODE_CONFIG_CONTENT": json.dumps(config),
-    }
-    for name, value in (variables | {f"OPENCODE_DISABLE_{name}": "1" for name in OFF}).items():
-        monkeypatch.setenv(name, value)
-    turns = []
-
-    def reply(request):
-        turn = turns.pop(0) if request.get("tools") else "A title"
-        if isinstance(turn, Waits):
-            turn.arrived.set()
-            turn.release.wait(120)
-            return "Too late."
-        return turn
-
-    model.says(*[reply] * 50)
-    yield turns
+def script(model, tmp_path):
+    with patch.dict(os.environ, environment(model, tmp_path / "user"), clear=True):
+        yield scripted(model)
     until(lambda: not processes_in(tmp_path))
-
-
-def edit(path, old, new):
-    return call("edit", filePath=path, oldString=old, newString=new)
 
 
 def heard(model):

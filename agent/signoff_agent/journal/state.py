@@ -31,6 +31,7 @@ _BESIDE_A_STEP = (
 StatusEvent = (
     e.ModelAsked | e.AgentStarted | e.ModelReplied | e.ModelConsulted | e.ModelFailed | e.AgentEnded | e.NoteAnswered
     | e.GapsSearched | e.Noted | e.StopAsked | e.RunStopped | e.RunResumed | e.PersonDecided | e.RunImported
+    | e.AgentAnswered
 )  # fmt: skip
 
 
@@ -108,6 +109,8 @@ class RunState:
         match event:
             case e.ModelAsked(file) | e.AgentStarted(log=file):
                 self.stream = file
+            case e.AgentAnswered():  # a question on the side may have come between
+                self.stream = self.turns.all[-1].started.log
             case e.ModelReplied() | e.ModelConsulted() | e.ModelFailed() | e.AgentEnded():
                 self.stream = ""
             case e.NoteAnswered():

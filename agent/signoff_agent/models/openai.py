@@ -38,8 +38,8 @@ class _Chat(ChatOpenAI):
         payload = self._get_request_payload(messages, **named | {"stream": True})
         with self.root_client.responses.create(**payload) as events:
             for text in responses.pieces((event.to_dict(warnings=False) for event in events), self._response):
-                yield ChatGenerationChunk(message=AIMessageChunk(text))
-        yield ChatGenerationChunk(message=AIMessageChunk(""))  # LangChain refuses a stream with none
+                yield ChatGenerationChunk(message=AIMessageChunk(content=text))
+        yield ChatGenerationChunk(message=AIMessageChunk(content=""))  # LangChain refuses a stream with none
 
     def _get_request_payload(self, input_: Any, **named: Any) -> dict[str, Any]:
         payload = super()._get_request_payload(input_, **named)
