@@ -14,7 +14,7 @@ from signoff_agent.supervisor.graph import build, drive
 
 def supervise(context: RunContext, call_for_a_person: Callable[[Run], None]) -> None:
     started = context.state.started
-    context.has_memory = started.purpose != "bench"
+    context.has_memory = started.purpose != "bench" and not started.patch
     proposers, nodes = PROPOSERS, bare_arm.NODES if started.unchecked else {}
     if started.unchecked:
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, is_coached=False)}

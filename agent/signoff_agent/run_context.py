@@ -80,6 +80,8 @@ class RunContext:
     def goal(self) -> Goal:
         state = self.state
         waived = (waiver.target for waiver in state.goal.waived_targets)
+        patch = state.started.patch
+        old_failures_may_stay = bool(patch and not patch.requires_proof and not state.goal.named_targets)
         return replace(
             self._first_goal,
             base=state.work.base,
@@ -88,8 +90,9 @@ class RunContext:
             waivers=tuple(state.requests.waivers),
             added_targets=state.goal.added_targets,
             reproductions=state.goal.reproductions,
-            kind=state.goal.kind,
-            targets_all_failures=state.started.kind in (None, "fix"),
+            kind=None if state.is_kind_open else state.goal.kind,
+            targets_all_failures=state.started.kind in (None, "fix") and not old_failures_may_stay,
+            counts_any_fix=old_failures_may_stay,
             task=state.started.task,
             may_set_up=state.settings.may_set_up,
         )

@@ -60,7 +60,7 @@ def _supervise(context: RunContext) -> None:
         configure_tracing()
         from signoff_agent.assembly import supervise
 
-        if early and not context.state.settings.model.agent:
+        if early and not (context.state.settings.model.agent or context.state.is_unassigned):
             import signoff_agent.models.openai  # noqa: F401
         if early:
             early.result()

@@ -1,7 +1,7 @@
 """What a patch has to achieve, and which of the baseline's failures that makes targets."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Kind, Waiver
@@ -29,6 +29,8 @@ class Goal:
     """None takes a fix's proof or a feature's."""
     targets_all_failures: bool = True
     """Whether every old failure is a target when none is named. That is how a fix works."""
+    counts_any_fix: bool = False
+    """An old failure that is no target may stay. If it stops failing, it is judged as a target is."""
     may_set_up: bool = False
     """Whether a person has approved the contract's `setup` command."""
     allows_protected: bool = False
@@ -65,6 +67,11 @@ class Goal:
         if self.is_advisory(check, baseline):
             return {}
         return {test: case for test, case in baseline.cases.items() if case.red and self.wants_green(check, test, case)}
+
+    def provable(self, check: PlannedCheck, baseline: CheckResult) -> dict[str, Case]:
+        """The old failures that are proof if they turn green."""
+        goal = replace(self, targets=(), targets_all_failures=True) if self.counts_any_fix else self
+        return self.red_targets(check, baseline) | goal.red_targets(check, baseline)
 
     def failing(self, baseline: Results) -> Iterator[tuple[PlannedCheck, list[str]]]:
         """Each check that has to be fixed, with its failing targets. For a linter the list is empty."""

@@ -102,7 +102,7 @@ def _tested(goal: Goal, measured: Measurements, runs: Runs) -> set[str]:
     paths: set[str] = set()
     for check, before, result in runs:
         evidence = measured.evidence.get(check.name)
-        tests = [*goal.red_targets(check, before), *(evidence.reproductions if evidence else ())]
+        tests = [*goal.provable(check, before), *(evidence.reproductions if evidence else ())]
         paths |= {result.case(test).path or before.case(test).path for test in tests}
     return paths
 

@@ -109,6 +109,7 @@ class _Comparison:
         self.goal, self.check, self.baseline, self.measured = goal, check, baseline, measured
         self._evidence = measured.evidence.get(check.name) or Evidence()
         self._before, self._after = self._evidence.reference or baseline, measured.results[check.name]
+        self._provable = goal.provable(check, self._before)
 
     def findings(self) -> list[Finding]:
         evidence, words = self._evidence, UNSUPPRESSED if self.check.layer == "static" else UNDER_BASE
@@ -126,7 +127,7 @@ class _Comparison:
 
     def proof(self) -> list[str]:
         before, after, evidence = self._before, self._after, self._evidence
-        fixed = [test for test in self.goal.red_targets(self.check, before) if after.case(test).green]
+        fixed = [test for test in self._provable if after.case(test).green and not after.fails_inside(test)]
         if evidence.old_tests and self.check.layer != "static":
             fixed = [test for test in fixed if evidence.old_tests.case(test).green]
         if before.diagnostics and self.goal.requires(self.check) and after.clean:
@@ -180,7 +181,9 @@ class _Comparison:
             return None
         how = (new.message.partition("\n")[0] or "failed") if new.red else _WHY_NOT_RUN[new.outcome]
         located = old if old.path else new
-        if old.red and goal.wants_green(check, test, located) and not goal.is_advisory(check, before):
+        is_claimed_fixed = test in self._provable and not self._after.case(test).red
+        is_target = goal.wants_green(check, test, located) and not goal.is_advisory(check, before)
+        if old.red and (is_target or is_claimed_fixed):
             return ("target", how, "failure") if new.red or test in before.cases or test in goal.targets else None
         if old.red or (new.red and not old.green and goal.excuses(check, test, new)):
             return ("pre-existing", f"failed before too: {how}", "note") if new.red else None

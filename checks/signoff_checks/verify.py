@@ -51,12 +51,9 @@ class VerifyResult:
 
 def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Cancel) -> VerifyResult:
     project = Project(Checkout.around(request.cwd))
-    if not (commit := project.checkout.commit(request.base or "HEAD")):
-        if request.base:
-            raise UsageError(f"There is no commit `{request.base}`. Fetch it, or give another --base.")
-        raise UsageError("There is no commit yet to compare with. Commit the code as it was before the patch.")
+    commit = project.checkout.start_of_patch(request.base)
     snapshot = capture(project.checkout, project.store)
-    base = capture_commit(project.checkout, project.store, project.checkout.branch_point(commit), snapshot.tree)
+    base = capture_commit(project.checkout, project.store, commit, snapshot.tree)
     waivers = _waivers(project, request, project.store.paths(Change(base, snapshot.tree)))
     new_contract = any(waiver.path in CONTRACTS for waiver in waivers)
     contract = project.contract(snapshot.tree if new_contract else base, request.contract, request.checks, request.cwd)

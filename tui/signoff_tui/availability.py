@@ -98,6 +98,8 @@ def _whole_patch(now: Situation) -> None:
 
 def _approve(now: Situation) -> str:
     if (kind := _asked(now).kind) not in ("accept", "escalation"):
+        if now.state.asks_to_keep_a_change:
+            return "keep this change"
         return {"step": "go on", "targets": "fix all of them"}.get(kind, "approve")
     if now.dropped:
         return f"drop {counted(now.dropped, 'part')} and verify the rest"
@@ -105,6 +107,8 @@ def _approve(now: Situation) -> str:
         return "accept that no change is needed"
     _patch(now)
     _need(now.state.work.is_verified, "This patch is not verified; U accepts it anyway, with a reason")
+    if on_disk := now.state.work.on_disk:
+        return "sign off" if on_disk == now.state.work.tree else "sign off, and change your files to match"
     return "accept and apply" if now.state.work.is_verified_here else "verify here and apply"
 
 
@@ -139,11 +143,15 @@ def _edit(now: Situation) -> str:
 
 def _reject(now: Situation) -> str:
     kind = _asked(now, "write", "command", "grant", "plan", "targets", "accept", "escalation").kind
+    if now.state.asks_to_keep_a_change:
+        return "take it out, with a reason"
     return "reject and end" if kind in ("targets", "accept", "escalation") else "reject with a reason"
 
 
 def _send_back(now: Situation) -> str:
     kind = _asked(now, "accept", "escalation").kind
+    if now.state.is_unassigned:
+        return "hand over with a note"
     plain = "reply" if now.state.awaits_reply else "retry with a hint" if kind == "escalation" else "send back"
     return "send back with your notes" if now.state.steering.unheard else plain
 
@@ -158,9 +166,25 @@ def _retry(now: Situation) -> str:
     _not_ended(now)
     if now.state.requests.pending:
         _asked(now, "escalation")
+        if now.state.is_unassigned:
+            return "hand the failures to an agent"
         return "carry on" if now.state.steering.last_word else "try again"
     _need(now.status != "running", "The run is at work")
     return "resume"
+
+
+def _more_attempts(now: Situation) -> str:
+    _asked(now, "escalation")
+    _need(not now.state.is_unassigned, "No attempt has been used; t hands the failures to an agent")
+    return "more attempts"
+
+
+def _other_model(now: Situation) -> str:
+    _retry(now)
+    if not now.state.is_unassigned:
+        return "another model"
+    _need(now.state.settings.model.model, "t asks who is to do the work")
+    return "to another agent"
 
 
 def _leave_to_ci(now: Situation) -> str:
@@ -247,6 +271,12 @@ def _between_calls(now: Situation) -> None:
     _need(not request or request.is_final or request.kind == "step", "Approve or reject the request first")
 
 
+def _take_over(now: Situation) -> str:
+    _between_calls(now)
+    _need(not now.state.is_unassigned, "The patch is in your own files. Edit it there and review again, or press e")
+    return "take over"
+
+
 def _hand_back(now: Situation) -> str:
     _not_ended(now)
     _need(now.taken_over, "You have not taken the workspace over")
@@ -268,6 +298,7 @@ def _undo(now: Situation) -> str:
     delivered = now.state.delivery.delivered
     applied = now.status in DELIVERED and (not delivered or delivered.into == "tree")
     _need(applied, "No patch has been applied to the working tree")
+    _need(now.state.work.on_disk != now.state.work.tree, "The review changed nothing in your working tree")
     _need(not now.state.delivery.undone, "The patch has been taken back already")
     return "undo"
 
@@ -282,20 +313,17 @@ def _labelled(label: str, check: Callable[[Situation], object]) -> Rule:
 
 _step = _labelled("go on", lambda now: _asked(now, "step"))
 _no_targets = _labelled("leave them failing", lambda now: _asked(now, "targets"))
-_more_attempts = _labelled("more attempts", lambda now: _asked(now, "escalation"))
-_other_model = _labelled("another model", _retry)
 _to_branch = _labelled("to a branch", _whole_patch)
 _to_file = _labelled("to a patch file", _whole_patch)
 _close_gaps = _labelled("close the gaps", _with_gaps)
-_take_over = _labelled("take over", _between_calls)
 
 
 class Deciding:
     APPROVE = Action("a", _approve, LONG_PAUSE, "approve the request, or accept a verified patch")
     STEP = Action("space", _step, 0, "take the next step")
-    RETRY = Action("t", _retry, LONG_PAUSE, "try again, or resume")
+    RETRY = Action("t", _retry, LONG_PAUSE, "try again, resume, or hand a review's failures to an agent")
     MORE_ATTEMPTS = Action("L", _more_attempts, SHORT_PAUSE, "try again with more attempts")
-    OTHER_MODEL = Action("M", _other_model, SHORT_PAUSE, "try again with another model")
+    OTHER_MODEL = Action("M", _other_model, SHORT_PAUSE, "try again with another model or agent")
     GRANT = Action("g", _grant, LONG_PAUSE, "give checks the grant that they lack, and go on")
     UNVERIFIED = Action("U", _unverified, SHORT_PAUSE, "accept an unverified patch, with a reason")
     TO_BRANCH = Action("C", _to_branch, SHORT_PAUSE, "accept as a commit on a new branch")

@@ -26,6 +26,8 @@ def narrate(body: e.Body, state: RunState) -> Iterator[Remark]:
 def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
     proposer = state.settings.model
     match body:
+        case e.RunStarted(task=task, repository=repository, patch=patch) if patch:
+            yield "note", f"review {state.id} in {repository}: {task}"
         case e.RunStarted(task=task, repository=repository):
             yield "note", f"run {state.id} in {repository}, {proposer.noun} {proposer.model}: {task}"
         case e.CheckFinished(result):
@@ -34,7 +36,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
                 yield "gate", f"{MARKS[result.status]} {result.name} ({started.purpose}): {result.summary}"
         case e.BaselineMeasured(targets, not_sandboxed, errors):
             yield "warning", not_sandboxed and f"not sandboxed: {not_sandboxed}"
-            if not errors and (targets or state.goal.kind == "fix"):
+            if not errors and (targets or (state.goal.kind == "fix" and not state.started.patch)):
                 yield (
                     "gate",
                     f"must turn green: {', '.join(targets)}" if targets else "nothing fails at the baseline",

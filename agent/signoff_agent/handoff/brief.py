@@ -94,6 +94,8 @@ class Brief:
     steering: tuple[str, ...]
     """What people told the model, and how they narrowed its targets."""
     undone: bool
+    is_in_checkout: bool
+    """As a review's patch is."""
 
     @property
     def standing(self) -> str:
@@ -106,7 +108,9 @@ class Brief:
     @property
     def reproduction(self) -> tuple[str, ...]:
         """Shell lines. The first puts the patch into the checkout, if the failure is the patch's."""
-        needs_patch = self.diff and any(failure.tree == self.tree for failure in self.failures)
+        needs_patch = (
+            self.diff and not self.is_in_checkout and any(failure.tree == self.tree for failure in self.failures)
+        )
         patching = [f"signoff report {self.run} --format patch | git apply"] if needs_patch else []
         return (*patching, *(failure.reproduce for failure in self.failures))
 
@@ -158,6 +162,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         noted=tuple(str(finding) for finding in judgement.findings if finding.severity == "note") if judgement else (),
         steering=tuple(_steering(events)),
         undone=state.delivery.undone,
+        is_in_checkout=bool(state.work.on_disk),
     )
 
 

@@ -22,7 +22,10 @@ def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
     if request:
         yield from _approvals(state, request)
         yield NextCommand("Reject", f"signoff reject {state.id} {request.id} --reason TEXT")
-        if request.is_final and not state.steering.last_word:
+        if request.is_final and state.is_unassigned:
+            hint = " --hint TEXT" * (request.kind == "accept")
+            yield NextCommand("Hand it to an agent, or a --model", f"signoff resume {state.id} --agent NAME{hint}")
+        elif request.is_final and not state.steering.last_word:
             yield NextCommand("Retry, also with --attempts N or --model NAME", f"signoff resume {state.id} --hint TEXT")
     elif status != "running":
         yield NextCommand("Carry on", f"signoff resume {state.id}")

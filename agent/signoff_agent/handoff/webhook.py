@@ -23,6 +23,8 @@ def announce(run: Run) -> None:
     request = run.state.requests.pending
     if not request or request.kind == "step" or run.state.started.purpose != "work":
         return
+    if (patch := run.state.started.patch) and patch.agent:  # its stop hook speaks to the person
+        return
     url = os.environ.get("SIGNOFF_WEBHOOK", "").strip() or load_config().webhook.strip()
     told = run.folder / f"announced-{request.id}"
     if url and not told.exists():

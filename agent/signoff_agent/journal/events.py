@@ -101,6 +101,16 @@ class Given(Struct, frozen=True):
     strict: bool = False
 
 
+class GivenPatch(Struct, frozen=True):
+    """What makes a run a review: its patch was in the working tree before it began."""
+
+    tree: str
+    agent: str = ""
+    """The agent whose stop hook asked for the review, if one did."""
+    requires_proof: bool = False
+    """Old failures are then targets, as in any run. Otherwise they may stay."""
+
+
 class RunStarted(Struct, frozen=True):
     repository: str
     branch: str
@@ -144,6 +154,7 @@ class RunStarted(Struct, frozen=True):
     allows_all_commands: bool = False
     kind: Kind | None = None
     """From a flag or the contract."""
+    patch: GivenPatch | None = None
 
 
 class RunImported(Struct, frozen=True):
@@ -472,6 +483,8 @@ class PatchReplaced(Struct, frozen=True):
     is_revert: bool = False
     reproduction: tuple[str, ...] = ()
     """For a claim that no change is needed, which is judged again."""
+    on_disk: str = ""
+    """In a review whose working tree has moved on: that tree now."""
 
 
 class PatchAccepted(Struct, frozen=True):

@@ -73,6 +73,10 @@ class Models:
         return [profile for profile in vars(self).values() if profile]
 
 
+NO_MODELS = Models(Profile("", base_url=""))
+"""For a run that needs none until it is sent back to work: an import or a review."""
+
+
 def api_root(address: str) -> str:
     """People paste the endpoint's whole address as often as its base."""
     return address.rstrip("/").removesuffix("/chat/completions")

@@ -11,7 +11,7 @@ T = TypeVar("T")
 Rewriter = Callable[[str, str], str]
 """From a field's name and a string in it to the new string."""
 
-TREE_FIELDS = ("tree", "base", "before", "after", "revert")
+TREE_FIELDS = ("tree", "base", "before", "after", "revert", "on_disk")
 FILE_FIELDS = ("log", "artifacts", "stream")
 """These hold paths on the machine that recorded the event."""
 TEXT_FIELDS = (

@@ -65,7 +65,7 @@ class RunState:
         first = event.body
         assert isinstance(first, e.RunStarted)
         goal = RunGoal(first.targets, first.kind or "fix", is_kind_given=bool(first.kind))
-        parts = RunSettings.of(first), goal, Work(first.base, first.base)
+        parts = RunSettings.of(first), goal, Work.of(first)
         return RunState(run, first, event.time, event.time, *parts)
 
     def fold(self, event: e.Event) -> None:
@@ -147,7 +147,23 @@ class RunState:
         """As a fix, or as the kind that a person chose. A kind that the proposer named may ask for less."""
         judgement = self.work.judgement
         kinds = ("fix", self.goal.kind) if self.goal.is_kind_given else ("fix",)
-        return bool(judgement and self.work.is_verified and judgement.kind in kinds)
+        return bool(judgement and self.work.is_verified and (judgement.kind in kinds or self.is_kind_open))
+
+    @property
+    def is_kind_open(self) -> bool:
+        """Nobody has said what a reviewed patch is for, so the gate takes a fix's proof or a feature's."""
+        return bool(self.started.patch) and self.goal.kind == "fix" and not self.goal.is_kind_given
+
+    @property
+    def is_unassigned(self) -> bool:
+        """It is a review, and has not been handed to a model or an agent."""
+        return bool(self.started.patch) and not self.steering.is_briefed
+
+    @property
+    def asks_to_keep_a_change(self) -> bool:
+        """The pending request is about a protected change that a review's patch holds already."""
+        request = self.requests.pending
+        return bool(self.started.patch and request and request.kind == "write" and not request.call)
 
     @property
     def awaits_reply(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from signoff_agent.journal.events import ModelTold
@@ -23,6 +24,7 @@ _GAPS = """The checks pass, but the tests do not hold these parts of your change
 Close each gap: add a test that fails without that change, or take the change back if the task does not need it. \
 Put back any check that you removed by mistake. Do not weaken a test. Then finish again."""
 _DETAILED, _LISTED = 3, 12
+_ANY_AGENTS_SIZE = 6000
 _TEXT_ARTIFACTS = (".txt", ".log", ".md")
 _ADDRESS = re.compile(r" at 0x[0-9a-f]{6,}(?=>)")  # it would make the same failure a different request each time
 
@@ -38,6 +40,15 @@ def feedback(report: Report, *, changed: bool, size: int, can_read_logs: bool) -
     if others := [finding for finding in blocking if finding.check not in report.measured.results]:
         parts.append(fenced("the gate", listed(map(str, others))))
     return "\n".join(parts)
+
+
+def for_any_agent(report: Report, *, changed: bool) -> str:
+    """For a review's patch, before it is known who will hear it. A protected file is left to the person."""
+    findings = tuple(f for f in report.judgement.findings if not (f.needs_approval and f.layer == "policy"))
+    judgement = replace(report.judgement, findings=findings)
+    if not judgement.blocking:
+        return ""
+    return feedback(replace(report, judgement=judgement), changed=changed, size=_ANY_AGENTS_SIZE, can_read_logs=False)
 
 
 def results_text(results: Results, size: int) -> str:

@@ -10,6 +10,7 @@ from signoff_agent.keys import require_key
 from signoff_agent.prompt.fence import public_diff
 from signoff_agent.runs.starting import Order, create_run
 from signoff_agent.runs.waking import wake
+from signoff_agent.settings import ModelFlags, choose_models
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.capture import capture
@@ -24,10 +25,11 @@ def follow_up(run: Run, task: str) -> Run:
     """From the run's screen. The person is still there, so its modes and grants stay too."""
     run.refresh()
     started, settings = run.state.started, run.state.settings
-    require_key(settings.models.first)
+    models = settings.models if settings.model.model else choose_models(ModelFlags())  # a review may have none
+    require_key(models.first)
     order = Order(
         Path(started.repository, started.folder),
-        settings.models,
+        models,
         task,
         grants=settings.grants,
         allowed_commands=[EVERY_COMMAND] * settings.allows_all_commands,

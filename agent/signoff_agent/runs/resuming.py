@@ -50,7 +50,7 @@ def resume(run: Run, wish: Resumption, note: NoteQueued | None = None) -> None:
     permit(state.started, "resume")
     if wish.grants:
         permit(state.started, "grant")
-    events: list[Body] = [_resumed(run, wish), *([note] if note else [])]
+    events: list[Body] = [resumed(run, wish), *([note] if note else [])]
     if wish.tells_gaps and state.work.gaps:
         events.append(close_the_gaps(state.work.gaps))
     hint = wish.hint.strip()
@@ -76,18 +76,19 @@ def refuse_midway(run: Run) -> None:
         raise UsageError(f"Approve or reject request {request.id} first.")
 
 
-def _resumed(run: Run, wish: Resumption) -> RunResumed:
+def resumed(run: Run, wish: Resumption) -> RunResumed:
     state, started = run.state, run.state.started
-    previous = state.settings.models if state.settings.model.model else None  # an import may have come with none
-    needs_choosing = wish.models != ModelFlags() or (not previous and state.work.due != "apply")
+    previous = state.settings.models if state.settings.model.model else None  # an import or a review may have none
+    is_needed = state.work.due != "apply" and not (state.is_unassigned and not state.requests.pending)
+    needs_choosing = wish.models != ModelFlags() or (is_needed and not previous)
     models = choose_models(wish.models, previous) if needs_choosing else None
-    if not models and state.work.due != "apply":
+    if is_needed and not models:
         require_key(state.settings.model)
     limits = dict(wish.limits)
     if (standing := user_limits().get("max_cost_usd")) is not None:
         limits.setdefault("max_cost_usd", min(standing, state.settings.limits.max_cost_usd or standing))
     was_held = state.settings.limits.max_cost_usd is not None and has_price(state.settings.model)
-    if "max_cost_usd" in limits or (models and was_held):
+    if ("max_cost_usd" in limits and (models or previous)) or (models and was_held):
         require_prices(models or state.settings.models)
     spent = state.work.attempts_used >= state.settings.limits.max_repair_attempts and state.requests.pending
     if more := wish.attempts or (spent and started.limits.max_repair_attempts):

@@ -13,7 +13,7 @@ from signoff_agent.config import config_file, load_config
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
 from signoff_agent.intake.task import DEFAULT_TASK
-from signoff_agent.journal.events import Given, RunStarted
+from signoff_agent.journal.events import Given, GivenPatch, RunStarted
 from signoff_agent.journal.profile import Models
 from signoff_agent.models.prices import require_prices
 from signoff_agent.settings import choose_limits, user_limits
@@ -25,8 +25,20 @@ from signoff_checks.execution.toolchains import find_python
 from signoff_checks.findings import KINDS, Kind
 from signoff_checks.limits import TASK
 from signoff_checks.project import Project
-from signoff_checks.trees.capture import capture
+from signoff_checks.trees.capture import Snapshot, capture
 from signoff_checks.trees.checkout import Checkout
+
+
+@dataclass(frozen=True)
+class Review:
+    """The patch is there already: it is what leads from `base` to `snapshot`, the working tree."""
+
+    base: str
+    snapshot: Snapshot
+    commit: str
+    """The one that `base` is, or was made on."""
+    agent: str = ""
+    requires_proof: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +71,7 @@ class Order:
     follows: str = ""
     background: str = ""
     kind: Kind | None = None
+    review: Review | None = None
 
 
 def create_run(order: Order) -> Run:
@@ -73,24 +86,28 @@ def started_for(order: Order) -> RunStarted:
         raise UsageError("An agent's command shows no plan to approve. Leave out --approve-plan.")
     logged = read_log(order.log) if order.log else ()
     last_good = resolve_last_good(project.checkout, order.last_good) if order.last_good else ""
-    if "max_cost_usd" in {**user_limits(), **order.limits}:
+    if order.models.first.model and "max_cost_usd" in {**user_limits(), **order.limits}:
         require_prices(order.models)
-    snapshot = capture(project.checkout, project.store)
-    contract = project.contract(snapshot.tree, order.contract, order.checks, order.cwd)
-    folder = project.folder(snapshot.tree, order.cwd)
-    project.goal(snapshot.tree, contract, folder, order.targets, order.known_failures)  # refuses a bad one
+    review = order.review
+    snapshot = review.snapshot if review else capture(project.checkout, project.store)
+    base = review.base if review else snapshot.tree
+    contract = project.contract(base, order.contract, order.checks, order.cwd)
+    folder = project.folder(base, order.cwd)
+    project.goal(base, contract, folder, order.targets, order.known_failures)  # refuses a bad one
     standing = load_config().allowed_commands if order.purpose == "work" else []
     own = (*_prefixes(order.allowed_commands, "--allow-command"), *_prefixes(standing, str(config_file())))
     finds_gaps, strict = _gap_settings(order, contract)
     kind, task = order.kind or contract.kind, order.task.strip() or contract.task
     if not (task or kind in (None, "fix") or (kind == "flaky" and order.targets)):
         raise UsageError(f"Say what the task is: {KINDS[kind or 'fix']} cannot be told from the checks.")
+    if review and kind == "question":
+        raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
     started = RunStarted(
         repository=str(project.root),
         branch=project.checkout.branch(),
         folder=folder,
         task=task or DEFAULT_TASK,
-        base=snapshot.tree,
+        base=base,
         contract=contract.model_dump(mode="json", exclude_unset=True),
         python=order.python or find_python(project.root, folder, contract.python),
         models=order.models,
@@ -103,7 +120,7 @@ def started_for(order: Order) -> RunStarted:
         allows_all_commands=(EVERY_COMMAND,) in own,
         approves=tuple(order.approves),
         rejects=tuple(order.rejects),
-        head=project.checkout.commit("HEAD") or "",
+        head=review.commit if review else project.checkout.commit("HEAD") or "",
         purpose=order.purpose,
         environment=order.environment,
         asks_plan=order.asks_plan,
@@ -120,6 +137,7 @@ def started_for(order: Order) -> RunStarted:
         follows=order.follows,
         background=order.background,
         kind=kind,
+        patch=GivenPatch(snapshot.tree, review.agent, review.requires_proof) if review else None,
     )
     by_flag: dict[Action, Sequence[str]] = {
         "accept": order.approves,
@@ -144,7 +162,7 @@ def _prefixes(given: Sequence[str], source: str) -> list[tuple[str, ...]]:
 
 def _gap_settings(order: Order, contract: Contract) -> tuple[bool, bool]:
     """Whether the run searches for gaps, and whether it is strict."""
-    if order.purpose == "bench":
+    if order.purpose == "bench" or (order.review and order.review.agent):  # a stop hook has no time for it
         return False, False
     strict = order.strict or contract.completion.strict
     if strict and not order.finds_gaps:

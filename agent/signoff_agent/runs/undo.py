@@ -21,6 +21,8 @@ def undo(run: Run) -> list[str]:
     state, store, checkout = run.state, run.store, Checkout.around(Path(run.state.started.repository))
     if run.status() not in DELIVERED or not state.delivery.delivered:
         raise UsageError(f"Run {run.id} applied no patch, so there is nothing to undo.")
+    if state.work.on_disk == state.work.tree:
+        raise UsageError(f"Review {run.id} changed nothing in your working tree, so there is nothing to undo.")
     if state.delivery.undone:
         raise UsageError(f"The patch of run {run.id} was undone already.")
     if state.delivery.delivered.into != "tree":
@@ -33,7 +35,7 @@ def undo(run: Run) -> list[str]:
     permit(state.started, "accept")
     with lock_checkout(checkout.root):
         current = capture(checkout, store).tree
-        without = merge(store, Change(state.work.tree, state.work.base), current)
+        without = merge(store, Change(state.work.tree, state.work.to_write.before), current)
         if without == current:
             raise UsageError(f"The patch of run {run.id} is not in the working tree, so there is nothing to undo.")
         files = [] if isinstance(without, Conflict) else store.files(Change(current, without))

@@ -47,12 +47,14 @@ class Record:
 
 
 def record_of(run_id: str, now: float) -> Record | None:
-    """None for a demo or a bench's run."""
+    """None for a demo, a bench's run, and a review that no model or agent has worked on."""
     timeline = _Timeline()
     run = Run(run_id, timeline.hear)
     state, status = run.state, run.status()
-    first = state.started.models.first
+    first = (state.settings if state.started.patch else state.started).models.first
     if state.started.purpose != "work" or first.protocol == "script":  # a demo from before runs had a purpose
+        return None
+    if state.is_unassigned:
         return None
     judged = [
         (attempt, attempt.judged.judgement) for attempt in state.work.attempts if attempt.by_model and attempt.judged

@@ -13,6 +13,8 @@ CHECKPOINT = "checkpoint.sqlite"
 
 TAKEN_OVER = "taken-over"
 """Holds the workspace while a person has it."""
+SESSIONS = "session-*.json"
+"""In a repository's folder: what the hooks know of each of an agent's sessions. Each names snapshots."""
 
 
 def runs_folder() -> Path:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from signoff_agent.journal.store import Journal
-from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder, take_lock
+from signoff_agent.storage.folder import JOURNAL, SESSIONS, has_worker, runs_folder, take_lock
 from signoff_agent.storage.index import Index, Listing
 from signoff_agent.storage.run import Run
 from signoff_checks.home import home, repository_home
@@ -100,17 +100,21 @@ class Collector:
                 yield Spared(name, "Signoff is at work there, so its logs, caches and snapshots stay.")
                 return
             mentioned = {word for listing in kept for word in _mentioned(listing["run"])}
-            snapshots = _unneeded_objects(folder / "store", mentioned) if kept else [folder / "store"]
+            over = [file for file in folder.glob(SESSIONS) if file.stat().st_mtime < self.before]
+            sessions = [file for file in folder.glob(SESSIONS) if file not in over]
+            mentioned |= {word for file in sessions for word in _OBJECT.findall(file.read_text(errors="replace"))}
+            is_needed = bool(kept or sessions)
+            snapshots = _unneeded_objects(folder / "store", mentioned) if is_needed else [folder / "store"]
             caches = {folder / cache for cache in _CACHES} if all(listing["finished"] for listing in kept) else set()
-            if kept and snapshots:  # these two trust that the objects which they name are in the store
+            if is_needed and snapshots:  # these two trust that the objects which they name are in the store
                 caches |= {folder / "layouts", folder / "store/checkout-index"}
             logs = [log for log in folder.glob("logs/*") if self._is_spent(log, mentioned)]
             found = (
                 Garbage("caches", name, self._remove(caches)),
                 Garbage("logs", name, self._remove(logs)),
-                Garbage("snapshots", name, self._remove(snapshots)),
+                Garbage("snapshots", name, self._remove([*over, *snapshots])),
             )
-            if not (kept or self.dry_run):
+            if not (is_needed or self.dry_run):
                 _remove_if_empty(folder)
         yield from (garbage for garbage in found if garbage.bytes)
 

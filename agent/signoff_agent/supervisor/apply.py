@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from signoff_agent.approval.asking import escalation
+from signoff_agent.approval.strict import ACCEPT_FLAG
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_agent.run_context import RunContext
@@ -48,7 +49,7 @@ def after_apply(state: RunState) -> Node:
 def _into_working_tree(context: RunContext) -> Iterator[e.Body]:
     state, project = context.state, context.project
     context.take_turn_to_apply()
-    files = context.store.files(state.work.change)
+    files = context.store.files(state.work.to_write)
     if state.delivery.applying:  # a kill came in between
         remove_drafts(project.root, files)
     current = capture(project.checkout, context.store).tree
@@ -56,10 +57,10 @@ def _into_working_tree(context: RunContext) -> Iterator[e.Body]:
     # What a killed worker had written is not the person's work.
     written = {file.path: file.old for file in files if state.delivery.applying and entries.get(file.path) == file.new}
     current = context.store.edit(current, written)
-    moved = set(context.store.paths(Change(state.work.base, current)))
+    moved = set(context.store.paths(Change(state.work.to_write.before, current)))
     if logs := {path for path in moved if _is_growing_log(context, path, files)}:
         yield e.Noted(f"{', '.join(sorted(logs))} kept changing, and was verified as it was a moment ago", warning=True)
-    if moved - logs and len(written) < len(files):
+    if moved - logs and (len(written) < len(files) or not files):
         if written:
             roll_back(project.root, files)
         yield from _merge(context, current)
@@ -73,7 +74,10 @@ def _into_working_tree(context: RunContext) -> Iterator[e.Body]:
     if blocked:
         yield from _conflict(context, blocked)
         return
-    yield from delivered(context, e.PatchDelivered("tree"), f"Applied to {counted(len(files), 'file')}")
+    what = f"Applied to {counted(len(files), 'file')}"
+    if state.work.on_disk:
+        what = "Signed off" + f", with {counted(len(files), 'file')} changed to match" * bool(files)
+    yield from delivered(context, e.PatchDelivered("tree"), what)
 
 
 def _is_growing_log(context: RunContext, path: str, patch: list[FileChange]) -> bool:
@@ -84,16 +88,21 @@ def _is_growing_log(context: RunContext, path: str, patch: list[FileChange]) -> 
 
 def _merge(context: RunContext, current: str) -> Iterator[e.Body]:
     state = context.state
-    moved = tuple(context.store.paths(Change(state.work.base, current)))
+    moved = tuple(context.store.paths(Change(state.work.to_write.before, current)))
     if state.delivery.merges >= _MOST_MERGES:
         reason = (
             f"Nothing was written: {', '.join(moved[:5])} changed during each of {state.delivery.merges} verifications."
         )
         yield from escalation(context.run, "needs_human_review", f"{reason} Approve again once that has stopped.")
         return
-    merged = merge(context.store, state.work.change, current)
+    merged = merge(context.store, state.work.to_write, current)
     if isinstance(merged, Conflict):
         yield from _conflict(context, list(merged.places))
+        return
+    if state.work.on_disk:  # the newer changes are part of a review's patch, and nobody has seen them yet
+        why, decision = "changed in the working tree meanwhile", state.requests.acceptance
+        is_by_flag = decision is not None and decision.who == ACCEPT_FLAG
+        yield e.PatchReplaced(state.work.base, merged, why, moved, signed=is_by_flag, on_disk=current)
         return
     # An approval of the patch's change to a file still holds with the person's own lines merged in.
     approved = {file.path for file in context.store.files(state.work.change) if waived(file, state.requests.waivers)}

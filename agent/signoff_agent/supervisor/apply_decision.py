@@ -16,10 +16,13 @@ from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.baseline import after_baseline
 from signoff_agent.supervisor.history import try_revert
 from signoff_agent.supervisor.nodes import Node
+from signoff_agent.supervisor.protected_changes import settle_protected_change
 from signoff_agent.supervisor.rule import not_made, write_key
 from signoff_checks.execution.grants import confirm_grants
 from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
+
+_TAKE_IT_OVER = "The files already hold this patch. Keep what it sets out to do, and correct what is wrong with it:"
 
 
 def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
@@ -30,8 +33,10 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
             yield from _plan(context.state, request, decision)
         case "write" if request.call:
             yield from _write(context, request, decision)
-        case "write":
+        case "write" if context.state.goal.history:
             yield from try_revert(context, request, decision)
+        case "write":
+            yield from settle_protected_change(context, request, decision)
         case "command":
             yield from _command(request, decision)
         case "grant" if decision.answer == "approve":
@@ -46,6 +51,8 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
 
 
 def after_approve(state: RunState, answer: Answer) -> Node:
+    if state.requests.open:  # a review's next protected change
+        return "end"
     if not state.goal.baseline:  # it was a grant
         return "baseline"
     if not state.steering.is_briefed and state.work.due == "act":  # it was the choice of targets
@@ -127,7 +134,14 @@ def _final(context: RunContext, decision: Decision) -> Iterator[e.Body]:
             if decision.why:
                 yield e.NoteQueued(decision.why, decision.who)
         case "retry":
+            yield from _handed_over(context) if state.is_unassigned else ()
             yield from _retry(context, decision)
+
+
+def _handed_over(context: RunContext) -> Iterator[e.Body]:
+    state = context.state
+    diff = fenced_diff(context.store, state.work.change, "the patch", output_budget(state.settings.model))
+    yield e.ModelTold(f"{_TAKE_IT_OVER}\n{diff}", "person")
 
 
 def _retry(context: RunContext, decision: Decision) -> Iterator[e.Body]:

@@ -40,7 +40,7 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
     yield (measured := _measured(context, goal, survey))
     for path in state.started.left_out:
         yield e.Noted(f"{path} is untracked and too large to store, so it is not in the snapshot", warning=True)
-    if survey.errors:
+    if survey.errors and state.work.due != "verify":  # a review's patch may bring the tests that the base lacks
         yield e.RunStopped("error", " ".join(map(str, survey.errors[:3])))
         return
     elsewhere = first_few(found.elsewhere)
@@ -85,6 +85,8 @@ def after_baseline(state: RunState) -> Node:
         return waiting_for(request)
     if state.stop:
         return "end"
+    if state.work.due == "verify":  # a review has its patch already
+        return "verify"
     return "history" if state.started.last_good and not state.goal.history else "brief"
 
 

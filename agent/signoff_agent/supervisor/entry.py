@@ -15,7 +15,9 @@ def entry(state: RunState) -> Node:
         return "end"
     if state.work.due == "apply":
         return "apply"
-    if state.settings.models.screening and not (state.goal.screened or state.steering.is_briefed):
+    if state.settings.models.screening and not (
+        state.goal.screened or state.steering.is_briefed or state.is_unassigned
+    ):
         return "screen"
     if not state.goal.baseline:
         return "baseline"

@@ -82,7 +82,7 @@ def build(
 
     # Before the work starts:
     node("screen", screen, after_screen, "baseline", "end")
-    node("baseline", baseline, after_baseline, "brief", "history", "approve", "escalate", "end")
+    node("baseline", baseline, after_baseline, "brief", "history", "verify", "approve", "escalate", "end")
     node("history", history, after_history, "brief")
     node("brief", with_proposer(brief), after_brief, "propose", "approve")
     # The proposer works, and policy rules on each change:
@@ -106,7 +106,7 @@ def build(
     )
     node("repair", with_proposer(repair), after_repair, "propose", "escalate")
     node("gaps", gaps, after_gaps, "review", "propose", "listen")
-    node("review", review, after_review, "accept", "escalate", "propose", "apply")
+    node("review", review, after_review, "accept", "escalate", "approve", "propose", "apply")
     # A person signs off:
     person("accept", after_sign_off, "apply", "verify", "propose", "end")
     person("escalate", after_sign_off, "apply", "verify", "propose", "end")

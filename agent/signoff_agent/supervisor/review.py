@@ -10,6 +10,7 @@ from signoff_agent.journal.state import RunState
 from signoff_agent.prompt.fence import fenced
 from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.nodes import Node, waiting_for
+from signoff_agent.supervisor.protected_changes import next_protected_change
 from signoff_checks.contract.schema import Contract
 from signoff_checks.findings import Judgement
 from signoff_checks.trees.change import FileChange, lines_changed, with_moves_followed
@@ -23,6 +24,13 @@ def review(context: RunContext) -> Iterator[e.Body]:
     if reason := _nothing_to_offer(context, judgement):
         yield from (giving_up if attempt.by_model else escalation)(context.run, "needs_human_review", reason)
         return
+    if state.started.patch and not attempt.by_model:
+        if request := next_protected_change(context, state.work.tree):
+            yield request
+            return
+        if judgement.blocking:
+            yield from escalation(context.run, "needs_human_review", f"The patch does not pass: {judgement.headline}")
+            return
     reviewed = attempt.review
     if not reviewed:
         reviewed = _summary(state, judgement, context.store.files(state.work.change), context.contract)
@@ -51,7 +59,7 @@ def review(context: RunContext) -> Iterator[e.Body]:
         )
         yield ask(context.run, "accept", f"{judgement.headline}{kept}{doubts}", state.work.change)
     else:
-        origin = "" if attempt.by_model else f"{attempt.claim}, and now "
+        origin = "" if attempt.by_model or attempt.is_given else f"{attempt.claim}, and now "
         yield ask(
             context.run, "accept", f"{origin}{judgement.standing}: {judgement.headline}{doubts}", state.work.change
         )
@@ -68,6 +76,8 @@ def _nothing_to_offer(context: RunContext, judgement: Judgement) -> str:
     assert attempt
     if state.work.needs_no_change:
         return ""
+    if attempt.is_given:
+        return "Nothing has changed, so there is no patch to sign off." * (state.work.base == state.work.tree)
     if not attempt.by_model:
         emptied = f"Nothing is left to apply: the patch was {attempt.claim}, and is now empty."
         return emptied if state.work.base == state.work.tree else ""

@@ -11,13 +11,14 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
 from signoff_agent.plans import judge_steps
-from signoff_agent.prompt.feedback import listed
+from signoff_agent.prompt.feedback import for_any_agent, listed
 from signoff_agent.prompt.fence import fenced, injection_warnings
 from signoff_agent.proposers.protocol import Proposer
 from signoff_agent.proposers.reproductions import NOTHING_REPRODUCED, reproductions
 from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.baseline import ask_for_grants, baseline_again
 from signoff_agent.supervisor.nodes import Node, waiting_for
+from signoff_checks.baseline import Baseline
 from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.findings import Finding
 from signoff_checks.gate import Report
@@ -56,15 +57,17 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
         else:
             report = _with_ignored_error(attempt, context.gate.check(goal, state.work.tree))
         has_new_failure = any(finding.code == "new-failure" for finding in report.judgement.blocking)
-        is_sought = has_new_failure and not attempt.reproduction
+        is_sought = has_new_failure and not (attempt.reproduction or state.is_unassigned)
         reproduced = reproductions(context, report.measured.results) if is_sought else NOTHING_REPRODUCED
-    if attempt.by_model and (faults := report.judgement.of_the_environment):  # not for the proposer to code around
+    if (attempt.by_model or state.is_unassigned) and (faults := _beyond_the_patch(report, baseline)):
         yield e.RunStopped("error", " ".join(map(str, faults[:3])))
         return
     files, judgement, results = context.store.files(state.work.change), report.judgement, report.measured.results
     proven, red = judge_steps(state.plan.steps, range(len(state.plan.steps)), results, partial=report.measured.partial)
     text = ""
-    if judgement.blocking:
+    if judgement.blocking and state.is_unassigned:
+        text = for_any_agent(report, changed=bool(files))
+    elif judgement.blocking:
         text = proposer.feedback(report, changed=bool(files or attempt.reproduction))
         text += "".join(
             f"\nStep {n + 1} is reopened: {state.plan.steps[n].title}" for n in red if n in state.plan.proven
@@ -86,6 +89,12 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
     )
     yield from injection_warnings(text)
     yield from (e.Noted(f.message, warning=True) for f in judgement.findings if f.code == "checkout-changed")
+
+
+def _beyond_the_patch(report: Report, baseline: Baseline) -> list[Finding]:
+    """Faults that are not for a proposer to code around."""
+    blocking = report.judgement.blocking
+    return [finding for finding in blocking if finding in baseline.errors] or report.judgement.of_the_environment
 
 
 def _answered(context: RunContext) -> Iterator[e.Body]:

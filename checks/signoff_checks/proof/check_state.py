@@ -84,7 +84,7 @@ class CheckState:
 
     @cached_property
     def targets(self) -> set[str]:
-        return set(self.goal.red_targets(self.check, self.before))
+        return set(self.goal.provable(self.check, self.before))
 
     def with_new_source(self, tree: str) -> CheckOnSnapshot:
         return CheckOnSnapshot(self.on_patch, self.check, tree, "patch", {file.path for file in self.patch.files})

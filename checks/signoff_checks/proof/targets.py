@@ -58,7 +58,8 @@ class Targets:
         state.after = result
         unsteady = self._base.flaky(before, self._quick, base)
         self._is_flaky_on_base(unsteady)
-        for test in targets - unsteady if result.only is not None else ():
+        required = (targets - unsteady).intersection(state.goal.red_targets(state.check, before))
+        for test in required if result.only is not None else ():
             old, apart, new = before.case(test), base.case(test), result.case(test)
             # A test that depends on its suite also fails alone, but with another message or at another line.
             same_apart = old.timed_out or (apart.red and _gist(apart.message) == _gist(old.message))

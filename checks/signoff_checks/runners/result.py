@@ -154,6 +154,9 @@ class CheckResult:
     def has_inside(self, test: str) -> bool:
         return test in self._inside
 
+    def fails_inside(self, test: str) -> bool:
+        return any(case.red for case in self._inside.get(test, ()))
+
     @cached_property
     def _inside(self) -> dict[str, list[Case]]:
         found: dict[str, list[Case]] = {}

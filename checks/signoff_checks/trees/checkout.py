@@ -58,6 +58,14 @@ class Checkout:
         heads = filter(None, map(self.commit, ("HEAD", "MERGE_HEAD")))
         return line(git(self.root, "merge-base", commit, *heads, ok=(0, 1, 129))) or commit
 
+    def start_of_patch(self, ref: str | None) -> str:
+        """The commit that `--base REF` compares the working tree with."""
+        if commit := self.commit(ref or "HEAD"):
+            return self.branch_point(commit)
+        if ref:
+            raise UsageError(f"There is no commit `{ref}`. Fetch it, or give another --base.")
+        raise UsageError("There is no commit yet to compare with. Commit the code as it was before the patch.")
+
     def git_path(self, name: str) -> Path:
         return (self.root / line(git(self.root, "rev-parse", "--git-path", name))).resolve()
 

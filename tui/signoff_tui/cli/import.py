@@ -6,11 +6,8 @@ from pathlib import Path
 
 from signoff_agent.handoff.importing import import_run
 from signoff_agent.handoff.summary import summary
-from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.runs.starting import Order
-from signoff_agent.settings import ModelFlags, choose_models
-from signoff_checks.errors import UsageError
-from signoff_tui.cli.watching import model_flags
+from signoff_tui.cli.watching import models_if_any
 from signoff_tui.record.plain import describe
 from signoff_tui.text import one_line
 
@@ -24,7 +21,7 @@ _SAID = {
 def main(arguments: Namespace) -> int:
     order = Order(
         Path.cwd(),
-        _models(model_flags(arguments)),
+        models_if_any(arguments),
         contract=arguments.contract,
         checks=dict(arguments.check),
         grants=arguments.grant,
@@ -38,13 +35,3 @@ def main(arguments: Namespace) -> int:
         print(one_line(_SAID[imported.outcome].format(run=run.id, place=run.state.started.repository)))
         print(f"\n{describe(run, whole=True)}")
     return 0
-
-
-def _models(flags: ModelFlags) -> Models:
-    """Reading a run and deciding on its patch need no model."""
-    try:
-        return choose_models(flags)
-    except UsageError:
-        if flags != ModelFlags():
-            raise
-        return Models(Profile("", base_url=""))

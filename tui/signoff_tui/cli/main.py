@@ -15,8 +15,12 @@ def main() -> int:
     gc.set_threshold(100_000)  # at the usual rate, collecting takes a fifth of the time to the first paint
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
+    if sys.argv[1:3] in (["hook", "start"], ["hook", "stop"]):
+        from signoff_tui.cli.hook import answer_agent  # an agent takes any other exit code or output for an order
+
+        return answer_agent()
     arguments = parser(*sys.argv[1:2]).parse_args()
-    if arguments.verb == "run":
+    if arguments.verb in ("run", "review"):
         from signoff_agent import launch  # `list` and --help have no time for it
 
         launch.start_ahead()

@@ -5,7 +5,9 @@ from argparse import Namespace
 from dataclasses import fields
 from typing import TYPE_CHECKING
 
+from signoff_agent.journal.profile import NO_MODELS, Models
 from signoff_agent.storage.run import Run
+from signoff_checks.errors import UsageError
 from signoff_tui.cli.flags.common import LIMIT_FLAGS
 from signoff_tui.terminal import has_terminal
 
@@ -17,6 +19,18 @@ def model_flags(arguments: Namespace) -> "ModelFlags":
     from signoff_agent.settings import ModelFlags
 
     return ModelFlags(**{item.name: getattr(arguments, item.name, None) for item in fields(ModelFlags)})
+
+
+def models_if_any(arguments: Namespace) -> Models:
+    """Reading a run and deciding on its patch need no model."""
+    from signoff_agent.settings import ModelFlags, choose_models
+
+    try:
+        return choose_models(model_flags(arguments))
+    except UsageError:
+        if model_flags(arguments) != ModelFlags():
+            raise
+        return NO_MODELS
 
 
 def limit_flags(arguments: Namespace) -> dict[str, float]:

@@ -129,6 +129,8 @@ class BottomPanel(Widget):
 def _placeholder(now: Situation) -> str:
     if now.state.finished:
         return "" if Deciding.FOLLOW_UP.why_not(now) else "type a follow-up task…"
+    if now.state.is_unassigned:
+        return "type a note for the agent that you hand this to…"
     if now.state.awaits_reply:
         return f"type your reply, and the {now.state.settings.model.noun} goes on…"
     if now.state.requests.pending:

@@ -53,6 +53,9 @@ def facts(state: RunState, request: Request) -> Iterator[Fact]:
         elif objection := strict_objection(state):
             yield Fact("why", (objection,), "$warning")
         yield from evidence(state)
+    elif state.asks_to_keep_a_change:
+        yield Fact("why", (request.reason,))
+        yield Fact("then", ("the gate judges again. Your files change only if you take it out and sign off",))
     elif request.kind in _RULES:
         by_mode = request.kind == "write" and state.settings.asks_writes
         yield Fact("will", (_effect(request),))
@@ -93,6 +96,10 @@ def evidence(state: RunState) -> Iterator[Fact]:
     judgement, review = state.work.judgement, state.work.review
     findings = judgement.findings if judgement else ()
     yield from beside_the_verdict(state)
+    if state.work.on_disk not in ("", state.work.tree) and not state.finished:
+        yield Fact(
+            "files", ("the patch now differs from your working tree, which signing off will change",), "$warning"
+        )
     yield from _gaps(state)
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success")
@@ -122,6 +129,8 @@ def evidence(state: RunState) -> Iterator[Fact]:
     waived = [f"{waiver.target} ({waiver.why})" for waiver in state.goal.waived_targets]
     waivers = (*dict.fromkeys(waiver.path for waiver in state.requests.waivers), *waived)
     yield _listed("waivers", waivers, "$warning")._replace(brief=counted(len(waivers), "waiver"))
+    if state.is_unassigned:
+        return
     cost = money(state.spending.usage.cost_usd)
     spent = (counted(state.spending.model_calls, "model call"), counted(state.work.attempts_used, "attempt"))
     yield Fact(

@@ -54,8 +54,12 @@ def _title(state: RunState, status: str) -> str:
         case "escalation" if state.steering.last_word:
             news = "has answered" if state.steering.last_word.is_answer else "has a question"
             return f"Needs you: the {state.settings.model.noun} {news}"
+        case "escalation" if state.is_unassigned and state.work.judgement and state.work.judgement.blocking:
+            return f"Needs you: the patch does not pass ─ {state.work.judgement.verdict}"
         case "write":
             what = request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), "file")
+            if state.asks_to_keep_a_change:
+                return f"Needs you: keep the change to {what}?"
             return f"Needs you: write {what}" if request.call else "Needs you: try a revert"
         case "step":
             return f"Paused before: {request.words[0]}"
@@ -66,9 +70,8 @@ def _title(state: RunState, status: str) -> str:
             verified = verdict if verdict == "verified" else verdict.capitalize()
             standing = verified if state.work.is_verified else f"NOT verified ({verdict})"
             warnings = len(verdict_warnings(state))
-            return f"Needs you: accept the result ─ {standing}" + f", with {counted(warnings, 'warning')}" * bool(
-                warnings
-            )
+            doubts = f", with {counted(warnings, 'warning')}" * bool(warnings)
+            return f"Needs you: {'sign off' if state.work.on_disk else 'accept the result'} ─ {standing}{doubts}"
     return f"Needs you: {_ASKS.get(request.kind, words.removeprefix('needs human '))}"
 
 

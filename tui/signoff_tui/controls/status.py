@@ -31,17 +31,20 @@ def status_line(feed: Feed, width: int) -> Content:
     attempt = min(state.work.attempts_used + is_trying, limits.max_repair_attempts) or 1
     unboxed = bool(state.goal.baseline and state.goal.baseline.not_sandboxed)
     runs_any_command = state.settings.allows_all_commands and not why_not_all(state.settings, sandboxed=not unboxed)
+    of_work = [
+        (2, model, "$accent"),
+        (0, f"attempt {attempt}/{limits.max_repair_attempts}", ""),
+        (4, f"calls {state.spending.model_calls}/{limits.max_model_calls}", ""),
+        (3, money(state.spending.usage.cost_usd), ""),
+        (5, minutes_and_seconds(seconds), ""),
+    ]
     # On a narrow screen, those with the highest number are left out first.
     figures = [
         (0, "asks writes" * state.settings.asks_writes, "bold $warning"),
         (0, "stepping" * state.settings.stepping, "bold $primary"),
         (1, "all commands" * runs_any_command, "$warning"),
         (1, "strict" * started.strict, "bold $primary"),
-        (2, model, "$accent"),
-        (0, f"attempt {attempt}/{limits.max_repair_attempts}", ""),
-        (4, f"calls {state.spending.model_calls}/{limits.max_model_calls}", ""),
-        (3, money(state.spending.usage.cost_usd), ""),
-        (5, minutes_and_seconds(seconds), ""),
+        *([(0, "review", "$accent")] if state.is_unassigned else of_work),
         (0, "not sandboxed", "bold $warning") if unboxed else (1, "sandboxed" * bool(state.goal.baseline), "$success"),
     ]
     for last in range(5, -1, -1):

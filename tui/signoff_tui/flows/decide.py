@@ -13,6 +13,7 @@ from signoff_checks.errors import UsageError
 from signoff_tui.availability import command_prefix, missing_grants
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.drop import verify_the_rest
+from signoff_tui.flows.hand_over import choose_proposer
 
 
 async def approve(flow: FlowContext) -> None:
@@ -37,6 +38,8 @@ async def reject(flow: FlowContext) -> None:
     hearer = flow.state.settings.model.noun
     ends = flow.request.is_final or flow.request.kind == "targets"
     question = "Reject: why? " + ("This ends the run." if ends else f"The {hearer} will hear this.")
+    if flow.state.asks_to_keep_a_change:
+        question = "Take this change out of the patch: why?"
     if why := await flow.ask_for_words(question):
         await flow.do(runs.answer_request, answer(flow.request, "reject", why))
 
@@ -45,6 +48,8 @@ async def send_back(flow: FlowContext) -> None:
     has_notes = bool(flow.state.steering.unheard)
     if has_notes:
         question = "Anything to add to your queued notes?"
+    elif flow.state.is_unassigned:
+        question = "What should the agent change?"
     elif flow.state.awaits_reply:
         question = "Your reply:"
     else:
@@ -66,15 +71,20 @@ async def resume(
     hint: str = "",
     grants: tuple[str, ...] = (),
     attempts: int | None = None,
-    model: str | None = None,
+    who: ModelFlags | None = None,
     tells_gaps: bool = False,
 ) -> None:
+    is_nobodys = bool(flow.shown) and flow.state.is_unassigned and not flow.state.settings.model.model
+    if not (models := who or (await choose_proposer(flow) if is_nobodys else ModelFlags())):
+        flow.screen.panel.keep_as_draft("\n".join(flow.typed))
+        return
+
     def if_still_pending(run: Run) -> None:
         if flow.shown:
             pending_request(run, flow.shown.id)
         elif run.state.requests.pending:
             raise UsageError(f"Request {run.state.requests.pending.id} has just come up. Look at it first.")
-        runs.resume(run, runs.Resumption(hint, attempts, ModelFlags(model), renewed(run.state), grants, tells_gaps))
+        runs.resume(run, runs.Resumption(hint, attempts, models, renewed(run.state), grants, tells_gaps))
 
     await flow.do(if_still_pending)
 
@@ -89,8 +99,13 @@ async def more_attempts(flow: FlowContext) -> None:
 
 
 async def other_model(flow: FlowContext) -> None:
-    if name := await flow.ask("Try again with which model or profile?"):
-        await resume(flow, model=name)
+    if flow.state.is_unassigned:
+        who = await choose_proposer(flow)
+    else:
+        name = await flow.ask("Try again with which model or profile?")
+        who = ModelFlags(name) if name else None
+    if who:
+        await resume(flow, who=who)
 
 
 def _split(words: str) -> tuple[str, ...]:

@@ -35,11 +35,14 @@ class PlanPane(Lines):
         plan, states = (attempt.plan, attempt.step_states) if attempt else (state.plan.steps, state.plan.states)
         unplanned = f"The {state.settings.model.noun} has set no plan" if state.spending.calls else "No plan yet"
         nothing = Line(unplanned, "$text-muted")
-        sections = [list(_steps(plan, states, tree)) or [nothing], _targets(state, attempt, tree), _history(state)]
+        steps = list(_steps(plan, states, tree)) or [nothing]
+        first = _review(state, attempt, tree) if state.is_unassigned else steps
+        sections = [first, _targets(state, attempt, tree), _history(state)]
         lines = [line for section in (*sections, _recalled(state)) for line in _spaced(list(section))][1:]
         if lines != self.lines:
             self.replace(lines)
-        set_title(self, "1 Plan" if chosen is None else f"1 Plan ─ {state.work.label_of(chosen)}")
+        title = "1 Review" if state.is_unassigned else "1 Plan"
+        set_title(self, title if chosen is None else f"{title} ─ {state.work.label_of(chosen)}")
 
 
 def _short_name(test: str) -> str:
@@ -63,6 +66,30 @@ def _steps(plan: Sequence[Step], states: Sequence[str], tree: str) -> Iterator[L
             yield Line(_short_name(proof), "$text-muted", "  └ ", target=_source(proof, tree))
 
 
+def _review(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Line]:
+    """What a patch that came with no plan was found to do, and what the person has made of its protected changes."""
+    judgement = (attempt.judged and attempt.judged.judgement) if attempt else state.work.judgement
+    findings = judgement.findings if judgement else ()
+    fixed = [test for test in (judgement.proof if judgement else ()) if test not in state.goal.targets]
+    old = [finding.test for finding in findings if finding.code == "pre-existing" and finding.test]
+    yield Line(f"Your files, against {state.started.head[:7] or 'the start'}", "$text-muted")
+    for heading, tests, mark in (
+        ("Red to green", fixed, ("✓ ", "$success")),
+        ("Failed before too", old, ("~ ", "$warning")),
+    ):
+        listed = [Line(_short_name(test), "", *mark, _source(test, tree)) for test in tests[:_TARGETS_SHOWN]]
+        yield from _spaced([Line(heading, "$text-muted"), *listed]) if listed else ()
+    changes = {finding.path: ("? ", "$warning") for finding in findings if finding.needs_approval and finding.path}
+    for request in (request for request in state.requests.asked.values() if request.kind == "write"):
+        if decision := state.requests.decisions.get(request.id):
+            changes |= dict.fromkeys(
+                request.paths, ("✗ ", "$error") if decision.answer == "reject" else ("✓ ", "$success")
+            )
+    if changes:
+        yield from _spaced([Line("Protected changes", "$text-muted")])
+        yield from (Line(one_line(path, 120), "", *mark) for path, mark in changes.items())
+
+
 def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Line]:
     if not state.goal.baseline or state.goal.baseline.errors:
         return
@@ -72,6 +99,8 @@ def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Li
         yield from (Line(_short_name(test), "", "✓ ", "$success", _source(test, tree)) for test in judgement.no_change)
         return
     targets, proof = state.goal.targets, judgement.proof if judgement else ()
+    if state.started.patch and not targets:  # its old failures may stay
+        return
     green = sum(target in proof for target in targets)
     none = (
         f"{counted(len(state.goal.excused), 'old failure')} left"

@@ -40,7 +40,8 @@ def describe(run: Run, *, whole: bool) -> str:
         lines += _brief_lines(brief(run))
     usage = state.spending.usage
     tokens = f"{usage.input_tokens} tokens in ({usage.cached_tokens} cached), {usage.output_tokens} out"
-    lines.append(f"{counted(state.spending.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
+    if not state.is_unassigned:
+        lines.append(f"{counted(state.spending.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
     return "\n".join([*lines, *(_way(way) for way in next_commands(state, status))])
 
 
@@ -51,7 +52,7 @@ def _story_lines(state: RunState) -> Iterator[str]:
         judgement = attempt.judged.judgement if attempt.judged else None
         outcome = f"{judgement.standing}: {judgement.headline}" if judgement else "not judged"
         words = one_line(attempt.claim, 90 * (attempt.claim in state.work.claims))  # those follow in full
-        claim = f"Attempt “{words}”" if attempt.by_model else f"Recheck ({words})"
+        claim = f"Attempt “{words}”" if attempt.by_model else f"{'Patch' if attempt.is_given else 'Recheck'} ({words})"
         yield f"{claim} → {one_line(outcome, 300)}"
     yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)
     yield from (one_line(f"Warning: {warning}") for warning in state.warnings)

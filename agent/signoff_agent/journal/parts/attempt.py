@@ -47,6 +47,8 @@ class Attempt:
     is_searched: bool = False
     """The search for gaps is over. Until then, `gaps` holds what it has found so far."""
     is_revert: bool = False
+    is_given: bool = False
+    """It is a review's patch, as the working tree had it."""
     ignored_error: str = ""
     """How the proposer's last call failed, if it claimed to be done straight after."""
     is_foreign: bool = False

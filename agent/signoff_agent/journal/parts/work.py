@@ -35,6 +35,15 @@ class Work:
     """How many there were when the proposer was told to change its approach."""
     checks: list[CheckRun] = field(default_factory=list)
     is_imported: bool = False
+    on_disk: str = ""
+    """In a review: the working tree, as it was last seen. It holds the patch already."""
+
+    @staticmethod
+    def of(run: e.RunStarted) -> "Work":
+        if not run.patch:
+            return Work(run.base, run.base)
+        given = Attempt("as it is in the working tree", Change(run.base, run.patch.tree), False, is_given=True)
+        return Work(run.base, run.patch.tree, "verify", attempts=[given], on_disk=run.patch.tree)
 
     def fold(self, event: WorkEvent, time: float, plan: Plan, usage: Usage, ignored_error: str) -> None:
         """The last three are kept with an attempt."""
@@ -51,9 +60,10 @@ class Work:
                 self.due = "act"
             case e.FinishClaimed(summary, tests):
                 self._add(Attempt(summary, self.change, True, usage, reproduction=tests, ignored_error=ignored_error))
-            case e.PatchReplaced(base, tree, why, is_revert=is_revert, reproduction=tests):
+            case e.PatchReplaced(base, tree, why, is_revert=is_revert, reproduction=tests, on_disk=on_disk):
                 self.base, self.tree, self.set_aside, self.proposal = base, tree, "", None
-                self._add(Attempt(why, self.change, False, reproduction=tests, is_revert=is_revert))
+                self.on_disk, is_given = on_disk or self.on_disk, tree == on_disk
+                self._add(Attempt(why, self.change, False, reproduction=tests, is_revert=is_revert, is_given=is_given))
             case e.CheckStarted():
                 self.checks.append(CheckRun(event, time))
                 if self.due == "verify" and not event.traits.is_baseline:
@@ -84,7 +94,7 @@ class Work:
             case e.RunResumed():
                 self.attempts_when_challenged = None
             case e.RunImported():
-                self.is_imported = True
+                self.is_imported, self.on_disk = True, ""
                 for attempt in self.attempts:
                     attempt.is_foreign = True
                 if self.due == "apply":
@@ -102,6 +112,11 @@ class Work:
     @property
     def change(self) -> Change:
         return Change(self.base, self.tree)
+
+    @property
+    def to_write(self) -> Change:
+        """What accepting the patch does to the working tree."""
+        return Change(self.on_disk or self.base, self.tree)
 
     @property
     def is_from_elsewhere(self) -> bool:
@@ -125,7 +140,9 @@ class Work:
     def label_of(self, attempt: int) -> str:
         """For an index into the attempts. Only the proposer's are numbered."""
         number = sum(earlier.by_model for earlier in self.attempts[: attempt + 1])
-        return f"attempt {number}" if self.attempts[attempt].by_model else "recheck"
+        if self.attempts[attempt].by_model:
+            return f"attempt {number}"
+        return "patch" if self.attempts[attempt].is_given else "recheck"
 
     @property
     def attempt(self) -> Attempt | None:
@@ -183,7 +200,7 @@ class Work:
 
     def name_of(self, attempt: Attempt) -> str:
         index = next(n for n, other in enumerate(self.attempts) if other is attempt)
-        return self.label_of(index) if attempt.by_model else "the recheck"
+        return self.label_of(index) if attempt.by_model else f"the {self.label_of(index)}"
 
     @property
     def best_attempt(self) -> Attempt | None:

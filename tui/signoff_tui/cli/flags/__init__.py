@@ -3,7 +3,7 @@
 from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
 from typing import NoReturn
 
-from signoff_tui.cli.flags import browsing, handoff, measuring, running
+from signoff_tui.cli.flags import browsing, handoff, measuring, reviewing, running
 from signoff_tui.cli.flags.common import Verbs
 from signoff_tui.text import one_line
 
@@ -14,6 +14,8 @@ _EXAMPLES = """examples:
   signoff run --from-log ci.log --last-good v1.4  from a red build
   signoff run --headless --json --accept          for scripts and CI
   signoff verify --base main                      judge a patch, with no model
+  signoff review                                  sign off on what any agent has done
+  signoff hook install claude                     have the gate judge each turn of your agent
   eval "$(signoff completion bash)"               complete commands and runs; or zsh
 """
 
@@ -42,7 +44,7 @@ def parser(verb: str = "") -> ArgumentParser:
     )
     top.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = top.add_subparsers(dest="verb", metavar="COMMAND")
-    for group in (running, browsing, handoff, measuring):
+    for group in (running, reviewing, browsing, handoff, measuring):
         if verb not in commands.choices:
             group.add(Verbs(commands.add_parser))
     return top

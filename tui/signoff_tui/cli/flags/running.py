@@ -64,8 +64,8 @@ def _run(run: ArgumentParser) -> None:
         "--on-request", choices=["pause", "reject"], default="pause", help="for writes and commands that would ask"
     )
     many(run, "--allow-command", "PREFIX", "let the model run commands that start so; '*' is all, in the sandbox")
-    _goal(run)
-    gaps = _gaps(run, "send gaps back to be tested or removed; --accept waits until none is left")
+    goal_flags(run)
+    gaps = gap_flags(run, "send gaps back to be tested or removed; --accept waits until none is left")
     gaps.add_argument("--no-gaps", action="store_true", help="do not search for them")
     _other_models(run)
     budgets(run, "attempts in all (default 3)")
@@ -81,8 +81,8 @@ def _verify(verify: ArgumentParser) -> None:
         help="list what needs approval for the reviewer, and do not fail for it",
     )
     verify.add_argument("--setup", action="store_true", help="run the contract's setup command if a manifest changed")
-    _goal(verify)
-    gaps = _gaps(verify, "search, and exit 1 on a gap or an unfinished search")
+    goal_flags(verify)
+    gaps = gap_flags(verify, "search, and exit 1 on a gap or an unfinished search")
     gaps.add_argument("--gaps", action="store_true", help="search for them once the patch has passed")
     formats = "search, and write them for a pull request: FILE.json for GitLab, any other name for GitHub"
     gaps.add_argument("--annotations", type=Path, metavar="FILE", help=formats)
@@ -123,7 +123,7 @@ def _other_models(verb: ArgumentParser) -> None:
     group.add_argument("--review-model", metavar="NAME", help="reviews the patch before you see it")
 
 
-def _gaps(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
+def gap_flags(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
     group = verb.add_argument_group("gaps: changed lines that the tests do not hold")
     group.add_argument("--strict", action="store_true", help=strict)
     limit = "the search's time limit (default 60, or three times the checks' own time if longer)"
@@ -131,7 +131,7 @@ def _gaps(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
     return group
 
 
-def _goal(verb: ArgumentParser) -> None:
+def goal_flags(verb: ArgumentParser) -> None:
     verb.add_argument("--kind", choices=KINDS, help="the kind of task, which says what counts as proof")
     contract(verb)
     many(verb, "--target", "NAME", "a test id or check that must turn green")

@@ -1,0 +1,1 @@
+"""The gate inside another agent: its settings, its hooks' events, and what Signoff answers."""

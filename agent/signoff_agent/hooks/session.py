@@ -1,0 +1,74 @@
+"""What the hooks remember about one of an agent's sessions, from one call to the next."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import msgspec
+
+from signoff_agent.hooks.event import HookEvent
+from signoff_agent.storage.folder import SESSIONS
+from signoff_checks.errors import UsageError
+from signoff_checks.home import digest, repository_home, write_atomically
+from signoff_checks.locks import lock
+from signoff_checks.trees.capture import capture
+from signoff_checks.trees.checkout import Checkout
+from signoff_checks.trees.store import Store
+
+FORMAT = 1
+
+
+class Session(msgspec.Struct):
+    version: int = FORMAT
+    base: str = ""
+    """The snapshot that its work is judged against."""
+    commit: str = ""
+    """The one that was checked out then."""
+    folder: str = ""
+    """Where it began, which says what project is meant."""
+    terms: str = ""
+    """A digest of the stop hook's flags."""
+    run: str = ""
+    """The review that holds its verdicts."""
+    passed: str = ""
+    """The last snapshot that the agent was allowed to stop at with nothing wrong."""
+    blocks: int = 0
+    """How often the agent was sent back for this prompt."""
+    left_to_person: tuple[str, ...] = ()
+    """The tests whose change or removal the agent has stood by."""
+
+
+def begin_session(event: HookEvent) -> None:
+    """Agents also call this when a session is resumed or compacted, and then the first snapshot stays."""
+    checkout = Checkout.around(event.folder)
+    store = Store.of(checkout.root)
+    with open_session(checkout.root, event) as session:
+        if not session.base:
+            session.base, session.commit = capture(checkout, store).tree, checkout.commit("HEAD") or ""
+            session.folder = str(event.folder)
+
+
+def session_file(root: Path, session: str) -> Path:
+    return repository_home(root) / SESSIONS.replace("*", digest(session))
+
+
+@contextmanager
+def open_session(root: Path, event: HookEvent) -> Iterator[Session]:
+    """One process has it at a time, and it is stored however the block ends."""
+    file = session_file(root, event.session)
+    with lock(file.with_suffix(".lock")):
+        session = _read(file) if file.exists() else Session()
+        try:
+            yield session
+        finally:
+            write_atomically(file, msgspec.json.encode(session))
+
+
+def _read(file: Path) -> Session:
+    try:
+        session = msgspec.json.decode(file.read_bytes(), type=Session)
+    except msgspec.DecodeError:
+        raise UsageError(f"{file} is damaged. Delete it, or start a new session.") from None
+    if session.version > FORMAT:
+        raise UsageError(f"{file} was stored by a newer Signoff. Upgrade, or start a new session.")
+    return session
