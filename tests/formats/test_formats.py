@@ -5,6 +5,8 @@ import json
 import pytest
 
 from signoff_agent.handoff import archive
+from signoff_agent.hooks import session
+from signoff_agent.hooks.event import HookEvent
 from signoff_agent.journal import events
 from signoff_agent.memory import lessons
 from signoff_checks.errors import UsageError
@@ -21,6 +23,7 @@ LESSON = json.loads((SAMPLES / "memory_1.json").read_text())
         (events.FORMAT, "run_{}.sql"),
         (archive.FORMAT, "export_{}.signoff"),
         (lessons.FORMAT, "memory_{}.json"),
+        (session.FORMAT, "session_{}.json"),
     ],
 )
 def test_every_version_of_every_format_has_a_sample(latest, sample):
@@ -34,6 +37,18 @@ def test_memory_of_format_1_opens_and_a_newer_entry_is_refused_clearly(repo):
     assert len(listed.out.splitlines()) == 1
     assert {key: listed[key] for key in LESSON.keys() - {"version"}} | {"version": 1} == LESSON
     assert "0000ffff was stored by a newer Signoff" in listed.err
+
+
+def test_a_session_of_format_1_opens_and_others_say_what_is_wrong(tmp_path):
+    file, sample = session.session_file(tmp_path, "s"), (SAMPLES / "session_1.json").read_bytes()
+    write_atomically(file, sample)
+    with session.open_session(tmp_path, HookEvent("s")) as opened:
+        assert (opened.run, opened.blocks) == ("c31e82f2", 3)
+    assert json.loads(file.read_bytes()).items() >= json.loads(sample).items()
+    for content, words in ((b'{"version": 2}', "newer Signoff"), (b'{"vers', "damaged")):
+        file.write_bytes(content)
+        with pytest.raises(UsageError, match=words), session.open_session(tmp_path, HookEvent("s")):
+            pass
 
 
 def test_grants_of_format_1_open_and_others_say_what_is_wrong(tmp_path):

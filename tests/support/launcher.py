@@ -21,8 +21,9 @@ _context.set_forkserver_preload(_LOADED)
 class Forked:
     """The part of Popen that the tests use."""
 
-    def __init__(self, args, cwd, env):
+    def __init__(self, args, cwd, env, stdin=""):
         self._folder = tempfile.TemporaryDirectory()
+        Path(self._folder.name, "0").write_text(stdin)
         self._process = _context.Process(target=_run, args=(args, cwd, env, self._folder.name))
         self._process.start()
 
@@ -63,6 +64,7 @@ def _run(args, cwd, env, folder):
     os.environ.update(env)
     for number in (1, 2):
         os.dup2(os.open(Path(folder, str(number)), os.O_WRONLY | os.O_CREAT), number)
+    sys.stdin = Path(folder, "0").open()  # noqa: SIM115
     sys.argv, launch.start_worker, launch.start_ahead = ["signoff", *args], _fork_worker, lambda: None
     sys.exit(main())
 

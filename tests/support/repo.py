@@ -96,10 +96,10 @@ class Repo:
         """Every byte of the checkout, git's own files included."""
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
 
-    def start(self, *args, cwd=".", env=None, fresh=False):
+    def start(self, *args, cwd=".", env=None, fresh=False, stdin=""):
         env = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
         if not fresh:
-            return Forked(list(map(str, args)), self.root / cwd, env)
+            return Forked(list(map(str, args)), self.root / cwd, env, stdin)
         return subprocess.Popen(
             [SIGNOFF, *map(str, args)],
             cwd=self.root / cwd,
@@ -118,6 +118,9 @@ class Repo:
 
     def run(self, *args, **options):
         return self.signoff("run", "--json", *args, **options)
+
+    def review(self, *args, **options):
+        return self.signoff("review", "--json", *args, **options)
 
     def approve(self, paused, *args):
         return self.signoff("approve", *paused.request, "--json", *args)

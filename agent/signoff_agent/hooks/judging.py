@@ -5,6 +5,7 @@ from pathlib import Path
 
 from signoff_agent import runs
 from signoff_agent.hooks.session import Session
+from signoff_agent.hooks.session_review import current_review, verdict_on
 from signoff_agent.hooks.terms import Terms
 from signoff_agent.journal.profile import NO_MODELS
 from signoff_agent.runs.reviewing import close_review, declined_review, review_again
@@ -18,30 +19,36 @@ from signoff_checks.trees.checkout import Checkout
 _POLL_SECONDS = 0.03
 
 
-def judged_review(
-    run: Run | None, session: Session, checkout: Checkout, snapshot: Snapshot, terms: Terms, agent: str
-) -> Run | None:
-    """`run` is the session's review so far. None if there is nothing to judge."""
+def judged_review(session: Session, checkout: Checkout, snapshot: Snapshot, terms: Terms, agent: str) -> Run | None:
+    """The session's review, once it has judged the snapshot or failed to. None if there is nothing to judge."""
+    run = _at_rest(session, snapshot.tree)
     has_no_patch = snapshot.tree == session.base
-    if run and (session.terms != digest(terms) or (has_no_patch and not terms.asks_for_work)):
-        why = f"{agent} took all of its changes back." if has_no_patch else "The stop hook's flags have changed."
-        close_review(_halted(run), why)
+    is_needless = has_no_patch and not terms.asks_for_work
+    if run and (is_needless or session.terms != digest(terms)):
+        close_review(run, f"{agent} took all its changes back." if is_needless else "The stop hook's flags changed.")
         run, session.run = None, ""
-    if has_no_patch and not terms.asks_for_work:
+    if is_needless:
         return None
     if not run:
         run = _new_review(session, checkout, snapshot, terms, agent)
         session.run, session.terms = run.id, digest(terms)
-    elif not run.state.finished and (run.state.at_rest or run.state.work.on_disk != snapshot.tree):
-        review_again(_halted(run), snapshot.tree, f"changed by {agent}")
-    if not run.state.finished:
-        runs.wake(run)
+    elif not (run.state.finished or verdict_on(run.state, snapshot.tree)):
+        review_again(run, snapshot.tree, f"changed by {agent}")
     _wait_for(run)
     if has_no_patch and (judgement := run.state.work.judgement) and not judgement.blocking:
         close_review(run, f"{agent} changed nothing, and no target fails.")
         session.run, session.passed = "", snapshot.tree
         return None
     return run
+
+
+def _at_rest(session: Session, tree: str) -> Run | None:
+    """The review may still be judging an earlier stop, or be acting on a decision of the person's."""
+    if run := current_review(session):
+        if run.state.work.on_disk != tree:
+            runs.stop(run)
+        _wait_for(run)
+    return current_review(session)
 
 
 def _new_review(session: Session, checkout: Checkout, snapshot: Snapshot, terms: Terms, agent: str) -> Run:
@@ -60,14 +67,9 @@ def _new_review(session: Session, checkout: Checkout, snapshot: Snapshot, terms:
         return declined_review(order, f"{error} The contract is read as it was when the session began.")
 
 
-def _halted(run: Run) -> Run:
-    """It may still be judging an earlier stop's work, which took longer than that hook could wait."""
-    runs.stop(run)
-    _wait_for(run)
-    return run
-
-
 def _wait_for(run: Run) -> None:
+    if not run.state.at_rest:
+        runs.wake(run)
     liveness = Liveness(run, just_woken=True)
     while liveness.status() == "running":
         time.sleep(_POLL_SECONDS)

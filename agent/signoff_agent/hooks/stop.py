@@ -64,7 +64,7 @@ def _judge(session: Session, checkout: Checkout, snapshot: Snapshot, terms: Term
     if not (run and session.terms == digest(terms) and verdict_on(run.state, snapshot.tree)):
         from signoff_agent.hooks.judging import judged_review
 
-        run = judged_review(run, session, checkout, snapshot, terms, agent)
+        run = judged_review(session, checkout, snapshot, terms, agent)
     return reply_to(run, session, snapshot.tree, terms) if run else Reply()
 
 

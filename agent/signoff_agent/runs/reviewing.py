@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from signoff_agent.journal import events as e
+from signoff_agent.journal.store import AlreadyRecorded
 from signoff_agent.runs.resuming import Resumption, resumed
 from signoff_agent.runs.starting import Order, Review
 from signoff_agent.storage.run import Run
@@ -52,7 +53,10 @@ def close_review(run: Run, why: str) -> None:
 
 def _in_place_of_a_decision(run: Run, *events: e.Body) -> None:
     """Withdraws the waiting request. The key makes this fail if a person has just answered it, or resumed the run."""
-    if request := run.state.requests.pending:
-        run.record([e.RequestSettled(request.id), *events], key=f"decision/{request.id}")
-    else:
-        run.record(events, key=f"resume/{run.state.seq}")
+    requests = run.state.requests
+    withdrawn = [e.RequestSettled(requests.open.id)] if requests.open else []
+    key = f"decision/{requests.pending.id}" if requests.pending else f"resume/{run.state.seq}"
+    try:
+        run.record([*withdrawn, *events], key)
+    except AlreadyRecorded:
+        raise UsageError(f"Someone has just acted on review {run.id}. Look at it with `signoff attach`.") from None

@@ -100,9 +100,8 @@ class Collector:
                 yield Spared(name, "Signoff is at work there, so its logs, caches and snapshots stay.")
                 return
             mentioned = {word for listing in kept for word in _mentioned(listing["run"])}
-            over = [file for file in folder.glob(SESSIONS) if file.stat().st_mtime < self.before]
-            sessions = [file for file in folder.glob(SESSIONS) if file not in over]
-            mentioned |= {word for file in sessions for word in _OBJECT.findall(file.read_text(errors="replace"))}
+            over, sessions = self._sessions(folder)
+            mentioned |= sessions
             is_needed = bool(kept or sessions)
             snapshots = _unneeded_objects(folder / "store", mentioned) if is_needed else [folder / "store"]
             caches = {folder / cache for cache in _CACHES} if all(listing["finished"] for listing in kept) else set()
@@ -117,6 +116,16 @@ class Collector:
             if not (is_needed or self.dry_run):
                 _remove_if_empty(folder)
         yield from (garbage for garbage in found if garbage.bytes)
+
+    def _sessions(self, folder: Path) -> tuple[list[Path], set[str]]:
+        """The files of agents' sessions that are long over, and the snapshots that the other sessions need."""
+        over, needed = list[Path](), set[str]()
+        for file in folder.glob(SESSIONS):
+            if file.stat().st_mtime < self.before:
+                over += [file, file.with_suffix(".lock")]
+            else:
+                needed.update(_OBJECT.findall(file.read_text(errors="replace")))
+        return over, needed
 
     def _is_spent(self, log: Path, needed: set[str]) -> bool:
         """A recent log that no run has named is from `signoff verify`, which told someone where it is."""

@@ -22,7 +22,7 @@ from signoff_checks.execution.grants import confirm_grants
 from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
 
-_TAKE_IT_OVER = "The files already hold this patch. Keep what it sets out to do, and correct what is wrong with it:"
+_TAKE_IT_OVER = "Your task is to correct this patch, which the files already hold. Keep what it sets out to do:"
 
 
 def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:

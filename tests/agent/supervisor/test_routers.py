@@ -161,6 +161,15 @@ def test_the_graph_is_entered_from_the_journal_alone(events, node):
     assert entry(state_after(events)) == node
 
 
+def test_a_review_goes_from_the_baseline_to_the_gate_and_is_briefed_only_when_handed_over():
+    review = {"patch": e.GivenPatch("fixed"), "models": Models(Profile("m"), screening=Profile("s"))}
+    assert entry(state_after([], **review)) == "baseline"
+    assert successor(build(SimpleNamespace(state=state_after(MEASURED, **review)), None, {}), "baseline") == "verify"
+    failed = [*MEASURED, judged("failed")[-1]]
+    assert entry(state_after(failed, **review)) == "review"
+    assert entry(state_after([*failed, e.ModelTold("Correct it.", "person")], **review)) == "brief"
+
+
 def test_screening_and_history_run_only_when_asked_for():
     screened = Models(Profile("m"), screening=Profile("s"))
     assert entry(state_after([], models=screened)) == "screen"

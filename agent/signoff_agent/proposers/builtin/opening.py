@@ -40,7 +40,7 @@ def opening(briefing: Briefing, recalled: Sequence[Lesson]) -> ModelTold:
     others = [fenced("the names of the other files", path_list(rest, "", size // 12))] if rest else []
     source = suspect(places, briefing.context.contract.is_test_or_config)
     reproduce = f"{_REPRODUCE}{_NAME_THE_KIND * (not state.goal.is_kind_given)}"
-    if state.goal.kind != "fix":
+    if state.goal.kind != "fix" or state.started.patch:
         closing = _PLAN if state.started.asks_plan else "Read what you need first."
     elif state.started.asks_plan:
         closing = _PLAN if failures else f"{_PLAN} {reproduce}"
