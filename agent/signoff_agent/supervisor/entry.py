@@ -20,7 +20,7 @@ def entry(state: RunState) -> Node:
     ):
         return "screen"
     if not state.goal.baseline:
-        return "baseline"
+        return "read_ahead"
     if state.work.due == "verify":
         return "verify"
     if state.work.due == "assess":
