@@ -14,11 +14,12 @@ from typing import NamedTuple
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
 from support.projects import PROJECTS, add_node_modules
-from support.repo import BUGGY, SIGNOFF, TESTS, Repo, make_venv
+from support.repo import BUGGY, FIXED, SIGNOFF, TESTS, Repo, make_venv
 from support.server import ModelServer, Waits, call, done, fix
 
 __all__ = [
     "BUGGY",
+    "FIXED",
     "PROJECTS",
     "SIGNOFF",
     "TESTS",
@@ -30,6 +31,8 @@ __all__ = [
     "done",
     "fix",
 ]
+
+FLOOR = "import langgraph.graph, langchain_openai, os; langchain_openai.ChatOpenAI(api_key='none'); os._exit(0)"
 
 
 @contextmanager
@@ -53,9 +56,9 @@ def model_flags(server: ModelServer) -> list[str]:
     return ["--model", "gpt-5-mini", "--base-url", server.url]
 
 
-def seconds_of(*command: str, cwd: Path | None = None, expected: int = 0) -> float:
+def seconds_of(*command: str, cwd: Path | None = None, expected: int = 0, given: str = "") -> float:
     began = time.perf_counter()
-    done = subprocess.run(command, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=cwd, input=given, capture_output=True, text=True)
     if done.returncode != expected:
         sys.exit(f"{command} exited with {done.returncode}, not {expected}:\n{done.stdout[-2000:]}{done.stderr}")
     return time.perf_counter() - began

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from measuring import (
     BUGGY,
+    FLOOR,
     SIGNOFF,
     TESTS,
     Figure,
@@ -30,7 +31,6 @@ from measuring import (
 from terminal import Program
 
 ROUNDS = 7
-FLOOR = "import langgraph.graph, langchain_openai, os; langchain_openai.ChatOpenAI(api_key='none'); os._exit(0)"
 LIMITS = {"--help": 0.08, "list": 0.08, "start to the first request": 1.25, "the whole fix": 2.15}
 
 

@@ -58,6 +58,7 @@ PROTECTED = {
         *("jenkinsfile", "azure-pipelines.yml", "bitbucket-pipelines.yml", ".husky/", ".githooks/"),
         *("codeowners", ".gitmodules"),
     ),
+    "an agent's hooks": (".claude/settings.json", ".codex/hooks.json", ".gemini/settings.json", ".cursor/hooks.json"),
     "infrastructure": (
         *("dockerfile", "dockerfile.*", "*.dockerfile", "docker-compose*.y*ml", "compose.y*ml", "*.tf"),
         *("/infra/", "/infrastructure/", "/deploy/", "terraform/", "/k8s/", "/kubernetes/", "/helm/"),

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -102,15 +103,18 @@ class Repo:
         env = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
         if not fresh:
             return Forked(list(map(str, args)), self.root / cwd, env, stdin)
-        return subprocess.Popen(
-            [SIGNOFF, *map(str, args)],
-            cwd=self.root / cwd,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+        with tempfile.TemporaryFile("w+") as given:
+            given.write(stdin)
+            given.seek(0)
+            return subprocess.Popen(
+                [SIGNOFF, *map(str, args)],
+                cwd=self.root / cwd,
+                env=env,
+                stdin=given if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
 
     def signoff(self, *args, **options):
         return finish(self.start(*args, **options))

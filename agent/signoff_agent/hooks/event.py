@@ -8,6 +8,7 @@ import msgspec
 
 from signoff_agent.hooks.agents import USUAL_TIMEOUT
 from signoff_checks.errors import UsageError
+from signoff_checks.home import digest
 
 _SHORT_TIMEOUT = 60
 
@@ -23,7 +24,10 @@ class HookEvent(msgspec.Struct, frozen=True):
     cwd: str | None = None
     hook_event_name: str = ""
     stop_hook_active: bool | None = None
-    """Whether a stop hook has sent the agent back since the person's last prompt."""
+    """A stop hook has sent the agent back since the person's last prompt. Gemini CLI forgets that at each tool call."""
+    prompt_id: str | None = None
+    turn_id: str | None = None
+    prompt: str | None = None
     conversation_id: str | None = None
     workspace_roots: tuple[str, ...] = ()
     loop_count: int | None = None
@@ -52,11 +56,10 @@ class HookEvent(msgspec.Struct, frozen=True):
         """How many seconds the agent waits for a hook that was given no `timeout`."""
         return _SHORT_TIMEOUT if self.is_from_cursor or self.hook_event_name == "AfterAgent" else USUAL_TIMEOUT
 
-    def blocks_so_far(self, counted: int) -> int:
-        """For this prompt. `counted` is the session's own count, which a new prompt starts again."""
-        if self.loop_count is not None:
-            return self.loop_count
-        return 0 if self.stop_hook_active is False else counted
+    @property
+    def prompt_mark(self) -> str:
+        """The same for each stop after one prompt. Claude Code and Codex give an id, and Gemini CLI the words."""
+        return digest(self.prompt_id or self.turn_id or self.prompt)
 
     def answer(self, reply: Reply) -> dict[str, str]:
         if self.is_from_cursor:  # it has no field for the person

@@ -34,8 +34,18 @@ class Session(msgspec.Struct):
     """The last snapshot that the agent was allowed to stop at with nothing wrong."""
     blocks: int = 0
     """How often the agent was sent back for this prompt."""
+    sent_back_in: str = ""
+    """The prompt's mark, if the last stop sent the agent back."""
     left_to_person: tuple[str, ...] = ()
     """The tests whose change or removal the agent has stood by."""
+
+    def count_from(self, event: HookEvent) -> None:
+        """A new prompt starts the count of blocks again."""
+        if event.loop_count is not None:
+            self.blocks = event.loop_count
+        elif not (event.stop_hook_active or event.prompt_mark == self.sent_back_in):
+            self.blocks = 0
+        self.sent_back_in = ""
 
 
 def begin_session(event: HookEvent) -> None:

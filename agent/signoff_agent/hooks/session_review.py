@@ -26,4 +26,4 @@ def verdict_on(state: RunState, tree: str) -> PatchJudged | None:
     """The gate's latest word on this working tree, if the review is about it and waits for the person."""
     if state.work.on_disk != tree or not state.requests.pending:
         return None
-    return next(attempt.judged for attempt in reversed(state.work.attempts) if attempt.change.after == tree)
+    return next((attempt.judged for attempt in reversed(state.work.attempts) if attempt.change.after == tree), None)

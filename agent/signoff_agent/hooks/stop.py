@@ -41,10 +41,13 @@ def answer_stop(event: HookEvent, terms: Terms, agent: str, timeout: int) -> Rep
                 if not session.base:  # no hook saw the session start
                     session.commit, session.folder = checkout.start_of_patch(None), str(event.folder)
                     session.base = capture_commit(checkout, store, session.commit, snapshot.tree)
-                session.blocks = event.blocks_so_far(session.blocks)
+                session.count_from(event)
                 if _is_nothing_new(session, snapshot.tree, terms):
                     return Reply()
-                return _judge(session, checkout, snapshot, terms, agent)
+                reply = _judge(session, checkout, snapshot, terms, agent)
+                if reply.to_agent:
+                    session.sent_back_in = event.prompt_mark
+                return reply
     except _OutOfTime:
         going_on = f"The checks go on, and the verdict will be in the inbox: signoff attach {session.run}"
         rest = going_on if session.run else "Judge it with `signoff review`."

@@ -69,7 +69,7 @@ def ask_for_grants(context: RunContext) -> e.Body | None:
     state = context.state
     settled = {
         *state.settings.grants,
-        *(w for r in state.requests.asked.values() if r.kind == "grant" for w in r.words),
+        *(w for r in state.requests.standing if r.kind == "grant" for w in r.words),
     }
     wanted = [grant for grant in context.contract.grants if grant not in settled]
     reasons = [f"the contract asks that checks be given: {', '.join(wanted)}"] * bool(wanted)

@@ -39,7 +39,7 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
         yield for_the_network
         return
     asked = goal.kind == "upgrade" or any(
-        request.kind == "command" and not request.call for request in state.requests.asked.values()
+        request.kind == "command" and not request.call for request in state.requests.standing
     )
     if goal.contract.setup and not asked and context.gate.needs_setup(goal, state.work.tree):
         argv = argv_of(goal.contract.setup)

@@ -7,7 +7,10 @@ import sys
 
 import pytest
 
+from signoff_agent.hooks.event import read_event
+from signoff_agent.hooks.session import Session
 from signoff_agent.storage.run import run_ids
+from signoff_checks.home import home
 from support.journal import only_run, rested
 from support.repo import BUGGY, FIXED, SIGNOFF, TARGET, TESTS
 
@@ -16,10 +19,10 @@ REGRESSION = "test_calc.py::test_zero: passed before, now fails: assert 0 == 4"
 thorough = pytest.mark.thorough
 
 
-def hook(repo, action, *flags, env=None, **event):
+def hook(repo, action, *flags, env=None, fresh=False, **event):
     usual = {"session_id": "one", "cwd": str(repo.root), "hook_event_name": "Stop", "stop_hook_active": False}
     sent = {name: value for name, value in (usual | event).items() if value is not None}
-    outcome = repo.signoff("hook", action, *flags, cwd="..", env=env, stdin=json.dumps(sent))
+    outcome = repo.signoff("hook", action, *flags, cwd="..", env=env, fresh=fresh, stdin=json.dumps(sent))
     assert outcome.code == 0
     return json.loads(outcome.out)
 
@@ -45,7 +48,7 @@ def session(repo):
 def test_a_committed_regression_is_sent_back_three_times_and_then_left_in_the_inbox(session):
     before = session.commit({"calc.py": BROKEN}).everything()
     assert hook(session, "start", source="compact") == {}
-    answers = [stop(session, "--agent", "claude"), *(again(session, "--agent", "claude") for _ in range(3))]
+    answers = [stop(session, "--agent", "claude"), again(session), stop(session), again(session)]
 
     assert [answer.get("decision") for answer in answers] == ["block", "block", "block", None]
     assert REGRESSION in answers[0]["reason"] and "assert add(4, 0) == 4" in answers[0]["reason"]
@@ -87,6 +90,15 @@ def test_whatever_goes_wrong_the_agent_gets_json_and_exit_code_0(empty, sent, fl
     outcome = empty.signoff("hook", "stop", *flags, stdin=sent)
     assert outcome.code == 0
     assert list(json.loads(outcome.out)) == ["systemMessage"] and words in outcome["systemMessage"]
+
+
+@pytest.mark.parametrize("field", ["prompt", "prompt_id", "turn_id"])
+def test_a_prompts_count_holds_although_the_agent_forgets_that_it_was_sent_back(field):
+    first, second = (read_event(json.dumps({field: words, "stop_hook_active": False}).encode()) for words in "ab")
+    for event, blocks in ((first, 2), (second, 0)):
+        session = Session(blocks=2, sent_back_in=first.prompt_mark)
+        session.count_from(event)
+        assert session.blocks == blocks
 
 
 @thorough
@@ -175,8 +187,9 @@ def test_cursor_is_answered_in_its_own_words(repo):
 def test_slow_checks_outlast_the_hook_and_their_verdict_reaches_the_inbox(session, tmp_path, has_moved_on):
     go, env = tmp_path / "go", {"SIGNOFF_SANDBOX": "off"}
     waiting = f"import os, time\n\nwhile not os.path.exists({str(go)!r}):\n    time.sleep(0.05)\n"
-    said = stop(session.write({"calc.py": waiting + BROKEN}), "--timeout", "6", env=env)["systemMessage"]
-    assert "could not judge this work within the hook's 6 seconds" in said and only_run().id in said
+    session.write({"calc.py": waiting + BROKEN})
+    said = stop(session, "--timeout", "10", env=env, fresh=True)["systemMessage"]  # a forked worker would keep its lock
+    assert "could not judge this work within the hook's 10 seconds" in said and only_run().id in said
     if has_moved_on:
         assert "verified" in stop(session.write({"calc.py": FIXED}), env=env)["systemMessage"]
     go.touch()
@@ -217,4 +230,4 @@ def test_gc_keeps_the_snapshot_of_a_session_until_that_is_old(repo):
     assert only_run().store.paths(only_run().state.work.change) == ["calc.py"]
     repo.reject(repo.signoff("show", "--json"), "no")
     repo.signoff("gc", "--older-than", "0")
-    assert os.listdir(only_home() / "repositories") == []
+    assert os.listdir(home() / "repositories") == []

@@ -55,6 +55,11 @@ class Requests:
         return self.open if self.open and self.open.id not in self.decisions else None
 
     @property
+    def standing(self) -> list[Request]:
+        """Those that are open or answered. A review withdraws its request when the working tree moves on."""
+        return [request for request in self.asked.values() if request is self.open or request.id in self.decisions]
+
+    @property
     def acceptance(self) -> Decision | None:
         """The latest decision on the whole patch."""
         return next((d for d in reversed(self.decisions.values()) if self.asked[d.request].is_final), None)
