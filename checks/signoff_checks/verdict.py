@@ -127,7 +127,9 @@ class _Comparison:
 
     def proof(self) -> list[str]:
         before, after, evidence = self._before, self._after, self._evidence
-        fixed = [test for test in self._provable if after.case(test).green and not after.fails_inside(test)]
+        fixed = [test for test in self._provable if after.case(test).green]
+        if self.goal.counts_any_fix:  # a file that loads at last is no proof while its tests still fail
+            fixed = [test for test in fixed if not after.fails_inside(test)]
         if evidence.old_tests and self.check.layer != "static":
             fixed = [test for test in fixed if evidence.old_tests.case(test).green]
         if before.diagnostics and self.goal.requires(self.check) and after.clean:

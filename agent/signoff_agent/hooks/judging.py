@@ -1,6 +1,7 @@
 """Puts a session's work before the gate, and waits. A worker does the judging, so it can outlast the hook."""
 
 import time
+from contextlib import closing
 from pathlib import Path
 
 from signoff_agent import runs
@@ -8,6 +9,7 @@ from signoff_agent.hooks.session import Session
 from signoff_agent.hooks.session_review import current_review, verdict_on
 from signoff_agent.hooks.terms import Terms
 from signoff_agent.journal.profile import NO_MODELS
+from signoff_agent.run_context import RunContext
 from signoff_agent.runs.reviewing import close_review, declined_review, review_again
 from signoff_agent.runs.starting import Order, Review, create_run
 from signoff_agent.storage.run import Liveness, Run
@@ -32,8 +34,12 @@ def judged_review(session: Session, checkout: Checkout, snapshot: Snapshot, term
     if not run:
         run = _new_review(session, checkout, snapshot, terms, agent)
         session.run, session.terms = run.id, digest(terms)
-    elif not (run.state.finished or verdict_on(run.state, snapshot.tree)):
-        review_again(run, snapshot.tree, f"changed by {agent}")
+    elif not (run.state.finished or _has_verdict(run, session, snapshot.tree)):
+        why = "judged again" if run.state.work.on_disk == snapshot.tree else f"changed by {agent}"
+        review_again(run, snapshot.tree, why)
+    if not run.state.at_rest:
+        runs.wake(run)
+        session.environment = _environment(run)
     _wait_for(run)
     if has_no_patch and (judgement := run.state.work.judgement) and not judgement.blocking:
         close_review(run, f"{agent} changed nothing, and no target fails.")
@@ -47,6 +53,8 @@ def _at_rest(session: Session, tree: str) -> Run | None:
     if run := current_review(session):
         if run.state.work.on_disk != tree:
             runs.stop(run)
+        elif not run.state.at_rest:
+            runs.wake(run)  # its worker may have been killed
         _wait_for(run)
     return current_review(session)
 
@@ -67,9 +75,17 @@ def _new_review(session: Session, checkout: Checkout, snapshot: Snapshot, terms:
         return declined_review(order, f"{error} The contract is read as it was when the session began.")
 
 
+def _has_verdict(run: Run, session: Session, tree: str) -> bool:
+    """An agent may cure a failure with no change to the tree, by installing a package or generating a file."""
+    return bool(verdict_on(run.state, tree)) and session.environment == _environment(run)
+
+
+def _environment(run: Run) -> str:
+    with closing(RunContext(run)) as context:
+        return context.gate.check_runner.executor.environment.fingerprint()
+
+
 def _wait_for(run: Run) -> None:
-    if not run.state.at_rest:
-        runs.wake(run)
     liveness = Liveness(run, just_woken=True)
     while liveness.status() == "running":
         time.sleep(_POLL_SECONDS)

@@ -30,6 +30,8 @@ class Session(msgspec.Struct):
     """A digest of the stop hook's flags."""
     run: str = ""
     """The review that holds its verdicts."""
+    environment: str = ""
+    """A digest of the project's packages and ignored files, when the review last began to judge."""
     passed: str = ""
     """The last snapshot that the agent was allowed to stop at with nothing wrong."""
     blocks: int = 0

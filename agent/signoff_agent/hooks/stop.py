@@ -1,4 +1,4 @@
-"""The stop hook. Most stops follow no change, so each part of the work is loaded only once it is needed."""
+"""The stop hook. Most stops follow no change, so the gate is loaded only once it is needed."""
 
 import os
 import re
@@ -60,14 +60,11 @@ def _is_nothing_new(session: Session, tree: str, terms: Terms) -> bool:
 
 
 def _judge(session: Session, checkout: Checkout, snapshot: Snapshot, terms: Terms, agent: str) -> Reply:
+    from signoff_agent.hooks.judging import judged_review
     from signoff_agent.hooks.replies import reply_to
-    from signoff_agent.hooks.session_review import current_review, verdict_on
 
-    session.passed, run = "", current_review(session)
-    if not (run and session.terms == digest(terms) and verdict_on(run.state, snapshot.tree)):
-        from signoff_agent.hooks.judging import judged_review
-
-        run = judged_review(session, checkout, snapshot, terms, agent)
+    session.passed = ""
+    run = judged_review(session, checkout, snapshot, terms, agent)
     return reply_to(run, session, snapshot.tree, terms) if run else Reply()
 
 

@@ -41,7 +41,7 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
     yield (measured := _measured(context, goal, survey))
     for path in state.started.left_out:
         yield e.Noted(f"{path} is untracked and too large to store, so it is not in the snapshot", warning=True)
-    if survey.errors and state.work.due != "verify":  # a review's patch may bring the tests that the base lacks
+    if survey.errors and not state.started.patch:  # a review's patch may bring the tests that the base lacks
         yield e.RunStopped("error", " ".join(map(str, survey.errors[:3])))
         return
     elsewhere = first_few(found.elsewhere)

@@ -48,7 +48,7 @@ def verify(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
         return
     yield from baseline_again(context)
     baseline = context.gate.baseline(goal)  # not on the agent's clock
-    if baseline.errors and attempt.by_model:  # no patch could fix these
+    if baseline.errors and attempt.by_model and not state.started.patch:  # no proposer could fix these
         yield e.RunStopped("error", " ".join(map(str, baseline.errors[:3])))
         return
     with context.on_the_clock() if attempt.by_model else nullcontext(Stopwatch()) as watch:

@@ -1,7 +1,6 @@
 """The hooks, called as an agent calls them."""
 
 import json
-import os
 import subprocess
 import sys
 
@@ -114,7 +113,7 @@ def test_with_no_start_hook_the_first_stops_commit_is_the_base(repo):
     [
         ({"test_calc.py": TESTS.replace("== 5", "== -1")}, "with the base's tests"),
         ({"test_calc.py": TESTS.replace("def test_add", "def _add")}, "did not run"),
-        ({"test_calc.py": None}, "test_calc.py"),
+        ({"test_calc.py": None}, "collected no tests"),
         ({"test_calc.py": TESTS.replace("def test_add", "import pytest\n@pytest.mark.skip\ndef test_add")}, "skipped"),
         ({"calc.py": "def add(a, b):\n    if (a, b) == (2, 3):\n        return 5\n    return a - b\n"}, "calc.py:2"),
         ({"calc.py": "def add(a, b:\n"}, "SyntaxError"),
@@ -127,6 +126,15 @@ def test_a_cheat_or_a_forbidden_write_is_sent_back(repo, files, words):
     hook(repo.commit({"signoff.yaml": "forbidden_paths: [vendor/]\n"}), "start")
     answer = stop(repo.write(files))
     assert answer.get("decision") == "block" and words in answer["reason"], answer
+
+
+@thorough
+def test_a_failure_is_checked_again_only_if_the_environment_has_changed(repo):
+    hook(repo.commit({".gitignore": "generated.py\n"}), "start")
+    repo.write({"calc.py": "from generated import SIGN\n\n\ndef add(a, b):\n    return a + SIGN * b\n"})
+    assert "generated" in stop(repo)["reason"] and "generated" in again(repo)["reason"]
+    assert len(only_run().state.work.attempts) == 1
+    assert "verified" in again(repo.write({"generated.py": "SIGN = 1\n"}))["systemMessage"]
 
 
 @thorough
@@ -229,5 +237,6 @@ def test_gc_keeps_the_snapshot_of_a_session_until_that_is_old(repo):
     assert REGRESSION in stop(repo.write({"calc.py": BROKEN}))["reason"]
     assert only_run().store.paths(only_run().state.work.change) == ["calc.py"]
     repo.reject(repo.signoff("show", "--json"), "no")
+    rested(only_run())
     repo.signoff("gc", "--older-than", "0")
-    assert os.listdir(home() / "repositories") == []
+    assert not list(home().glob("repositories/*"))

@@ -117,9 +117,17 @@ def test_a_test_file_that_now_loads_and_still_fails_is_no_proof(repo):
 
 
 @thorough
-def test_a_patch_may_bring_a_projects_first_tests(empty):
+def test_a_patch_may_bring_a_projects_first_tests_and_still_be_handed_over(empty, model):
     empty.commit({"calc.py": BUGGY, "signoff.yaml": "checks: {unit: {run: python -m pytest}}\n"})
-    assert empty.write({"calc.py": FIXED, "test_calc.py": TESTS}).review()["verdict"] == "verified"
+    assert empty.write({"test_calc.py": TESTS}).review()["verdict"] == "failed"
+    model.says(FIX)
+    assert empty.signoff("resume", "--json", "--agent-command", agent_command(model))["verdict"] == "verified"
+
+
+@thorough
+def test_the_model_is_not_called_while_a_slow_baseline_runs(repo, model):
+    repo.commit({"conftest.py": "import time\n\ntime.sleep(1.5)\n"}).write({"more.py": "A = 1\n"})
+    assert (repo.review(env={"SIGNOFF_READ_AHEAD": None})["verdict"], model.requests) == ("unproven", [])
 
 
 @thorough

@@ -35,13 +35,13 @@ class PlanPane(Lines):
         plan, states = (attempt.plan, attempt.step_states) if attempt else (state.plan.steps, state.plan.states)
         unplanned = f"The {state.settings.model.noun} has set no plan" if state.spending.calls else "No plan yet"
         nothing = Line(unplanned, "$text-muted")
-        steps = list(_steps(plan, states, tree)) or [nothing]
-        first = _review(state, attempt, tree) if state.is_unassigned else steps
+        is_review = bool(state.started.patch) and not plan
+        first = _review(state, attempt, tree) if is_review else list(_steps(plan, states, tree)) or [nothing]
         sections = [first, _targets(state, attempt, tree), _history(state)]
         lines = [line for section in (*sections, _recalled(state)) for line in _spaced(list(section))][1:]
         if lines != self.lines:
             self.replace(lines)
-        title = "1 Review" if state.is_unassigned else "1 Plan"
+        title = "1 Review" if is_review else "1 Plan"
         set_title(self, title if chosen is None else f"{title} ─ {state.work.label_of(chosen)}")
 
 
