@@ -235,8 +235,9 @@ def test_gc_keeps_the_snapshot_of_a_session_until_that_is_old(repo):
     hook(repo.write({"draft.py": "A = 1\n"}), "start")
     repo.signoff("gc")
     assert REGRESSION in stop(repo.write({"calc.py": BROKEN}))["reason"]
-    assert only_run().store.paths(only_run().state.work.change) == ["calc.py"]
-    repo.reject(repo.signoff("show", "--json"), "no")
+    waiting = repo.signoff("show", "--json")
+    assert waiting["pending"]["paths"] == ["calc.py"]
+    repo.reject(waiting, "no")
     rested(only_run())
     repo.signoff("gc", "--older-than", "0")
     assert not list(home().glob("repositories/*"))
