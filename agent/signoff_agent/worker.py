@@ -61,8 +61,11 @@ def _supervise(context: RunContext) -> None:
         configure_tracing()
         from signoff_agent.assembly import supervise
 
-        if early and not (context.state.settings.model.agent or context.state.is_unassigned):
-            import signoff_agent.models.openai  # noqa: F401
+        agent, proposes_soon = context.state.settings.model.agent, early and not context.state.is_unassigned
+        if proposes_soon and not agent:
+            import signoff_agent.models.openai
+        elif proposes_soon and agent and agent.acp:
+            import signoff_agent.proposers.acp.proposer  # noqa: F401
         if early:
             early.result()
     gc.freeze()  # what is loaded stays, but each model call leaves a request's worth of cycles
@@ -83,7 +86,7 @@ def serve(run_id: str, lock: int) -> None:
 
     signal.signal(signal.SIGTERM, stop_soon)
     work(run, os.fdopen(lock, "a"))
-    flush_traces()
+    flush_traces(run)
     gc.freeze()
 
 
