@@ -117,7 +117,7 @@ class OutsideProposer(ABC):
         return "\n".join(filter(None, parts))
 
     def _first_failures(self, briefing: Briefing) -> list[str]:
-        is_fix = self._context.state.goal.kind == "fix"
+        is_fix = self._context.state.goal.kind == "fix" and not self._context.state.started.patch
         return briefing.failures(self._size // 2, can_read_logs=False) or [_REPRODUCE] * is_fix
 
 

@@ -104,6 +104,14 @@ def test_accept_signs_off_only_what_is_verified(repo, files, flags, verdict):
 
 
 @thorough
+def test_a_note_is_handed_over_with_no_call_for_a_reproduction(repo, model):
+    assert repo.write({"more.py": "A = 1\n"}).review()["verdict"] == "unproven"
+    model.says("echo 'ANSWER = 1' > more.py; echo Renamed.")
+    repo.signoff("resume", "--agent-command", agent_command(model), "--hint", "Name it better")
+    assert "Name it better" in model.heard() and "No check fails" not in model.heard()
+
+
+@thorough
 def test_an_approved_change_to_a_failing_test_is_no_proof(repo):
     asked = repo.write({"test_calc.py": TESTS.replace("== 5", "== -1")}).review()
     assert "with the base's tests" in asked["pending"]["reason"]

@@ -1,8 +1,10 @@
 """A review on the screen."""
 
+import os
+
 import pytest
 
-from support.agent import FIX, agent_command
+from support.agent import acp_command
 from support.repo import BUGGY, FIXED
 from support.screen import on_screen
 
@@ -35,19 +37,23 @@ def test_protected_changes_ask_one_by_one_and_a_dropped_hunk_leaves_the_files_at
     assert repo.read("calc.py") == RATE.format(1) + FIXED
 
 
-def test_the_failures_are_handed_to_an_agent_that_is_chosen_then(repo, model, monkeypatch):
+def test_the_failures_are_handed_to_an_agent_that_is_chosen_then(repo, model, tmp_path, monkeypatch):
+    (program := tmp_path / "bin/qwen").parent.mkdir()
+    program.touch(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
     monkeypatch.delenv("SIGNOFF_MODEL")
-    model.says(FIX)
+    model.says("edit('calc.py', '*', '+'); say('It multiplied.')")
 
     async def story(terminal):
         await terminal.sees("hand the failures to an agent")
         await terminal.press("t")
-        await terminal.sees("Hand it to whom?")
-        await terminal.press("down", "enter")
-        await terminal.answers("Which command?", agent_command(model).replace("\n", ";").replace("';", "'", 1))
-        await terminal.sees("sign off ─ verified", "It subtracted.")
+        await terminal.sees("Qwen Code, with its own login")
+        await terminal.answers("Hand it to whom?", "ACP")
+        await terminal.answers("Which command?", acp_command(model))
+        await terminal.sees("sign off ─ verified", "It multiplied.")
         await terminal.press("a")
         await terminal.sees("Signed off, with 1 file changed to match")
 
     on_screen(repo.write({"calc.py": "def add(a, b):\n    return a * b\n"}).review()["run"], story, (80, 24))
-    assert "test_zero: passed before, now fails" in model.heard() and repo.read("calc.py") == FIXED
+    assert "test_zero: passed before, now fails" in model.heard() and "+    return a * b" in model.heard()
+    assert repo.read("calc.py") == FIXED

@@ -3,12 +3,13 @@
 from collections.abc import Callable
 
 from signoff_agent.config import load_config
+from signoff_agent.known_agents import installed_agents
 from signoff_agent.settings import ModelFlags
 from signoff_tui.flows.context import FlowContext
 
 _TYPED: dict[str, tuple[str, Callable[[str], ModelFlags]]] = {
-    "an agent, by its name…": ("Which agent?", lambda name: ModelFlags(agent=name)),
-    "an agent, by its command…": (
+    "an ACP agent, by its command…": ("Which command?", lambda line: ModelFlags(acp=line)),
+    "any other agent, by its command…": (
         "Which command? It gets the task on its input.",
         lambda line: ModelFlags(agent_command=line),
     ),
@@ -19,7 +20,9 @@ _TYPED: dict[str, tuple[str, Callable[[str], ModelFlags]]] = {
 async def choose_proposer(flow: FlowContext) -> ModelFlags | None:
     """None if the person cancels."""
     config = load_config()
-    known = {f"the agent {name}": ModelFlags(agent=name) for name in config.agents}
+    installed = [agent for agent in installed_agents() if agent.name not in config.agents]
+    known = {f"{agent.title}, {agent.standing}": ModelFlags(agent=agent.name) for agent in installed}
+    known |= {f"the agent {name}": ModelFlags(agent=name) for name in config.agents}
     known |= {f"the model {name}": ModelFlags(name) for name in filter(None, (config.model, *config.profiles))}
     options = [*known, *_TYPED]
     if (picked := await flow.pick("Hand it to whom?", options)) is None:

@@ -11,7 +11,11 @@ EXAMPLES = {
         "--headless --json --accept  # for scripts and CI",
     ),
     "verify": ("# your uncommitted changes", "--base main --require-proof", "--gaps  # what the tests do not hold"),
-    "review": ("# your uncommitted changes", "--base main  # the whole branch", "--agent-command 'my-agent --yes'"),
+    "review": (
+        "# your uncommitted changes",
+        "--base main  # the whole branch",
+        "--agent claude  # who gets the failures",
+    ),
     "hook": ("install claude", "install codex --require-proof", "uninstall claude"),
     "show": ("# the latest run here", "4f2a --transcript"),
     "attach": ("# the latest run here", "4f2a"),
