@@ -29,6 +29,7 @@ def test_protected_changes_are_decided_one_by_one_and_the_files_change_only_at_t
     assert repo.everything() == {path: content for path, content in before.items() if path.name != "Dockerfile"}
     report = repo.signoff("report").out
     assert all(words in report for words in ("Signed off, with 1 file changed", "not now", "r3 (accept) approved"))
+    assert "Model:" not in report
     assert repo.signoff("undo").code == 0 and repo.everything() == before
 
 

@@ -31,11 +31,12 @@ def moment(time: float) -> str:
 
 
 def facts(brief: Brief) -> dict[str, str]:
+    spent = ", ".join([*brief.models, counted(brief.model_calls, "call"), money(brief.usage.cost_usd)])
     rows = {
         "Run": f"{brief.run}, {brief.status}",
         "Where": f"{brief.repository}/{brief.branch} {brief.commit[:12]}".strip() + f", {brief.environment}",
         "Started": moment(brief.started_at),
-        "Model": ", ".join([*brief.models, counted(brief.model_calls, "call"), money(brief.usage.cost_usd)]),
+        "Model": spent if brief.models or brief.model_calls else "",  # a review may have had none
         "Checks": {True: "sandboxed", False: "not sandboxed", None: ""}[brief.sandboxed],
         "Imported": brief.imported_by and f"by {brief.imported_by}",
     }
