@@ -31,7 +31,7 @@ AGENTS = {
         ".codex/hooks.json",
         "SessionStart",
         "Stop",
-        "Codex skips hooks in silence until you trust them: start it here, and approve both under /hooks.",
+        "Codex skips hooks in silence until you trust them: start it here, and trust both when it asks.",
     ),
     "gemini": HookedAgent(
         "Gemini CLI",
