@@ -155,6 +155,9 @@ class RunStarted(Struct, frozen=True):
     kind: Kind | None = None
     """From a flag or the contract."""
     patch: GivenPatch | None = None
+    new_branch: str | None = None
+    """Where `--accept` commits the patch. Empty is a name of Signoff's choosing, and None the working tree."""
+    message: str = ""
 
 
 class RunImported(Struct, frozen=True):

@@ -72,6 +72,8 @@ class Order:
     background: str = ""
     kind: Kind | None = None
     review: Review | None = None
+    new_branch: str | None = None
+    message: str = ""
 
 
 def create_run(order: Order) -> Run:
@@ -138,6 +140,8 @@ def started_for(order: Order) -> RunStarted:
         background=order.background,
         kind=kind,
         patch=GivenPatch(snapshot.tree, review.agent, review.requires_proof) if review else None,
+        new_branch=order.new_branch,
+        message=order.message,
     )
     by_flag: dict[Action, Sequence[str]] = {
         "accept": order.approves,
