@@ -61,9 +61,10 @@ def _supervise(context: RunContext) -> None:
         configure_tracing()
         from signoff_agent.assembly import supervise
 
-        if early and not (agent := context.state.settings.model.agent):
+        agent, proposes_soon = context.state.settings.model.agent, early and not context.state.is_unassigned
+        if proposes_soon and not agent:
             import signoff_agent.models.openai
-        elif early and agent and agent.acp:
+        elif proposes_soon and agent and agent.acp:
             import signoff_agent.proposers.acp.proposer  # noqa: F401
         if early:
             early.result()

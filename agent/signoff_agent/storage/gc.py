@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from signoff_agent.journal.store import Journal
-from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder, take_lock
+from signoff_agent.storage.folder import JOURNAL, SESSIONS, has_worker, runs_folder, take_lock
 from signoff_agent.storage.index import Index, Listing
 from signoff_agent.storage.run import Run
 from signoff_checks.home import home, repository_home
@@ -100,19 +100,32 @@ class Collector:
                 yield Spared(name, "Signoff is at work there, so its logs, caches and snapshots stay.")
                 return
             mentioned = {word for listing in kept for word in _mentioned(listing["run"])}
-            snapshots = _unneeded_objects(folder / "store", mentioned) if kept else [folder / "store"]
+            over, sessions = self._sessions(folder)
+            mentioned |= sessions
+            is_needed = bool(kept or sessions)
+            snapshots = _unneeded_objects(folder / "store", mentioned) if is_needed else [folder / "store"]
             caches = {folder / cache for cache in _CACHES} if all(listing["finished"] for listing in kept) else set()
-            if kept and snapshots:  # these two trust that the objects which they name are in the store
+            if is_needed and snapshots:  # these two trust that the objects which they name are in the store
                 caches |= {folder / "layouts", folder / "store/checkout-index"}
             logs = [log for log in folder.glob("logs/*") if self._is_spent(log, mentioned)]
             found = (
                 Garbage("caches", name, self._remove(caches)),
                 Garbage("logs", name, self._remove(logs)),
-                Garbage("snapshots", name, self._remove(snapshots)),
+                Garbage("snapshots", name, self._remove([*over, *snapshots])),
             )
-            if not (kept or self.dry_run):
+            if not (is_needed or self.dry_run):
                 _remove_if_empty(folder)
         yield from (garbage for garbage in found if garbage.bytes)
+
+    def _sessions(self, folder: Path) -> tuple[list[Path], set[str]]:
+        """The files of agents' sessions that are long over, and the snapshots that the other sessions need."""
+        over, needed = list[Path](), set[str]()
+        for file in folder.glob(SESSIONS):
+            if file.stat().st_mtime < self.before:
+                over += [file, file.with_suffix(".lock")]
+            else:
+                needed.update(_OBJECT.findall(file.read_text(errors="replace")))
+        return over, needed
 
     def _is_spent(self, log: Path, needed: set[str]) -> bool:
         """A recent log that no run has named is from `signoff verify`, which told someone where it is."""

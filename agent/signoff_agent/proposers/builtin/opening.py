@@ -66,7 +66,7 @@ class _View:
 
 def _first_move(briefing: Briefing, shown: Sequence[str], *, has_failures: bool) -> str:
     state, tier = briefing.context.state, tier_of(briefing.context.state.settings.model)
-    if state.goal.kind != "fix":
+    if state.goal.kind != "fix" or state.started.patch:
         return _PLAN if state.started.asks_plan else "Read what you need first."
     if not has_failures:
         return (
