@@ -1,7 +1,7 @@
 # On a red build, Signoff tries a repair and hands it to a person. It pushes nothing.
 # Copy this into .github/workflows/, or copy its `repair` job into the workflow that runs your tests.
 # Variables: SIGNOFF_GIT_URL, SIGNOFF_MODEL, and optionally OPENAI_BASE_URL and SIGNOFF_SANDBOX.
-# Secrets: OPENAI_API_KEY, and optionally SIGNOFF_WEBHOOK.
+# Secrets: OPENAI_API_KEY, and optionally SIGNOFF_WEBHOOK and SIGNOFF_TEAM.
 name: Test and repair
 on: push
 permissions:
@@ -41,7 +41,7 @@ jobs:
         env:
           SIGNOFF_GIT_URL: ${{ vars.SIGNOFF_GIT_URL }}
         run: |
-          pipx install "git+${SIGNOFF_GIT_URL:?Set this variable to the git URL of Signoff}"
+          pipx install "signoff[team] @ git+${SIGNOFF_GIT_URL:?Set this variable to the git URL of Signoff}"
           sudo apt-get update -qq
           sudo apt-get install -y -qq bubblewrap
           # Ubuntu keeps bubblewrap from isolating the network. This is for a runner that is thrown away.
@@ -53,10 +53,12 @@ jobs:
           OPENAI_BASE_URL: ${{ vars.OPENAI_BASE_URL }}
           OPENAI_API_KEY: ${{ secrets.OPENAI_API_KEY }}
           SIGNOFF_WEBHOOK: ${{ secrets.SIGNOFF_WEBHOOK }}
+          SIGNOFF_TEAM: ${{ secrets.SIGNOFF_TEAM }}
           GRANTS: "" # what the checks need, such as: network env:DATABASE_URL
         run: |
           flags=(--headless --on-request reject --allow-command 'python -m pytest' --max-runtime-minutes 30)
           for grant in $GRANTS; do flags+=(--grant "$grant"); done
+          [ -z "${SIGNOFF_TEAM:-}" ] || flags+=(--share)
 
           # The runner must not take the model's or a test's words for workflow commands.
           token=$(cat /proc/sys/kernel/random/uuid) status=0

@@ -1,7 +1,7 @@
 # On a red pipeline, Signoff tries a repair and hands it to a person. On a proposed change, its gate judges the patch.
 # Copy this into your repository, and name it under `include:` in .gitlab-ci.yml.
 # CI/CD variables: SIGNOFF_GIT_URL, SIGNOFF_MODEL, OPENAI_API_KEY (masked),
-# and optionally OPENAI_BASE_URL, SIGNOFF_WEBHOOK (masked) and SIGNOFF_SANDBOX.
+# and optionally OPENAI_BASE_URL, SIGNOFF_WEBHOOK and SIGNOFF_TEAM (both masked), and SIGNOFF_SANDBOX.
 .signoff:
   image: python:3.12
   variables:
@@ -10,7 +10,7 @@
   before_script:
     - python -m pip install -r requirements.txt # install the project
     - apt-get update -qq && apt-get install -y -qq bubblewrap jq pipx
-    - PIPX_BIN_DIR=/usr/local/bin pipx install "git+${SIGNOFF_GIT_URL:?Set this variable to the git URL of Signoff}"
+    - PIPX_BIN_DIR=/usr/local/bin pipx install "signoff[team] @ git+${SIGNOFF_GIT_URL:?Set this variable to the git URL of Signoff}"
 
 signoff-repair:
   extends: .signoff
@@ -25,6 +25,7 @@ signoff-repair:
       export SIGNOFF_HOME
       set -- --headless --on-request reject --allow-command 'python -m pytest' --max-runtime-minutes 30
       for grant in $GRANTS; do set -- "$@" --grant "$grant"; done
+      [ -z "${SIGNOFF_TEAM:-}" ] || set -- "$@" --share
       signoff run "$@" || status=$?
 
       run=$(signoff list --json | jq -r .run)

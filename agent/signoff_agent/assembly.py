@@ -12,7 +12,7 @@ from signoff_agent.storage.run import Run
 from signoff_agent.supervisor.graph import build, drive
 
 
-def supervise(context: RunContext, call_for_a_person: Callable[[Run], None]) -> None:
+def supervise(context: RunContext, on_rest: Callable[[Run], None]) -> None:
     started = context.state.started
     context.has_memory = started.purpose != "bench" and not started.patch
     proposers, nodes = PROPOSERS, bare_arm.NODES if started.unchecked else {}
@@ -20,4 +20,4 @@ def supervise(context: RunContext, call_for_a_person: Callable[[Run], None]) -> 
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, is_coached=False)}
     elif started.models.first.protocol == "script":
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, connect=script.connect_or_play)}
-    drive(context, build(context, chooser(context, proposers), nodes), call_for_a_person)
+    drive(context, build(context, chooser(context, proposers), nodes), on_rest)

@@ -32,6 +32,7 @@ class Config:
     langsmith: bool = False
     opentelemetry: bool = False
     webhook: str = ""
+    team: str = ""
     allowed_commands: list[str] = field(default_factory=list)
     limits: dict[str, float] = field(default_factory=dict)
     profiles: dict[str, dict[str, Any]] = field(default_factory=dict)

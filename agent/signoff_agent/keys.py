@@ -6,6 +6,7 @@ from contextlib import suppress
 from signoff_agent.config import load_config
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.providers import host_of, hosted_by
+from signoff_agent.team_address import passwords, team_address
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
 
@@ -33,5 +34,5 @@ def require_key(profile: Profile) -> None:
 def model_keys(models: Models) -> set[str]:
     found = {os.environ.get(name, "").strip() for name in (MODEL_KEY, *(p.api_key_env for p in models.profiles))}
     with suppress(UsageError):  # a run must be able to record that the config file is broken
-        found |= set(map(api_key, models.profiles))
+        found |= set(map(api_key, models.profiles)) | passwords(team_address())
     return {key for key in found if len(key) >= SHORTEST_KEY}

@@ -11,7 +11,7 @@ import msgspec
 
 from signoff_agent.config import Config, config_file, load_config
 from signoff_agent.journal.events import Limits
-from signoff_agent.journal.profile import Agent, Effort, Models, Profile, api_root, is_address
+from signoff_agent.journal.profile import NO_MODELS, Agent, Effort, Models, Profile, api_root, is_address
 from signoff_agent.keys import require_key
 from signoff_agent.known_agents import PRESETS, installed_agents
 from signoff_agent.models.prices import has_price
@@ -71,6 +71,14 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
         )
     first = _checked(at_server(first))
     return Models(first, **others(("strong", "fallback", "screening", "review"), first))
+
+
+def usual_models() -> Models:
+    """Reading a run and deciding on its patch need no model, so there may be none."""
+    try:
+        return choose_models(ModelFlags())
+    except UsageError:
+        return NO_MODELS
 
 
 def _standing_effort() -> str:

@@ -14,6 +14,7 @@ from signoff_agent.handoff.webhook import announce
 from signoff_agent.journal.events import RunStopped
 from signoff_agent.launch import assignment
 from signoff_agent.run_context import RunContext
+from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
 from signoff_agent.supervisor.baseline import can_measure
 from signoff_agent.supervisor.entry import entry
@@ -32,18 +33,25 @@ def work(run: Run, lock: IO[str] | None) -> None:
                 cause = f"Signoff failed ({type(error).__name__}: {error}). See {run.folder / 'worker.log'}."
                 reason = str(error) if isinstance(error, SignoffError) else cause
                 run.record([RunStopped("error", reason)])
+                _tell_others(run)
                 return
-            _call_for_a_person(run)
+            _tell_others(run, is_leaving=True)
         # A decision made while the lock was held started no worker of its own.
         run.refresh()
         lock = None if run.state.at_rest and not automatic(run.state) else run.take_lock()
 
 
-def _call_for_a_person(run: Run) -> None:
-    """Under the lock, so that a CI job does not end before the message has left."""
+def _tell_others(run: Run, *, is_leaving: bool = False) -> None:
+    """The team's database, then the webhook. Under the lock, so that a CI job does not end before they have heard."""
     try:
-        announce(run)
-    except Exception:  # no fault of the webhook's may fail a run
+        if link_of(run.folder):
+            from signoff_agent.sharing.publishing import keep_shared  # most runs are not shared
+
+            keep_shared(run.id)
+        link = link_of(run.folder)
+        if (is_leaving or not run.is_watched()) and not (link and not link.is_ours):
+            announce(run)
+    except Exception:  # no fault of theirs may fail a run
         traceback.print_exc()
 
 
@@ -70,7 +78,7 @@ def _supervise(context: RunContext) -> None:
             early.result()
     gc.freeze()  # what is loaded stays, but each model call leaves a request's worth of cycles
     gc.set_threshold(10_000, 2, 2)
-    supervise(context, _call_for_a_person)
+    supervise(context, _tell_others)
 
 
 def serve(run_id: str, lock: int) -> None:

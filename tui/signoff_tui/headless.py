@@ -11,11 +11,12 @@ from signoff_agent.approval.decide import automatic
 from signoff_agent.handoff.summary import summary
 from signoff_agent.journal.events import Event
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.words import snake_case
 from signoff_tui.narration import Remark, narrate
 from signoff_tui.record.plain import describe
-from signoff_tui.terminal import catch_interrupts
+from signoff_tui.terminal import catch_interrupts, complain
 from signoff_tui.text import one_line
 
 EXIT_CODES = {
@@ -26,6 +27,8 @@ EXIT_CODES = {
     "interrupted": 1,
     "awaiting_approval": 3,
     "running": 3,
+    "queued": 3,
+    "running_elsewhere": 3,
     "needs_human_review": 4,
     "stuck": 5,
     "budget_exhausted": 6,
@@ -87,4 +90,7 @@ def conclude(run: Run, *, as_json: bool) -> int:
         print(f"signoff: {one_line(run.state.reason)} (Then: signoff resume {run.id})", file=sys.stderr)
     elif status == "interrupted" and shutil.disk_usage(run.folder).free < 2**20:  # it had no room to say so itself
         print(f"signoff: The disk is full at {run.folder}. Free space, then: signoff resume {run.id}", file=sys.stderr)
+    if (link := link_of(run.folder)) and link.trouble:
+        later = " Any later `signoff list` sends it." * link.is_ours
+        complain(f"The team does not have this run's latest state. {link.trouble}{later}")
     return EXIT_CODES[status]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from signoff_agent.approval.human_edits import writing
-from signoff_agent.approval.roles import Action, permit, person
+from signoff_agent.approval.roles import Action, Forbidden, permit, person
 from signoff_agent.approval.strict import ACCEPT_FLAG, strict_objection
 from signoff_agent.intake.task import typed_text
 from signoff_agent.journal.events import Body, PersonDecided
@@ -16,6 +16,7 @@ from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import AlreadyRecorded
 from signoff_agent.plans import plan_text, read_plan
 from signoff_agent.storage.run import Run
+from signoff_agent.team.arbiter import agreed, note_refusal
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.change import FILE, Entry
@@ -34,7 +35,8 @@ def pending_request(run: Run, request: str) -> Request:
         return state.requests.pending
     now = f"{state.requests.pending.id} is pending." if state.requests.pending else "Nothing is pending."
     if decision := state.requests.decisions.get(request):
-        raise AlreadyDecided(f"Request {request} was already {decision.in_words} by {decision.who}. {now}")
+        note_refusal(run, taken := f"Request {request} was already {decision.in_words} by {decision.who}.")
+        raise AlreadyDecided(f"{taken} {now}")
     raise UsageError(f"Run {run.id} has no request `{request}`. {now}")
 
 
@@ -59,22 +61,29 @@ def edited(run: Run, request: Request, content: bytes, decision: Decision) -> De
     return decision if tree == request.change.after else replace(decision, answer="edit", tree=tree)
 
 
-def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: bool = False) -> None:
-    """Record the decision, once. It takes effect when a worker next runs."""
+def vetted(run: Run, decision: Decision) -> tuple[Request, list[Action]]:
+    """The request that it answers, and the permissions that it needs."""
     request = pending_request(run, decision.request)
     if decision.digest != request.digest:
         raise UsageError(f"Request {request.id} is not what was shown. Look at it again.")
     if objection := _objection(run.state, request, decision):
         raise UsageError(objection)
-    role = (
-        "" if by_flag and decision.answer == "reject" else permit(run.state.started, *_actions(run, request, decision))
-    )
-    # A flag's branch was free when the run began. If it no longer is, committing says so and asks a person.
-    decision = replace(
-        decision, place=decision.place if by_flag else place_for(run, decision), role=role, at=time.time()
-    )
+    return request, _actions(run, request, decision)
+
+
+def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: bool = False) -> None:
+    """Record the decision, once. It takes effect when a worker next runs."""
+    request, actions = vetted(run, decision)
     try:
-        run.record([PersonDecided(decision), *also], key=f"decision/{request.id}")
+        role = "" if by_flag and decision.answer == "reject" else permit(run.state.started, *actions)
+    except Forbidden as refusal:
+        note_refusal(run, str(refusal))
+        raise
+    # A flag's branch was free when the run began. If it no longer is, committing says so and asks a person.
+    place = decision.place if by_flag else place_for(run, decision)
+    try:
+        with agreed(run, replace(decision, place=place, role=role, at=time.time()), actions, by_flag=by_flag) as final:
+            run.record([PersonDecided(final), *also], key=f"decision/{request.id}")
     except AlreadyRecorded:
         pending_request(run, request.id)  # says who was first
 

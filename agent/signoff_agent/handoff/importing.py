@@ -1,7 +1,9 @@
 """Makes an export a live run of this clone. The file is checked whole before anything is stored, and nothing runs."""
 
+import shutil
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
@@ -29,23 +31,41 @@ class Imported:
     outcome: Outcome
 
 
-def import_run(file: Path, order: Order) -> Imported:
-    """`order` holds the importer's own choices of clone, models, checks and grants."""
+def import_run(file: Path, order: Order, *, shared_as: str = "") -> Imported:
+    """`order` holds the importer's own choices of clone, models, checks and grants.
+
+    `shared_as` is the run's id in the team's database, whose copy takes the place of any that is here.
+    """
     checkout = Checkout.around(order.cwd)
+    with _opened(file, shared_as) as archive:
+        return _take_in(archive, checkout, order, shared_as)
+
+
+def run_in(file: Path) -> str:
+    with _opened(file) as archive:
+        return vetting.read_manifest(archive).run
+
+
+@contextmanager
+def _opened(file: Path, shared_as: str = "") -> Iterator[Archive]:
     try:
         with open_archive(file) as archive:
-            return _take_in(archive, checkout, order)
+            yield archive
     except Unusable as error:
+        if shared_as:
+            raise UsageError(f"The team's copy of run {shared_as} cannot be used: {error}.") from None
         raise UsageError(f"Nothing was imported from {file}: {error}. Export or download it again.") from None
 
 
-def _take_in(archive: Archive, checkout: Checkout, order: Order) -> Imported:
+def _take_in(archive: Archive, checkout: Checkout, order: Order, shared_as: str) -> Imported:
     manifest = vetting.read_manifest(archive)
+    if shared_as not in ("", manifest.run):
+        raise Unusable("it is another run")
     theirs = vetting.read_journal(archive, manifest)
     state = vetting.replayed(manifest.run, theirs)
     folder = runs_folder() / manifest.run
     ours = Run(manifest.run) if (folder / JOURNAL).exists() else None
-    is_later = ours is None or _continues(ours, theirs)
+    is_later = ours is None or bool(shared_as) or _continues(ours, theirs)
     if ours and not is_later and _milestones(ours.journal.read()) != _milestones(theirs):
         return Imported(ours, "unchanged")
     logs = {name: archive.read(name) for name in archive.names(LOGS)}
@@ -58,6 +78,10 @@ def _take_in(archive: Archive, checkout: Checkout, order: Order) -> Imported:
     events = _localised(theirs, manifest, project, here, folder)
     arrival = rebinding.arrival(vetting.replayed(manifest.run, events), here, project, manifest.notes, archive.digest)
     events += [e.Event(len(events) + n, time.time(), body) for n, body in enumerate(arrival, 1)]
+    if ours and (kept := _milestones(ours.journal.read())) != _milestones(theirs)[: len(kept)]:
+        shutil.copy(folder / JOURNAL, aside := folder / f"superseded-{int(time.time())}.sqlite")
+        told = f"the team's copy has replaced what had happened here since. The old journal is {aside}"
+        events.append(e.Event(len(events) + 1, time.time(), e.Noted(told, warning=True)))
     _store(folder, events, logs, ours)
     return Imported(Run(manifest.run), "updated" if ours else "imported")
 

@@ -17,6 +17,9 @@ class NextCommand:
 def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
     if state.finished:
         return
+    if status in ("queued", "running_elsewhere"):
+        yield NextCommand("Wait for it", f"signoff attach {state.id}")
+        return
     if (request := state.requests.pending) and state.steering.last_word:
         yield NextCommand(f"Reply to the {state.settings.model.noun}", f"signoff resume {state.id} --hint TEXT")
     if request:

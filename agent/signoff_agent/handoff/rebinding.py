@@ -40,6 +40,7 @@ def started_here(state: RunState, order: Order, checkout: Checkout) -> e.RunStar
         targets=theirs.targets,
         known_failures=theirs.known_failures,
         logged=theirs.logged,
+        kind=theirs.kind or here.kind,
         patch=theirs.patch and structs.replace(theirs.patch, tree=""),
     )
 

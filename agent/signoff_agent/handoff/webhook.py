@@ -5,13 +5,16 @@ import json
 import os
 import threading
 import urllib.request
+from collections.abc import Mapping
 from concurrent.futures import Future
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from signoff_agent.config import load_config
 from signoff_agent.journal.events import Noted
+from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
 
 _SECONDS = 5
@@ -25,12 +28,28 @@ def announce(run: Run) -> None:
         return
     if (patch := run.state.started.patch) and patch.agent:  # its stop hook speaks to the person
         return
-    url = os.environ.get("SIGNOFF_WEBHOOK", "").strip() or load_config().webhook.strip()
     told = run.folder / f"announced-{request.id}"
-    if url and not told.exists():
+    if (url := _url()) and not told.exists():
         told.touch()
         if failure := _deliver(url, _message(run)):
             run.record([Noted(f"the webhook was not told of {request.id}: {failure}", warning=True)])
+
+
+def tell_team(run: str, facts: Mapping[str, Any], news: str) -> None:
+    """Of a shared run. `facts` are as the team's database has them, and so are masked already."""
+    if url := _url():
+        place = _plain(PurePosixPath(facts["repository"]).name)
+        _deliver(
+            url, _in_slack_s_form([f"Signoff run {run} in {place} {_plain(news)}", f"Task: {_plain(facts['task'])}"])
+        )
+
+
+def _url() -> str:
+    return os.environ.get("SIGNOFF_WEBHOOK", "").strip() or load_config().webhook.strip()
+
+
+def _in_slack_s_form(lines: list[str]) -> bytes:
+    return json.dumps({"text": "\n".join(lines), "mrkdwn": False, "unfurl_links": False}).encode()
 
 
 def _message(run: Run) -> bytes:
@@ -47,12 +66,14 @@ def _message(run: Run) -> bytes:
         f"Why: {reason}",
         _where(run),
     ]
-    return json.dumps({"text": "\n".join(lines), "mrkdwn": False, "unfurl_links": False}).encode()
+    return _in_slack_s_form(lines)
 
 
 def _where(run: Run) -> str:
     """A CI machine is gone before anyone reads this, so its job's page is the place to start."""
     env = os.environ
+    if (link := link_of(run.folder)) and link.version and not link.trouble:
+        return f"signoff attach {run.id}"
     if job := env.get("GITHUB_RUN_ID"):
         return _plain(f"{env.get('GITHUB_SERVER_URL')}/{env.get('GITHUB_REPOSITORY')}/actions/runs/{job}")
     return _plain(env.get("CI_JOB_URL", f"signoff attach {run.id}"))

@@ -315,6 +315,8 @@ class AgentCalled(Struct, frozen=True):
     """It uses one of its own tools."""
 
     what: str
+    seconds: float = 0
+    """Of its work since the last call."""
 
 
 class AgentAnswered(Struct, frozen=True):

@@ -14,6 +14,7 @@ from signoff_agent.prompt.feedback import close_the_gaps
 from signoff_agent.runs.waking import wake
 from signoff_agent.settings import ModelFlags, choose_models, user_limits, with_limits
 from signoff_agent.storage.run import Run
+from signoff_agent.team.arbiter import claim_to_resume
 from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.toolchains import find_python
@@ -58,6 +59,7 @@ def resume(run: Run, wish: Resumption, note: NoteQueued | None = None) -> None:
         decide(run, answer(request, "retry", hint), events)
     else:
         events += [NoteQueued(hint, person())] if hint else []
+        claim_to_resume(run)
         try:
             run.record(events, key=f"resume/{state.seq}")
         except AlreadyRecorded:

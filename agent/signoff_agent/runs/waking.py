@@ -8,11 +8,14 @@ from signoff_agent.approval.roles import permit, person
 from signoff_agent.journal.events import Body, StopAsked
 from signoff_agent.journal.request import Decision
 from signoff_agent.keys import require_key
+from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
+from signoff_checks.errors import UsageError
 
 
 def wake(run: Run) -> None:
     """Start a worker, unless one owns the run: that one reads the journal again before it leaves."""
+    _refuse_another_machine_s(run)
     if not (lock := run.take_lock()):
         return
     with lock, (run.folder / "worker.log").open("ab") as log:
@@ -35,6 +38,12 @@ def stop(run: Run) -> None:
     """Of a run that is waiting for a person, this stops only the search for gaps."""
     run.refresh()
     if not run.state.at_rest or run.state.owes_gap_search:
+        _refuse_another_machine_s(run)
         permit(run.state.started, "resume")
         run.record([StopAsked(person())])
         wake(run)
+
+
+def _refuse_another_machine_s(run: Run) -> None:
+    if (link := link_of(run.folder)) and not link.is_ours and (link.elsewhere or not run.state.at_rest):
+        raise UsageError(f"Run {run.id} is not this machine's to carry on. `signoff list --team` shows where it is.")

@@ -8,7 +8,7 @@ from signoff_agent.journal.messages import Usage
 from signoff_agent.journal.state import SOLVED, RunState
 from signoff_agent.storage.run import Run
 
-_UNDER_WAY = ("running", "awaiting_approval")
+_UNDER_WAY = ("running", "awaiting_approval", "queued", "running_elsewhere")
 
 
 @dataclass(frozen=True)

@@ -13,6 +13,8 @@ CHECKPOINT = "checkpoint.sqlite"
 
 TAKEN_OVER = "taken-over"
 """Holds the workspace while a person has it."""
+UNSETTLED = "team"
+"""In Signoff's home. It has an empty file for each shared run that may still change."""
 SESSIONS = "session-*.json"
 """In a repository's folder: what the hooks know of each of an agent's sessions. Each names snapshots."""
 

@@ -16,12 +16,17 @@ from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
 from signoff_agent.keys import model_keys
 from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder, take_lock
+from signoff_agent.storage.link import link_of
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.process import Mask
 from signoff_checks.locks import is_locked, lock
 from signoff_checks.trees.store import Store
 
 _HANDOVER_SECONDS = 1.0
+
+
+class NoSuchRun(UsageError):
+    pass
 
 
 class Run:
@@ -92,7 +97,8 @@ class Run:
         return is_locked(self.folder / "watched", shared=True)
 
     def status(self) -> str:
-        if status := self.state.resting_status:
+        link = link_of(self.folder)
+        if status := (link and link.elsewhere) or self.state.resting_status:
             return status
         if self.has_worker():
             return "running"
@@ -120,7 +126,7 @@ def find_run(prefix: str) -> str:
     if len(found) > 1:
         raise UsageError(f"`{prefix}` starts {len(found)} runs' ids. Give more of it.")
     if not found:
-        raise UsageError(f"There is no run `{prefix}`. `signoff list` shows the runs.")
+        raise NoSuchRun(f"There is no run `{prefix}`. `signoff list` shows the runs.")
     return found[0]
 
 

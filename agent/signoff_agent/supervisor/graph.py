@@ -141,7 +141,7 @@ def _wait_for_decision(context: RunContext) -> Position:
     return {"answer": decided.answer}
 
 
-def drive(context: RunContext, loop: StateGraph[Position], call_for_a_person: Callable[[Run], None]) -> None:
+def drive(context: RunContext, loop: StateGraph[Position], on_rest: Callable[[Run], None]) -> None:
     """Runs the graph until the run ends, or waits for a person and has been searched for gaps."""
     run = context.run
     with SqliteSaver.from_conn_string(str(run.folder / CHECKPOINT)) as saver:
@@ -154,9 +154,9 @@ def drive(context: RunContext, loop: StateGraph[Position], call_for_a_person: Ca
                 with suppress(AlreadyDecided):  # a person was quicker
                     decide(run, decision, by_flag=True)
             run.refresh()
+            if run.state.at_rest:
+                on_rest(run)
             if run.state.at_rest and run.state.owes_gap_search:
-                if not run.is_watched():
-                    call_for_a_person(run)
                 search_while_waiting(context)
             if run.state.at_rest and not _await_decision(run):
                 wait_for_all_tracers()

@@ -8,16 +8,22 @@ from signoff_agent import runs
 from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.decide import answer, edited, pending_request
 from signoff_agent.journal.request import Decision, Request
-from signoff_agent.storage.run import Run, find_run
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import EDITED
+from signoff_tui.cli.choosing import chosen_run
+from signoff_tui.cli.watching import answer_on_a_worker
 from signoff_tui.headless import follow
 
 
 def main(arguments: Namespace) -> int:
-    run = Run(find_run(arguments.run))
+    run = Run(chosen_run(arguments.run))
     request = pending_request(run, arguments.request)
     seen = run.state.seq
+    if arguments.queue:
+        if arguments.target is not None or arguments.kind or arguments.waive or arguments.prefix:
+            raise UsageError("A worker takes only a plain yes or no. Leave out --queue.")
+        return answer_on_a_worker(run, _decision(run, request, arguments), arguments)
     if arguments.prefix == EVERY_COMMAND:
         runs.allow_all_commands(run, True, request)
     elif arguments.target is not None:

@@ -1,5 +1,6 @@
 """`signoff attach`: open a run's screen."""
 
+import time
 from argparse import Namespace
 
 from signoff_agent.storage.run import Run
@@ -8,10 +9,23 @@ from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.watching import on_screen
 from signoff_tui.terminal import has_terminal
 
+_POLL_SECONDS = 1
+
 
 def main(arguments: Namespace) -> int:
     run = Run(chosen_run(arguments.run))
     if not has_terminal():
         raise UsageError(f"The screen needs a terminal. Use `signoff show {run.id}` in a pipe.")
-    on_screen(run)
+    on_screen(_once_it_is_here(run))
     return 0
+
+
+def _once_it_is_here(run: Run) -> Run:
+    """Another machine's work can be seen only when it has come to rest."""
+    said = ""
+    while (status := run.status()) in ("queued", "running_elsewhere"):
+        if said != (said := status):
+            print(f"Run {run.id} is {status.replace('_', ' ')}. It opens when it ends or needs you; ctrl+c leaves.")
+        time.sleep(_POLL_SECONDS)
+        run = Run(chosen_run(run.id))
+    return run

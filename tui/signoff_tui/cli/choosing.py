@@ -1,15 +1,33 @@
-"""Which run a command means."""
+"""Which run a command means. A shared one is first brought up to date, or fetched."""
 
 from pathlib import Path
 
-from signoff_agent.storage.run import find_run
+from signoff_agent.storage.link import unsettled_runs
+from signoff_agent.storage.run import NoSuchRun, find_run
+from signoff_agent.team_address import team_address
 from signoff_checks.errors import UsageError
+from signoff_tui.terminal import complain
 
 
 def chosen_run(prefix: str | None) -> str:
     """With no id, it is the one that was started last in this repository."""
-    if prefix is not None:
-        return find_run(prefix)
+    try:
+        run = _latest_here() if prefix is None else find_run(prefix)
+    except NoSuchRun:
+        if not (prefix and team_address()):
+            raise
+        from signoff_agent.sharing.fetching import fetch
+
+        return fetch(prefix, Path.cwd())
+    if run in unsettled_runs():
+        from signoff_agent.sharing.fetching import catch_up
+
+        if trouble := catch_up(run):
+            complain(f"Run {run} is shared, and may have gone on elsewhere. {trouble}")
+    return run
+
+
+def _latest_here() -> str:
     from signoff_agent.storage.index import Index
     from signoff_checks.trees.checkout import Checkout
 

@@ -4,9 +4,9 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
-from signoff_agent.handoff.importing import import_run
 from signoff_agent.handoff.summary import summary
 from signoff_agent.runs.starting import Order
+from signoff_agent.sharing.fetching import import_or_fetch
 from signoff_tui.cli.watching import models_if_any
 from signoff_tui.record.plain import describe
 from signoff_tui.text import one_line
@@ -27,7 +27,7 @@ def main(arguments: Namespace) -> int:
         grants=arguments.grant,
         environment=arguments.env or "",
     )
-    imported = import_run(arguments.file, order)
+    imported = import_or_fetch(arguments.file, order)
     run = imported.run
     if arguments.json:
         print(json.dumps(summary(run) | {"import": imported.outcome}))

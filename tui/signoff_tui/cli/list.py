@@ -1,15 +1,26 @@
 """`signoff list`: the stored runs, newest first."""
 
+import json
 import time
 from argparse import Namespace
 from pathlib import PurePath
 
+from signoff_agent.storage.folder import UNSETTLED
 from signoff_agent.storage.index import Index, Listing
+from signoff_checks.home import home
 from signoff_tui.terminal import complain
 from signoff_tui.text import one_line
 
 
 def main(arguments: Namespace) -> int:
+    if arguments.team or any((home() / UNSETTLED).glob("*")):
+        from signoff_agent.sharing.fetching import catch_up_with_all  # slow to load
+
+        trouble = catch_up_with_all()
+        if arguments.team:
+            return _team(arguments)
+        if trouble:
+            complain(f"Shared runs may have gone on elsewhere. {trouble}")
     index = Index()
     for problem in index.problems.values():
         complain(problem)
@@ -21,9 +32,23 @@ def main(arguments: Namespace) -> int:
     return 0
 
 
-def _line(listing: Listing) -> str:
+def _team(arguments: Namespace) -> int:
+    from signoff_agent.team.listing import team_listings
+
+    listings = team_listings(arguments.limit)
+    for listing in listings:
+        print(
+            json.dumps(listing) if arguments.json else _line(listing, f"{one_line(listing['holder'] or '-', 12):<12}  ")
+        )
+    if not (listings or arguments.json):
+        print("The team has no runs yet. Share one with `signoff run --share`.")
+    return 0
+
+
+def _line(listing: Listing, holder: str = "") -> str:
     """The index remembers these lines: change the number in `style` when they change."""
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing["started_at"]))
     where = one_line(PurePath(listing["repository"]).name, 16)
     task = "(undone) " * listing["undone"] + listing["task"]
-    return f"{one_line(listing['run'])}  {when}  {listing['status']:<19}  {where:<16}  {one_line(task, 60)}"
+    status = one_line(listing["status"])
+    return f"{one_line(listing['run'])}  {when}  {status:<19}  {where:<16}  {holder}{one_line(task, 60)}"

@@ -8,14 +8,16 @@ from pathlib import Path
 
 from signoff_agent import runs
 from signoff_agent.intake.task import STANDARD_INPUT, read_task
+from signoff_agent.journal.profile import NO_MODELS
 from signoff_agent.runs.starting import Order, create_run
 from signoff_agent.settings import choose_models
 from signoff_agent.storage.run import Run, find_run
+from signoff_agent.team.database import connection_settings
 from signoff_agent.tracing import backends
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.checkout import Checkout
-from signoff_tui.cli.watching import first_limits, is_headless, model_flags, watch
+from signoff_tui.cli.watching import first_limits, is_headless, model_flags, refuse_with_queue, say_queued, watch
 
 
 def main(arguments: Namespace) -> int:
@@ -24,12 +26,16 @@ def main(arguments: Namespace) -> int:
         raise UsageError("--message needs --branch, and --branch needs --accept. Or give them to `signoff approve`.")
     if arguments.branch:
         check_new_branch(checkout, arguments.branch)
+    if arguments.queue:
+        refuse_with_queue(arguments, "accept", "step", "approve_plan", "ask_writes", "strict", "follows", "last_good")
+    if arguments.queue or arguments.share:
+        connection_settings()
     backends()
     earlier = Run(find_run(arguments.follows)) if arguments.follows else None
     its_models = earlier.state.settings.models if earlier and earlier.state.settings.model.model else None
     order = Order(
         Path.cwd(),
-        choose_models(model_flags(arguments), its_models),
+        NO_MODELS if arguments.queue else choose_models(model_flags(arguments), its_models),
         task=_task(arguments),
         kind=arguments.kind,
         contract=arguments.contract,
@@ -38,7 +44,7 @@ def main(arguments: Namespace) -> int:
         checks=dict(arguments.check),
         grants=arguments.grant,
         allowed_commands=arguments.allow_command,
-        limits=first_limits(arguments),
+        limits={} if arguments.queue else first_limits(arguments),
         approves=["accept"] if arguments.accept else [],
         new_branch=arguments.branch,
         message=arguments.message or "",
@@ -55,7 +61,22 @@ def main(arguments: Namespace) -> int:
         is_attended=not is_headless(arguments),
     )
     run = create_run(runs.following(earlier, order) if earlier else order)
+    if arguments.queue or arguments.share:
+        return _with_the_team(run, arguments)
     runs.wake(run)
+    return watch(run, arguments)
+
+
+def _with_the_team(run: Run, arguments: Namespace) -> int:
+    from signoff_agent.sharing.publishing import keep_shared, share
+    from signoff_agent.sharing.queueing import queue_new
+
+    if arguments.queue:
+        queue_new(run)
+        return say_queued(run, arguments)
+    share(run)
+    runs.wake(run)
+    keep_shared(run.id)
     return watch(run, arguments)
 
 

@@ -12,13 +12,18 @@ from signoff_agent.storage.run import run_ids
 from signoff_checks.errors import SignoffError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.figures.stats import tables
-from signoff_tui.figures.tables import show
+from signoff_tui.figures.tables import Table, show
 from signoff_tui.terminal import complain
 
 
 def main(arguments: Namespace) -> int:
     repository = arguments.repository and _root(arguments.repository)
-    every = list(_records())
+    if arguments.team:
+        from signoff_agent.sharing.managing import by_person, team_records
+        from signoff_agent.team.repository import repository_name
+
+        repository = repository and repository_name(Path(repository))
+    every, people = (team_records(), by_person()) if arguments.team else (list(_records()), {})
     records = [
         record
         for record in every
@@ -28,9 +33,11 @@ def main(arguments: Namespace) -> int:
     ]
     totals = statistics(records, arguments.period, arguments.check_rate)
     if arguments.json:
-        print(json.dumps(totals))
+        print(json.dumps(totals | ({"by_person": people} if arguments.team else {})))
     elif records:
-        show(list(tables(totals, arguments.period)))
+        rows = [[name, *map(str, counts.values())] for name, counts in people.items()]
+        who = Table("By person, in all", ("Who", "Runs taken", "Decisions", "Refused"), rows)
+        show([*tables(totals, arguments.period), *[who] * bool(rows)])
     else:
         print("No run matches those flags." if every else "No runs yet. Demos and benches are not counted.")
     return 0

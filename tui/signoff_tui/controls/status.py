@@ -60,7 +60,7 @@ def status_line(feed: Feed, width: int) -> Content:
 
 def _at_work_for(state: RunState, now: float) -> float:
     """How long the model's reply or the gate's run has taken so far. The journal records that only when it ends."""
-    if state.stream:
+    if state.stream and not state.at_rest:
         return now - state.updated_at
     judging = state.work.attempts[-1].checks if state.work.due == "verify" else []
     return now - judging[0].time if judging else 0

@@ -2,22 +2,29 @@
 
 import asyncio
 import time
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
+from typing import TYPE_CHECKING
 
 from textual import on, work
 from textual.app import ComposeResult
 from textual.containers import Container, Horizontal, VerticalScroll
 from textual.content import Content
+from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Static
 
-from signoff_agent.storage.index import Index
+from signoff_agent.storage.index import Index, Listing
+from signoff_checks.errors import SignoffError
 from signoff_tui.inbox import labels
 from signoff_tui.inbox.rows import GROUPS, Filter, Row, grouped
 from signoff_tui.inbox.run_list import RunList
 from signoff_tui.text import one_line
 from signoff_tui.widgets.key_hints import KeyLabel
+
+if TYPE_CHECKING:
+    from signoff_tui.inbox.team_feed import TeamFeed
 
 _POLL_SECONDS, _AGE_SECONDS = 0.5, 30
 _POLLING_SHARE = 0.01  # the most of a core that polling may use, however many runs there are
@@ -40,10 +47,14 @@ class RunBrowser(Widget):
     .-wide RunBrowser RunList { width: 2fr; }
     """
 
+    class TeamChanged(Message):
+        pass
+
     def __init__(self, *, in_repository: bool) -> None:
         super().__init__()
         self._index, self._filter, self._in_repository = Index(), Filter(), in_repository
         self.listings = self._index.listings()
+        self._team: TeamFeed | None = None
         self.waiting: set[str] = set()
         """The runs that need a person, whatever the filter."""
         self.runs, self._tabs, self._details = RunList(), KeyLabel(id="groups"), Static()
@@ -58,6 +69,29 @@ class RunBrowser(Widget):
     def on_mount(self) -> None:
         self._draw()
         self._follow()
+        self.call_after_refresh(self._join_the_team)
+
+    def _join_the_team(self) -> None:
+        from signoff_agent.team_address import team_address  # the first paint must not wait for the config file
+        from signoff_tui.inbox.team_feed import TeamFeed
+
+        with suppress(SignoffError):  # the notice says what is wrong with that file
+            if team_address():
+                self._team = TeamFeed(lambda: self.post_message(self.TeamChanged()))
+
+    def on_unmount(self) -> None:
+        if self._team:
+            self._team.close()
+
+    @on(TeamChanged)
+    def _show_news(self) -> None:
+        before, self.listings = self.waiting, self._all()
+        self._draw()
+        if self.waiting - before:
+            self.app.bell()
+
+    def _all(self) -> list[Listing]:
+        return self._team.over(self._index.listings()) if self._team else self._index.listings()
 
     @work
     async def _follow(self) -> None:
@@ -71,14 +105,12 @@ class RunBrowser(Widget):
             if not changed:
                 pause = max(_POLL_SECONDS, (time.process_time() - began) / _POLLING_SHARE)
             if changed or time.monotonic() - drawn_at > _AGE_SECONDS:
-                before, self.listings, drawn_at = self.waiting, self._index.listings(), time.monotonic()
-                self._draw()
-                if self.waiting - before:
-                    self.app.bell()
+                drawn_at = time.monotonic()
+                self._show_news()
 
     def catch_up(self) -> None:
         self._index.refresh()
-        self.listings = self._index.listings()
+        self.listings = self._all()
         self._draw()
 
     def _draw(self, *, stay: bool = True) -> None:
@@ -89,7 +121,8 @@ class RunBrowser(Widget):
         self.runs.border_title = Content(
             "Runs" + f" in {one_line(PurePath(wanted.repository).name)}" * bool(wanted.repository)
         )
-        self.runs.border_subtitle = labels.unreadable(len(self._index.problems))
+        trouble = self._team.trouble if self._team else ""
+        self.runs.border_subtitle = labels.trouble(trouble) if trouble else labels.unreadable(len(self._index.problems))
         everything = groups if wanted == Filter(wanted.group) else grouped(self.listings, Filter())
         self.waiting = {row.id for row in everything["needs you"]}
         self.query_one("#filters").display = bool(self.listings) or wanted != Filter()

@@ -14,6 +14,8 @@ from signoff_tui.themes import VERDICT_COLOURS
 
 _STATUSES = {
     "running": ("◐ running", "$primary"),
+    "running_elsewhere": ("◐ running", "$primary"),
+    "queued": ("○ queued", "$primary"),
     "interrupted": ("! interrupted", "$error"),
     "error": ("! error", "$error"),
     "needs_human_review": ("▲ escalated", "$warning"),
@@ -41,19 +43,25 @@ def status(row: Row) -> Content:
         return Content.styled("↺ undone", "$text-muted")
     needs = row.listing["needs"]
     is_doubtful = needs == "accept" and row.listing["verdict"] != "verified"
-    waiting = "to review" if is_doubtful else _REQUESTS.get(needs, f"asks: {needs}")
+    waiting = "to review" if is_doubtful else _REQUESTS.get(needs, f"asks: {one_line(str(needs), 20)}")
     words, colour = _STATUSES.get(row.status, (f"● {waiting}", "$warning"))
     return Content.styled(words, f"bold {colour}" if row.group == "needs you" else colour)
 
 
 def verdict(row: Row) -> Content:
     if row.listing["judged_elsewhere"]:
-        return Content.styled("imported", "$accent")
-    return Content.styled(row.listing["verdict"] or "", VERDICT_COLOURS.get(row.listing["verdict"], "$error"))
+        return Content.styled("shared" if row.is_shared else "imported", "$accent")
+    return Content.styled(
+        one_line(row.listing["verdict"] or "", 20), VERDICT_COLOURS.get(row.listing["verdict"], "$error")
+    )
 
 
 def _fit(content: Content, width: int) -> Content:
     return content.truncate(max(1, width), ellipsis=True, pad=True)
+
+
+def _holder(row: Row) -> Content:
+    return Content.styled(f"{one_line(row.holder, 20)} has it · " * bool(row.holder and row.group != "done"), "bold")
 
 
 def two_lines(row: Row, width: int, now: float) -> tuple[Content, Content]:
@@ -68,7 +76,7 @@ def two_lines(row: Row, width: int, now: float) -> tuple[Content, Content]:
     )
     second = Content.assemble(
         _fit(Content.styled(f"  {one_line(row.repository.name, _STATUS_WIDTH - 4)}", "$accent"), _STATUS_WIDTH),
-        _fit(Content.styled(one_line(row.reason, 300), "$text-muted"), rest),
+        _fit(Content.assemble(_holder(row), (one_line(row.reason, 300), "$text-muted")), rest),
         (f"  {'$?' if cost is None else money(cost):>{_FIGURES_WIDTH}}", "$text-muted"),
     )
     return first, second
@@ -106,6 +114,10 @@ def tabs(groups: Mapping[Group, Sized], chosen: Group | None) -> Content:
         tab = Content.styled(f" {(group or 'all').capitalize()} {count} ", look)
         parts.append(tab.stylize(Style.from_meta({"@click": f"screen.group({number})"})))
     return Content("").join(parts)
+
+
+def trouble(text: str) -> Content:
+    return Content.styled(one_line(text, 200), "$warning")
 
 
 def unreadable(runs: int) -> Content:

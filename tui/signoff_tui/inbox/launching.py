@@ -37,3 +37,26 @@ def resume(run: str) -> None:
     from signoff_agent.storage.run import Run
 
     runs.resume(Run(run), runs.Resumption())
+
+
+def fetch(run: str, cwd: Path) -> str:
+    """Gives its id, if a shared run can be opened here now."""
+    from signoff_agent.sharing.fetching import catch_up, fetch
+    from signoff_agent.storage.link import unsettled_runs
+    from signoff_agent.storage.run import Run, run_ids
+    from signoff_checks.errors import UsageError
+
+    if run in unsettled_runs():
+        catch_up(run)
+    elif run not in run_ids():
+        fetch(run, cwd)
+    if (status := Run(run).status()) in ("queued", "running_elsewhere"):
+        raise UsageError(f"This run is {status.replace('_', ' ')}. It can be opened when it ends or needs a person.")
+    return run
+
+
+def take_or_release(run: str, holder: str) -> str:
+    from signoff_agent.sharing import managing
+    from signoff_agent.team.database import call
+
+    return managing.assign(run, None, takes_over=False) if holder == call("whoami")["name"] else managing.take(run)

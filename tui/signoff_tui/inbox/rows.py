@@ -9,7 +9,7 @@ from signoff_agent.storage.index import Listing
 
 Group = Literal["needs you", "running", "stopped", "done"]
 GROUPS: tuple[Group, ...] = ("needs you", "running", "stopped", "done")
-_SEARCHED = ("run", "status", "needs", "verdict", "task", "reason", "repository")
+_SEARCHED = ("run", "status", "needs", "verdict", "task", "reason", "repository", "holder")
 _RESUMABLE = ("interrupted", "error", "cancelled")
 
 
@@ -33,10 +33,19 @@ class Row:
     def group(self) -> Group:
         if self.listing["finished"]:
             return "done"
-        if self.status == "running":
+        if self.status in ("running", "queued", "running_elsewhere"):
             return "running"
         # A cancelled run was stopped on purpose, and nobody is expected to answer a bench run.
         return "stopped" if self.status == "cancelled" or self.listing["purpose"] == "bench" else "needs you"
+
+    @property
+    def is_shared(self) -> bool:
+        return "holder" in self.listing
+
+    @property
+    def holder(self) -> str:
+        """Who in the team has taken it."""
+        return self.listing.get("holder") or ""
 
     @property
     def can_resume(self) -> bool:
@@ -50,7 +59,7 @@ class Row:
         return "Not checked here. It says: " * is_claim + str(self.listing["reason"])
 
     def matches(self, words: Iterable[str]) -> bool:
-        text = " ".join(self.listing[key] or "" for key in _SEARCHED).casefold()
+        text = " ".join(self.listing.get(key) or "" for key in _SEARCHED).casefold()
         return all(word in text or word in text.replace("_", " ") for word in words)
 
 

@@ -1,5 +1,6 @@
 """The inbox: the runs of every repository, those that need a person first, and a box for a new task."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 from textual import events, on, work
@@ -28,6 +29,7 @@ _BINDINGS: list[BindingType] = [
     Binding("enter", "open", "open the run; an escalation opens on its brief"),
     Binding("r", "resume", "resume a run that was interrupted, stopped or hit an error"),
     Binding("p", "replay", "replay the run"),
+    Binding("t", "take", "take a run that is shared with your team, or release it"),
     # These two have priority so that the focus has moved before the next letter arrives.
     Binding("n", "new_task", "type a new task; enter starts it, and ctrl+j is a new line", priority=True),
     Binding("slash", "search", "search tasks, reasons, repositories, statuses and ids", priority=True),
@@ -56,6 +58,7 @@ _IN_SEARCH = (Key("enter", "to the runs"), Key("esc", "clear", "screen.back"))
 _IN_LIST = (
     Key("enter", "open", "screen.open"),
     Key("r", "resume", "screen.resume"),
+    Key("t", "take", "screen.take"),
     Key("n", "new task", "screen.new_task"),
     Key("?", "help", "screen.help"),
     Key("q", "quit", "app.quit"),
@@ -127,6 +130,8 @@ class InboxScreen(ScreenWithHelp):
             return "A task needs a repository: start `signoff` in one"
         if action in ("open", "resume", "replay") and not row:
             return "No run is chosen"
+        if action == "take" and not (row and row.is_shared and row.group != "done"):
+            return "Only an open run that is shared with a team can be taken"
         if action == "resume" and row and not row.can_resume:
             return "This run is not interrupted; enter opens it"
         return ""
@@ -149,20 +154,36 @@ class InboxScreen(ScreenWithHelp):
         except (SignoffError, OSError) as error:  # the run has just been deleted
             self._notice.complain(error)
 
-    @on(RunList.Opened)
-    def action_open(self) -> None:
-        if self._can("open") and (row := self._browser.chosen):
-            self._show(row.id)
-
-    def action_replay(self) -> None:
-        if self._can("replay") and (row := self._browser.chosen):
-            self._show(row.id, replay=True)
+    def _with_chosen(self, action: str, act: Callable[[str], object]) -> None:
+        if self._can(action) and (row := self._browser.chosen):
+            self._fetch_first(row.id, act) if row.is_shared else act(row.id)
 
     @work
-    async def action_resume(self) -> None:
-        if self._can("resume") and (row := self._browser.chosen):
-            await self._notice.during("Resuming", lambda: launching.resume(row.id))
-            self._browser.catch_up()
+    async def _fetch_first(self, run: str, act: Callable[[str], object]) -> None:
+        if await self._notice.during("Fetching it", lambda: launching.fetch(run, self._cwd)):
+            act(run)
+
+    @on(RunList.Opened)
+    def action_open(self) -> None:
+        self._with_chosen("open", self._show)
+
+    def action_replay(self) -> None:
+        self._with_chosen("replay", lambda run: self._show(run, replay=True))
+
+    def action_resume(self) -> None:
+        self._with_chosen("resume", self._resume)
+
+    @work
+    async def _resume(self, run: str) -> None:
+        await self._notice.during("Resuming", lambda: launching.resume(run))
+        self._browser.catch_up()
+
+    @work
+    async def action_take(self) -> None:
+        if self._can("take") and (row := self._browser.chosen):
+            said = await self._notice.during("Telling the team", lambda: launching.take_or_release(row.id, row.holder))
+            if said:
+                self._notice.say(f"✓ {said}", "$success")
 
     @on(TaskBox.Sent)
     @work

@@ -45,7 +45,6 @@ class Spending:
                 self._pay(PaidCall(model, purpose, usage))
             case e.AgentCalled():
                 self.tool_calls += 1
-                return
             case e.AgentSpent(usage):
                 self._use(usage)
                 self._turn_usage = usage + (self._turn_usage or Usage())

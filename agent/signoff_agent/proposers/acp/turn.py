@@ -4,6 +4,8 @@ from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from pathlib import Path
 
+from msgspec import structs
+
 from signoff_agent.approval.commands import CommandLine
 from signoff_agent.budget import seconds_left
 from signoff_agent.journal import events as e
@@ -36,6 +38,9 @@ class LiveTurn:
         watch = Stopwatch()
         step = next(self._steps)
         self._seconds += watch.seconds
+        for place, event in enumerate(step):
+            if isinstance(event, e.AgentCalled):
+                step[place], self._seconds = structs.replace(event, seconds=self._seconds), 0
         return step
 
     @property

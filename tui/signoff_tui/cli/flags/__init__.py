@@ -3,7 +3,7 @@
 from argparse import Action, ArgumentParser, RawDescriptionHelpFormatter
 from typing import NoReturn
 
-from signoff_tui.cli.flags import browsing, handoff, measuring, reviewing, running
+from signoff_tui.cli.flags import browsing, handoff, measuring, reviewing, running, team
 from signoff_tui.cli.flags.common import Verbs
 from signoff_tui.text import one_line
 
@@ -37,14 +37,14 @@ def parser(verb: str = "") -> ArgumentParser:
     """Given a verb, it may lack others, since describing them all takes as long as a first paint can spare."""
     top = _Parser(
         prog="signoff",
-        description="A model proposes a repair, your checks judge it, and you sign off.",
+        description="An agent proposes a patch, your checks judge it, and you sign off.",
         epilog=_EXAMPLES,
         formatter_class=RawDescriptionHelpFormatter,
         allow_abbrev=False,
     )
     top.add_argument("--version", action=_Version, nargs=0, help="print the version")
     commands = top.add_subparsers(dest="verb", metavar="COMMAND")
-    for group in (running, reviewing, browsing, handoff, measuring):
+    for group in (running, reviewing, browsing, handoff, team, measuring):
         if verb not in commands.choices:
             group.add(Verbs(commands.add_parser))
     return top

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentTypeError
 
-from signoff_tui.cli.flags.common import Verbs, amount, headless
+from signoff_tui.cli.flags.common import Verbs, amount, count, headless
 
 STORIES = ("repair", "cheat", "gap", "no-op", "escalation")
 
@@ -23,7 +23,11 @@ def add(verbs: Verbs) -> None:
     demo.add_argument("--choose", action="store_true", help="choose the story on the screen")
 
     verbs.add("inbox", "the runs of every repository, those that need you first (the default)", json=False)
-    verbs.add("list", "list the runs")
+    listing = verbs.add("list", "list the runs")
+    listing.add_argument("--team", action="store_true", help="the team's runs, with who has each")
+    listing.add_argument(
+        "--limit", type=count, metavar="N", help="with --team: N open and N finished (default 200, 50)"
+    )
 
     replay = verbs.add("replay", "go through a stored run again, with no model and no repository", "run")
     replay.add_argument("--speed", type=amount, metavar="N", help="start playing at once, at N times the usual pace")
@@ -31,7 +35,7 @@ def add(verbs: Verbs) -> None:
 
     gc = verbs.add("gc", "free disk space; unfinished runs always stay")
     gc.add_argument("runs", nargs="*", metavar="RUN", help="remove only these finished runs, whatever their age")
-    gc.add_argument("--older-than", type=_days, default=30, metavar="DAYS", help="keep what is newer (default 30)")
+    gc.add_argument("--older-than", type=days, default=30, metavar="DAYS", help="keep what is newer (default 30)")
     gc.add_argument("--dry-run", action="store_true", help="say what would go, and remove nothing")
 
 
@@ -42,7 +46,7 @@ def _story(text: str) -> str:
     return name
 
 
-def _days(text: str) -> float:
+def days(text: str) -> float:
     number = text.strip().removesuffix("d")
     if not number.replace(".", "", 1).isdecimal():
         raise ArgumentTypeError(f"`{text}` is not a number of days")

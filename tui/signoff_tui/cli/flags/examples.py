@@ -36,6 +36,8 @@ EXAMPLES = {
     "inbox": ("# the same as plain `signoff`",),
     "list": ("# newest first", "--json"),
     "replay": ("# the latest run here", "4f2a --speed 4"),
+    "team": ("init", "role NAME oncall", "take 4f2a", "audit 4f2a"),
+    "worker": ("--model gpt-5-mini --jobs 2", "--once --agent claude"),
     "gc": ("--dry-run", "--older-than 7"),
     "report": ("# the latest run here, as Markdown", "4f2a -o report.html", "4f2a --patch | git apply"),
     "export": ("4f2a -o escalation.signoff",),

@@ -41,6 +41,7 @@ def _bench(verbs: Verbs) -> None:
 
 def _stats(verbs: Verbs) -> None:
     verb = verbs.add("stats", "what your own runs achieved, and what they cost")
+    verb.add_argument("--team", action="store_true", help="the team's runs, in place of your own")
     verb.add_argument("--period", choices=["day", "week", "month"], default="week", help="to group by (default week)")
     verb.add_argument("--since", type=_day, metavar="WHEN", help="a date such as 2026-03-01, or days such as 30d")
     verb.add_argument("--repository", type=Path, metavar="PATH", help="only this repository's runs")

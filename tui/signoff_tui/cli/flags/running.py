@@ -29,6 +29,7 @@ def add(verbs: Verbs) -> None:
     _approve(verbs.add("approve", "approve a request, and carry the run on", "run", "request"))
     reject = verbs.add("reject", "reject a write or a command and go on, or reject the patch and end", "run", "request")
     reject.add_argument("--reason", required=True, metavar="TEXT", help="why; the model hears it")
+    _queue(reject)
     _resume(verbs.add("resume", "carry a stopped run on, or send its patch back", "run"))
     verbs.add("undo", "take a run's applied patch out of the working tree", "run")
     memory = verbs.add("memory", "list or forget what accepted runs have taught about this repository")
@@ -59,6 +60,8 @@ def _run(run: ArgumentParser) -> None:
     run.add_argument("--ask-writes", action="store_true", help="make every edit ask")
     run.add_argument("--step", action="store_true", help="pause before each step")
     environment(run, "the environment, for roles (default dev)", default="dev")
+    run.add_argument("--share", action="store_true", help="publish it to your team's database")
+    run.add_argument("--queue", action="store_true", help="leave it to your team's workers, and print its id")
     headless(run)
     run.add_argument("--accept", action="store_true", help="apply the patch without asking if it is verified")
     run.add_argument("--branch", nargs="?", const="", metavar="NAME", help="with --accept: commit it on a new branch")
@@ -91,7 +94,12 @@ def _verify(verify: ArgumentParser) -> None:
     gaps.add_argument("--annotations", type=Path, metavar="FILE", help=formats)
 
 
+def _queue(verb: ArgumentParser) -> None:
+    verb.add_argument("--queue", action="store_true", help="have one of your team's workers carry the run on")
+
+
 def _approve(approve: ArgumentParser) -> None:
+    _queue(approve)
     approve.add_argument("--edited", type=Path, metavar="FILE", help="your version of the file, the plan or the patch")
     approve.add_argument(
         "--always", action="store_true", help="also approve this file or command for the rest of the run"
@@ -124,6 +132,7 @@ def _words(text: str) -> str:
 def _resume(resume: ArgumentParser) -> None:
     resume.add_argument("--hint", default="", metavar="TEXT", help="something to tell the model")
     resume.add_argument("--rewind", type=count, metavar="N", help="go on from attempt N")
+    _queue(resume)
     headless(resume)
     grant(resume)
     _other_models(resume)

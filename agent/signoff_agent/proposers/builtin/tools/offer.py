@@ -11,7 +11,7 @@ _TERSE = {
     "search": "Find the lines that match a regular expression.",
     "read_file": "Read a file, or its lines from start to end.",
     "edit_file": "Replace old, copied exactly from one place in the file, with new.",
-    "write_file": "Create a file, or replace all of one that you have read.",
+    "write_file": "Create a file, or replace one that you have read.",
     "delete_file": "Delete a file.",
     "run_checks": "Run the checks. only: check names or test ids.",
     "run_command": "Run a program, with no shell. It may need approval.",

@@ -1,0 +1,144 @@
+"""Brings a shared run into this clone. It is as untrusted as any import, and goes through the same door."""
+
+import tempfile
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from signoff_agent.handoff.importing import Imported, import_run, run_in
+from signoff_agent.runs.starting import Order
+from signoff_agent.settings import usual_models
+from signoff_agent.sharing.publishing import keep_shared
+from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder
+from signoff_agent.storage.link import Link, link_of, linked, settle, unsettled_runs
+from signoff_agent.storage.run import Run, find_run
+from signoff_agent.team.database import Row, Unreachable, call, query
+from signoff_agent.team.listing import shared_run
+from signoff_agent.team.repository import repository_name
+from signoff_agent.team_address import team_address
+from signoff_checks.errors import SignoffError, UsageError
+from signoff_checks.limits import EXPORT_BYTES
+from signoff_checks.trees.checkout import Checkout
+
+_ELSEWHERE = {"queued": "queued", "running": "running_elsewhere"}
+
+
+def fetch(prefix: str, cwd: Path) -> str:
+    """The id of the team's run, which is now here too."""
+    if not (row := shared_run(prefix)):
+        return find_run(prefix)
+    bring_in(row, cwd)
+    return str(row["run"])
+
+
+def import_or_fetch(file: Path, order: Order) -> Imported:
+    """The export of a shared run must not become a second run that nobody else knows of."""
+    run = run_in(file)
+    is_linked, row = bool(link_of(runs_folder() / run)), None
+    try:
+        row = shared_run(run) if is_linked or team_address() else None
+    except Unreachable:
+        if is_linked:
+            raise
+    if not row:
+        return import_run(file, order)
+    if order.environment:
+        call("set_environment", run, order.environment)
+    trouble = keep_shared(run) if is_linked else ""
+    if trouble and (link := link_of(runs_folder() / run)) and link.is_ours:
+        raise Unreachable(trouble)
+    bring_in(shared_run(run) or row, order.cwd, order)
+    return Imported(Run(run), "updated" if is_linked else "imported")
+
+
+def catch_up(run_id: str) -> str:
+    """Makes a shared run the same here and in the team's database. Gives the reason if it could not."""
+    trouble, run = keep_shared(run_id), Run(run_id)
+    link = link_of(run.folder)
+    assert link
+    if trouble and link.is_ours:
+        return trouble
+    try:
+        query("SELECT", team=link.team)
+        if row := shared_run(run_id):
+            bring_in(row, Path(run.state.started.repository))
+        else:
+            settle(run_id)  # it has been removed
+    except SignoffError as error:
+        return str(error)
+    return ""
+
+
+def catch_up_with_all() -> str:
+    """Gives the first reason that it could not."""
+    troubles: list[str] = []
+    try:
+        query("SELECT")  # or each run would wait for a server that is down
+    except SignoffError as error:
+        return str(error)
+    for run in unsettled_runs():
+        if not (runs_folder() / run / JOURNAL).exists():
+            settle(run)
+        else:
+            troubles += filter(None, [catch_up(run)])
+    return next(iter(troubles), "")
+
+
+def bring_in(row: Row, cwd: Path, order: Order | None = None) -> None:
+    """Without an `order`, the run gets the choices that it had here before, or else the user's usual ones."""
+    folder = runs_folder() / row["run"]
+    link = link_of(folder) or Link(is_ours=False)
+    is_ours = link.copy == row["copy"] and link.version > 0 and (folder / JOURNAL).exists()
+    if is_ours and link.version == row["version"] and not order:
+        return
+    if link.version != row["version"] or order:
+        if has_worker(folder) and not order:
+            return  # a screen is open on it, or it is at work: the database will tell it what has happened
+        _import(row, order or _order_for(row, cwd))
+    with linked(folder) as link:
+        link.team = link.team or query("SELECT id FROM signoff.team")[0]["id"]
+        link.is_ours, link.trouble = link.copy == row["copy"], ""
+        link.seq = Run(row["run"]).state.seq if link.version != row["version"] or order else link.seq
+        link.fence, link.version, link.offered = row["fence"], row["version"], row["request"] or link.offered
+        link.elsewhere = "" if link.is_ours else _ELSEWHERE.get(row["status"], "")
+    (folder / JOURNAL).touch()  # the index goes by this
+    if row["finished"]:
+        settle(row["run"])
+
+
+def _order_for(row: Row, cwd: Path) -> Order:
+    if (runs_folder() / row["run"] / JOURNAL).exists():
+        state = Run(row["run"]).state
+        given, models = state.started.given, state.settings.models
+        return Order(
+            Path(state.started.repository),
+            models if models.first.model else usual_models(),
+            contract=Path(given.contract_file) if given.contract_file else None,
+            checks=given.checks,
+            grants=state.settings.grants,
+        )
+    with suppress(UsageError):
+        if repository_name(Checkout.around(cwd).root) == row["repository"]:
+            return Order(cwd, usual_models())
+    raise UsageError(
+        f"Run {row['run']} belongs to {row['repository']}. Open it in a clone of that. "
+        f"If this is one, say so: git config signoff.repository {row['repository']}"
+    )
+
+
+def _import(row: Row, order: Order) -> None:
+    sizes = query("SELECT octet_length(content) AS size FROM signoff.exports WHERE run = %s", row["run"])
+    if not sizes or sizes[0]["size"] > EXPORT_BYTES:
+        raise UsageError(f"The team's copy of run {row['run']} is missing, or is too large to be one.")
+    found = query(
+        "SELECT content FROM signoff.exports JOIN signoff.runs ON id = run WHERE (run, version) = (%s, %s)",
+        *(row["run"], row["version"]),
+        size=sizes[0]["size"],
+    )
+    if not found:
+        row.update(shared_run(row["run"]) or {})  # it has just been published again
+        return _import(row, order)
+    with tempfile.TemporaryDirectory(prefix="signoff-share-") as folder:
+        (file := Path(folder, f"{row['run']}.signoff")).write_bytes(found[0]["content"])
+        import_run(file, replace(order, environment=row["environment"]), shared_as=row["run"])
+    return None

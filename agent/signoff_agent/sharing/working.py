@@ -1,0 +1,63 @@
+"""`signoff worker`: takes a repository's jobs from the team's queue, a few at a time."""
+
+import re
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from typing import TYPE_CHECKING
+
+from signoff_agent.runs.starting import Order, started_for
+from signoff_agent.sharing.job import do_job
+from signoff_agent.team.database import Unreachable, call
+from signoff_agent.team.repository import repository_name
+from signoff_checks.errors import UsageError
+from signoff_checks.trees.checkout import Checkout
+
+if TYPE_CHECKING:
+    from pgqueuer import Job
+
+_TURN_SECONDS = 0.5
+
+
+def work(order: Order, say: Callable[[str], None], *, jobs: int, lease_seconds: float, once: bool) -> None:
+    """With `once`, it returns when the queue is empty and its own jobs are done."""
+    started_for(order)  # refuses bad flags before any run is taken
+    me, repository = call("whoami"), repository_name(Checkout.around(order.cwd).root)
+    if me["role"] == "viewer":
+        raise UsageError(
+            f"{me['name']} is a viewer, and cannot work. An admin runs: signoff team role {me['name']} engineer"
+        )
+    from signoff_agent.team.queue import Queue
+
+    queue, in_hand, trouble = Queue(repository, lease_seconds), dict[int, tuple["Job", threading.Thread]](), ""
+    say(f"working on {repository} as {me['name']}")
+    while True:
+        done = [job for job, thread in in_hand.values() if not thread.is_alive()]
+        working = [job for job, _ in in_hand.values() if job not in done]
+        try:
+            new = queue.turn(working, done, jobs - len(working))
+        except Unreachable as error:
+            if trouble != (trouble := str(error)):
+                say(f"{error} Trying again.")
+        else:
+            in_hand, trouble = {job.id: in_hand[job.id] for job in working}, ""
+            in_hand |= {job.id: (job, _start(job, order, say)) for job in new if job.id not in in_hand}
+            if once and not in_hand:
+                return
+        time.sleep(_TURN_SECONDS)
+
+
+def _start(job: "Job", order: Order, say: Callable[[str], None]) -> threading.Thread:
+    run = (job.payload or b"").decode(errors="replace")
+
+    def do() -> None:
+        try:
+            say(f"run {run} {do_job(run, job.id, order)}")
+        except Exception as error:  # one run must not end the worker
+            traceback.print_exc()
+            say(f"run {run} failed in Signoff ({type(error).__name__}). `signoff team reopen {run}` takes it back.")
+
+    thread = threading.Thread(target=do if re.fullmatch("[0-9a-f]{8}", run) else None, daemon=True)
+    thread.start()
+    return thread

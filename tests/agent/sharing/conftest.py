@@ -1,0 +1,29 @@
+import os
+from unittest.mock import patch
+
+import pytest
+
+from signoff_agent.approval.roles import USUAL
+from signoff_agent.team.setup import migrate
+from support.postgres import Postgres, programs
+from support.team import ROLES, Team
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs():
+        (pytest.fail if os.environ.get("REQUIRE_RUNNERS") else pytest.skip)("PostgreSQL is not installed")
+    server = Postgres()
+    server.add_roles(*ROLES)
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def team(postgres, repo, model, tmp_path, monkeypatch):
+    """`repo` is the CI machine's checkout. Nobody has a role yet."""
+    made = Team(postgres, repo, tmp_path)
+    with patch.dict(os.environ, SIGNOFF_TEAM=made.address("owner")):
+        migrate(USUAL)
+    monkeypatch.setenv("SIGNOFF_TEAM", made.address("ci"))
+    return made
