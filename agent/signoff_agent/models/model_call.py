@@ -95,7 +95,7 @@ class Connection:
         """A reply that began is charged for, though its count never came."""
         if len(pieces) <= 1 and not any(pieces):  # a stream opens before the model has done anything
             return 0
-        said = max(len(pieces), len("".join(pieces)) // 3)  # reasoning arrives as empty pieces
+        said = max(len(pieces), len("".join(pieces)) // 4)  # reasoning arrives as empty pieces
         usage = priced(self.profile, Usage(input_tokens, said, cost_usd=None))
         self.context.run.append([ModelFailed(0, usage)])
         return usage.cost_usd or 0
@@ -114,7 +114,9 @@ class Connection:
 
     def _wait_to_retry(self, error: Unavailable, failures: int) -> None:
         pause = pause_after(error, failures)
-        if failures > self.profile.retries or pause > _LONGEST_WAIT_SECONDS:
+        if pause > _LONGEST_WAIT_SECONDS:
+            raise ModelError(f"{error} The server asks for a wait of {math.ceil(pause / 60)} minutes.")
+        if failures > self.profile.retries:
             raise error
         self.context.run.append([Noted(f"{error.cause}; trying again in {pause:.0f} s")])
         until = time.monotonic() + pause

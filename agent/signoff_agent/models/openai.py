@@ -20,7 +20,7 @@ from signoff_agent.models.history import arguments_of
 from signoff_agent.models.protocol import Hear, Schema
 from signoff_agent.models.route import http_client
 from signoff_agent.models.wire import Assembly
-from signoff_agent.providers import api_of
+from signoff_agent.providers import PROVIDERS, api_of, hosted_by
 
 
 class _Chat(ChatOpenAI):
@@ -32,9 +32,10 @@ class _Chat(ChatOpenAI):
     def _convert_chunk_to_generation_chunk(self, chunk: dict[str, Any], *rest: Any, **named: Any) -> Any:
         return super()._convert_chunk_to_generation_chunk(self._assembly.add(chunk), *rest, **named)
 
-    def _stream_responses(
-        self, messages: list[BaseMessage], stop: Any = None, run_manager: Any = None, **named: Any
-    ) -> Iterator[ChatGenerationChunk]:
+    def _stream(self, messages: list[BaseMessage], *rest: Any, **named: Any) -> Iterator[ChatGenerationChunk]:
+        if not self.use_responses_api:
+            yield from super()._stream(messages, *rest, **named)
+            return
         payload = self._get_request_payload(messages, **named | {"stream": True})
         with self.root_client.responses.create(**payload) as events:
             for text in responses.pieces((event.to_dict(warnings=False) for event in events), self._response):
@@ -89,7 +90,8 @@ class OpenAIModel(Client):
         chat = self._chat.model_copy()  # a call that was given up may still be writing to its assembly
         chat._assembly, chat._response = Assembly(), {}
         options: dict[str, Any] = {"extra_body": self._body(longest)} | ({"tools": list(tools)} if tools else {})
-        options |= {"store": False} if self._uses_responses else {}
+        if self._uses_responses or hosted_by(self.profile) is PROVIDERS["openai"]:
+            options["store"] = False
         try:
             if not self.profile.stream:
                 chat.invoke(messages, **options)
