@@ -14,18 +14,24 @@ from typing import NamedTuple
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
 
 from support.agent import acp_command
+from support.postgres import Postgres
 from support.projects import PROJECTS, add_node_modules
 from support.repo import BUGGY, FIXED, SIGNOFF, TESTS, Repo, make_venv
 from support.server import ModelServer, Waits, call, done, fix
+from support.team import ROLES, Member, Team
 
 __all__ = [
     "BUGGY",
     "FIXED",
     "PROJECTS",
+    "ROLES",
     "SIGNOFF",
     "TESTS",
+    "Member",
     "ModelServer",
+    "Postgres",
     "Repo",
+    "Team",
     "Waits",
     "acp_command",
     "add_node_modules",

@@ -17,7 +17,7 @@ PASSWORD = "s3cret-p@ss/word"
 def programs():
     """The folder of PostgreSQL's programs, or None."""
     found = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    return found and Path(found).parent
+    return found and Path(found).resolve().parent
 
 
 class Postgres:
@@ -26,7 +26,7 @@ class Postgres:
         self._user = {"user": "postgres"} if os.getuid() == 0 else {}  # it refuses to run as root
         if self._user:
             shutil.chown(self.folder, **self._user)
-        self._run("initdb", "--no-sync", "--encoding=UTF8", "--locale=C", "--username=owner")
+        self._run("initdb", "--no-sync", "--auth=trust", "--encoding=UTF8", "--locale=C", "--username=owner")
         (self.folder / "data/pg_hba.conf").write_text("local all owner trust\nlocal all all scram-sha-256\n")
         self.start()
 

@@ -5,6 +5,7 @@ import threading
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from signoff_agent.runs.starting import Order, started_for
@@ -23,21 +24,22 @@ _TURN_SECONDS = 0.5
 def work(order: Order, say: Callable[[str], None], *, jobs: int, lease_seconds: float, once: bool) -> None:
     """With `once`, it returns when the queue is empty and its own jobs are done."""
     started_for(order)  # refuses bad flags before any run is taken
-    me, repository = call("whoami"), repository_name(Checkout.around(order.cwd).root)
-    if me["role"] == "viewer":
-        raise UsageError(
-            f"{me['name']} is a viewer, and cannot work. An admin runs: signoff team role {me['name']} engineer"
-        )
+    repository = repository_name(Checkout.around(order.cwd).root)
+    with suppress(*[Unreachable] * (not once)):  # a worker that starts before the server waits for it
+        if (me := call("whoami"))["role"] == "viewer":
+            raise UsageError(f"A viewer cannot work. An admin runs: signoff team role {me['name']} engineer")
     from signoff_agent.team.queue import Queue
 
     queue, in_hand, trouble = Queue(repository, lease_seconds), dict[int, tuple["Job", threading.Thread]](), ""
-    say(f"working on {repository} as {me['name']}")
+    say(f"taking the queued runs of {repository}")
     while True:
         done = [job for job, thread in in_hand.values() if not thread.is_alive()]
         working = [job for job, _ in in_hand.values() if job not in done]
         try:
             new = queue.turn(working, done, jobs - len(working))
         except Unreachable as error:
+            if once and not working:
+                raise
             if trouble != (trouble := str(error)):
                 say(f"{error} Trying again.")
         else:
