@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from signoff_checks.execution.bubblewrap import why_unavailable
+from support.forge import TOKEN, ForgeServer
 from support.repo import BUGGY, TESTS, Repo, make_venv
 from support.server import ModelServer
 
@@ -23,7 +24,7 @@ def project_python(tmp_path_factory):
 @pytest.fixture(autouse=True)
 def _own_surroundings(tmp_path, monkeypatch, project_python):
     foreign = ("SIGNOFF_", "OPENAI_", "GIT_", "LANGSMITH_", "OTEL_", "VIRTUAL_ENV", "CONDA_", "EDITOR", "VISUAL")
-    foreign += ("ANTHROPIC_",)
+    foreign += ("ANTHROPIC_", "GH_", "GITHUB_", "GITLAB_", "CI_")
     for name in [name for name in os.environ if name.startswith(foreign)]:
         monkeypatch.delenv(name)
     monkeypatch.setenv("SIGNOFF_HOME", str(tmp_path / "home"))
@@ -74,3 +75,12 @@ def both_ways(request, monkeypatch):
     else:
         monkeypatch.setenv("SIGNOFF_SANDBOX", "off")
     return request.param
+
+
+@pytest.fixture
+def forge(request, repo, tmp_path, monkeypatch):
+    """The repository's origin. It is GitHub, unless the test gives another kind as its parameter."""
+    monkeypatch.setenv("FORGE_TOKEN", TOKEN)
+    with ForgeServer(getattr(request, "param", "github"), tmp_path / "origin.git") as server:
+        server.hosts(repo)
+        yield server

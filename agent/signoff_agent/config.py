@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 import platformdirs
@@ -17,8 +17,16 @@ from signoff_checks.home import home
 from signoff_checks.limits import SETTINGS
 from signoff_checks.words import suggestion, unseen_in
 
-_WORDS = ("protocol", "api", "prompt", "provider", "reasoning_effort")
+_WORDS = ("protocol", "api", "prompt", "provider", "reasoning_effort", "kind")
 """These keys take one of a few words, in any letter case."""
+FORGE_TOKENS = {"github": ("GH_TOKEN", "GITHUB_TOKEN"), "gitlab": ("GITLAB_TOKEN",)}
+"""The variables that hold a forge's token, unless its settings name another."""
+
+
+class ForgeSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    kind: Literal["github", "gitlab"]
+    api_url: str = ""
+    token_env: str = ""
 
 
 @dataclass(frozen=True)
@@ -36,6 +44,8 @@ class Config:
     limits: dict[str, float] = field(default_factory=dict)
     profiles: dict[str, dict[str, Any]] = field(default_factory=dict)
     agents: dict[str, dict[str, Any]] = field(default_factory=dict)
+    forges: dict[str, ForgeSettings] = field(default_factory=dict)
+    """By the host in the URL of origin."""
     people: dict[str, str] = field(default_factory=dict)
     """Login names with their roles."""
     permissions: dict[str, dict[str, list[str]]] = field(default_factory=dict)

@@ -1,9 +1,9 @@
-"""Models' API keys: where each is found, and which must be kept out of what is stored."""
+"""Models' API keys and forges' tokens: where each is found, and which must be kept out of what is stored."""
 
 import os
 from contextlib import suppress
 
-from signoff_agent.config import load_config
+from signoff_agent.config import FORGE_TOKENS, load_config
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.providers import host_of, hosted_by
 from signoff_checks.errors import UsageError
@@ -35,3 +35,14 @@ def model_keys(models: Models) -> set[str]:
     with suppress(UsageError):  # a run must be able to record that the config file is broken
         found |= set(map(api_key, models.profiles))
     return {key for key in found if len(key) >= SHORTEST_KEY}
+
+
+def forge_tokens() -> set[str]:
+    names = [name for usual in FORGE_TOKENS.values() for name in usual]
+    with suppress(UsageError):
+        names += [forge.token_env for forge in load_config().forges.values()]
+    return {token for name in names if len(token := os.environ.get(name, "").strip()) >= SHORTEST_KEY}
+
+
+def keys_to_mask(models: Models) -> set[str]:
+    return model_keys(models) | forge_tokens()

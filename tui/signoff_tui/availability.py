@@ -169,6 +169,14 @@ def _leave_to_ci(now: Situation) -> str:
     return "let CI judge"
 
 
+def _pull_request(now: Situation) -> str:
+    delivery = now.state.delivery
+    _need(not delivery.pull_request, "The pull request is open already")
+    if not delivery.commit_made_here:
+        _whole_patch(now)
+    return "pull request" if now.state.work.is_verified else "draft pull request"
+
+
 def _grant(now: Situation) -> str:
     _retry(now)
     _need(grants := missing_grants(now.state), "No check lacks a grant")
@@ -298,6 +306,7 @@ class Deciding:
     GRANT = Action("g", _grant, LONG_PAUSE, "give checks the grant that they lack, and go on")
     UNVERIFIED = Action("U", _unverified, SHORT_PAUSE, "accept an unverified patch, with a reason")
     TO_BRANCH = Action("C", _to_branch, SHORT_PAUSE, "accept as a commit on a new branch")
+    PULL_REQUEST = Action("p", _pull_request, SHORT_PAUSE, "accept on a new branch, push it and open a pull request")
     LEAVE_TO_CI = Action("J", _leave_to_ci, SHORT_PAUSE, "let CI judge an imported patch, on a branch")
     TO_FILE = Action("P", _to_file, SHORT_PAUSE, "accept as a patch file")
     EDIT = Action("e", _edit, SHORT_PAUSE, "edit the file, the patch or the plan, and approve your version")
@@ -344,7 +353,7 @@ def action_of(binding: Binding) -> Action | None:
 def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     """The actions that the request bar lists, with their labels. The others are only in the help."""
     request = now.state.requests.pending
-    keys = ["H", *"aKtLMgUJCPebrAWFu"]
+    keys = ["H", *"aKtLMgUJCpPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
     elif request and request.kind == "targets":

@@ -58,7 +58,10 @@ def _as_line(remark: Remark) -> str:
 
 
 def follow(run_id: str, *, after: int, as_json: bool) -> int:
-    """Print the events after `after` until the run rests."""
+    return conclude(print_until_at_rest(run_id, after=after, as_json=as_json), as_json=as_json)
+
+
+def print_until_at_rest(run_id: str, *, after: int, as_json: bool) -> Run:
     run = Run(run_id, printer(run_id, after=after, as_json=as_json))
     interrupts = catch_interrupts()
     liveness = Liveness(run, just_woken=True)
@@ -68,7 +71,7 @@ def follow(run_id: str, *, after: int, as_json: bool) -> int:
             interrupts.clear()
             runs.stop(run)
         time.sleep(_POLL_SECONDS)
-    return conclude(run, as_json=as_json)
+    return run
 
 
 def _waits_for_a_screen(run: Run) -> bool:

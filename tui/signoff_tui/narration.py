@@ -99,6 +99,8 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "person", text and f"{who}: {text}"
         case e.NoteAnswered(text=text) if state.requests.pending:  # otherwise it was told as a reply
             yield "model", text
+        case e.PullRequestOpened(who=who):
+            yield "person", f"{who} opened {body}"
         case e.PatchUndone(who):
             yield "person", f"{who} took the patch back"
         case e.RunImported(who=who):

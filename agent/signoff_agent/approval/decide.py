@@ -61,6 +61,15 @@ def edited(run: Run, request: Request, content: bytes, decision: Decision) -> De
 
 def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: bool = False) -> None:
     """Record the decision, once. It takes effect when a worker next runs."""
+    decision = vetted(run, decision, by_flag=by_flag)
+    try:
+        run.record([PersonDecided(decision), *also], key=f"decision/{decision.request}")
+    except AlreadyRecorded:
+        pending_request(run, decision.request)  # says who was first
+
+
+def vetted(run: Run, decision: Decision, *, by_flag: bool = False) -> Decision:
+    """As it would be recorded, if it is one that this person can take now."""
     request = pending_request(run, decision.request)
     if decision.digest != request.digest:
         raise UsageError(f"Request {request.id} is not what was shown. Look at it again.")
@@ -70,13 +79,7 @@ def decide(run: Run, decision: Decision, also: Sequence[Body] = (), *, by_flag: 
         "" if by_flag and decision.answer == "reject" else permit(run.state.started, *_actions(run, request, decision))
     )
     # A flag's branch was free when the run began. If it no longer is, committing says so and asks a person.
-    decision = replace(
-        decision, place=decision.place if by_flag else place_for(run, decision), role=role, at=time.time()
-    )
-    try:
-        run.record([PersonDecided(decision), *also], key=f"decision/{request.id}")
-    except AlreadyRecorded:
-        pending_request(run, request.id)  # says who was first
+    return replace(decision, place=decision.place if by_flag else place_for(run, decision), role=role, at=time.time())
 
 
 def _objection(state: RunState, request: Request, decision: Decision) -> str:

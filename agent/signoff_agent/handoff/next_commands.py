@@ -16,6 +16,9 @@ class NextCommand:
 
 def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
     if state.finished:
+        acceptance, delivery = state.requests.acceptance, state.delivery
+        if acceptance and acceptance.merge_into and delivery.commit_made_here and not delivery.pull_request:
+            yield NextCommand("Open the pull request", pull_request_command(state))
         return
     if (request := state.requests.pending) and state.steering.last_word:
         yield NextCommand(f"Reply to the {state.settings.model.noun}", f"signoff resume {state.id} --hint TEXT")
@@ -27,6 +30,12 @@ def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
     elif status != "running":
         yield NextCommand("Carry on", f"signoff resume {state.id}")
     yield NextCommand("Open it", f"signoff attach {state.id}")
+
+
+def pull_request_command(state: RunState) -> str:
+    """For a run whose commit is made."""
+    assert state.requests.acceptance
+    return f"signoff approve {state.id} {state.requests.acceptance.request} --pr"
 
 
 def _approvals(state: RunState, request: Request) -> Iterator[NextCommand]:

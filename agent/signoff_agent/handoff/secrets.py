@@ -10,7 +10,7 @@ from pathlib import Path
 from dotenv import dotenv_values
 
 from signoff_agent.config import load_config
-from signoff_agent.keys import SHORTEST_KEY, api_key
+from signoff_agent.keys import SHORTEST_KEY, api_key, forge_tokens
 from signoff_agent.storage.run import Run
 from signoff_checks.execution.environment import is_dotenv
 from signoff_checks.execution.grants import MODEL_KEY, Grants
@@ -33,7 +33,7 @@ def keys(run: Run) -> set[str]:
     found = [api_key(profile) for profile in run.state.settings.models.profiles]
     found += [str(profile.get("api_key", "")) for profile in config.profiles.values()]
     found += [config.webhook, *(os.environ.get(name, "") for name in (MODEL_KEY, "SIGNOFF_WEBHOOK"))]
-    return {key.strip() for key in found if len(key.strip()) >= SHORTEST_KEY}
+    return {key.strip() for key in found if len(key.strip()) >= SHORTEST_KEY} | forge_tokens()
 
 
 def confidences(run: Run, trees: Iterable[str]) -> set[str]:

@@ -57,6 +57,7 @@ def summary(run: Run) -> dict[str, Any]:
         ],
         "environment": state.started.environment,
         "delivered": msgspec.to_builtins(state.delivery.delivered),
+        "pull_request": msgspec.to_builtins(state.delivery.pull_request),
         "undone": state.delivery.undone,
         "attempts": [_attempt(attempt) for attempt in state.work.attempts if attempt.by_model],
         "rechecks": [_attempt(attempt) for attempt in state.work.attempts if not attempt.by_model],

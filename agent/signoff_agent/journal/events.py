@@ -525,6 +525,15 @@ class PatchDelivered(Struct, frozen=True):
     commit: str = ""
 
 
+class PullRequestOpened(Struct, frozen=True):
+    url: str
+    is_draft: bool
+    who: str
+
+    def __str__(self) -> str:
+        return f"{self.url} (a draft)" if self.is_draft else self.url
+
+
 class PatchUndone(Struct, frozen=True):
     who: str
 
@@ -563,7 +572,7 @@ Body = (
     | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | GapsSearched | PatchReviewed | WorkspaceRestored
     | NoteQueued | NoteHeard | NoteAnswered | ModeChanged
     | PersonAsked | PersonDecided | RequestSettled | PathWaived | PersonEdited | CallRefused | AccessGranted
-    | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone | PatchDelivered | PatchUndone
+    | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone | PatchDelivered | PullRequestOpened | PatchUndone
     | Noted | StopAsked | RunStopped | RunResumed
 )  # fmt: skip
 BODIES: dict[str, type[Body]] = {kind.__name__: kind for kind in get_args(Body)}

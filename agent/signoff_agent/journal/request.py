@@ -61,6 +61,8 @@ class Decision:
     """Those that the person chose from the failures that were shown. None is all of them."""
     message: str = ""
     """For a commit. Empty leaves it to Signoff."""
+    merge_into: str = ""
+    """If the commit is to become a pull request: the branch that it is for."""
 
     @property
     def in_words(self) -> str:

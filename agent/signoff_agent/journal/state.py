@@ -178,7 +178,10 @@ class RunState:
         """Why the run has stopped, or is waiting."""
         cause = self.stop or self.requests.pending
         undone = "Undone: the patch was taken out again. Before that: " * self.delivery.undone
-        return undone + (cause.reason if cause else "")
+        reason = cause.reason if cause else ""
+        if self.delivery.pull_request:
+            reason = f"Opened {self.delivery.pull_request}. {reason}"
+        return undone + reason
 
     @property
     def finished(self) -> bool:

@@ -14,7 +14,7 @@ from signoff_agent.journal.events import Body, Event, RunStarted
 from signoff_agent.journal.rewrite import TEXT_FIELDS, rewritten
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
-from signoff_agent.keys import model_keys
+from signoff_agent.keys import keys_to_mask
 from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder, take_lock
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.process import Mask
@@ -40,7 +40,7 @@ class Run:
     def create(started: RunStarted) -> "Run":
         folder = runs_folder() / os.urandom(4).hex()
         folder.mkdir(mode=0o700, parents=True)
-        Journal(folder / JOURNAL).create(_masked(started, model_keys(started.models)))
+        Journal(folder / JOURNAL).create(_masked(started, keys_to_mask(started.models)))
         return Run(folder.name)
 
     @cached_property
@@ -58,12 +58,12 @@ class Run:
 
     def append(self, bodies: Sequence[Body], key: str | None = None) -> None:
         """The one way into the journal, so keys are masked here. `state` stays as it is until `refresh`."""
-        keys = model_keys(self.state.settings.models)
+        keys = keys_to_mask(self.state.settings.models)
         self.journal.append([_masked(body, keys) for body in bodies], key)
 
     def masked(self, text: str) -> str:
         """For text that leaves the run without passing through its journal."""
-        return Mask(model_keys(self.state.settings.models)).text(text)
+        return Mask(keys_to_mask(self.state.settings.models)).text(text)
 
     def _fold(self, events: Sequence[Event]) -> bool:
         for event in events:

@@ -37,7 +37,7 @@ def onto_branch(context: RunContext, decision: Decision) -> Iterator[e.Body]:
     )
     try:
         words = decision.message or suggested_message(context.run)
-        message = f"{words}\n\n{_wrapped(_standing(state))}\n\nSignoff-Run: {state.id}\n"
+        message = f"{words}\n\n{_wrapped(_standing(state))}\n\n{_trailers(state, decision)}"
         made = commit_on_branch(checkout, context.store, change, new, message)
         if isinstance(made, Rewritten) and state.delivery.merges >= _MOST_REWRITES:
             raise NotCommitted("a hook changes the files every time")
@@ -53,8 +53,8 @@ def onto_branch(context: RunContext, decision: Decision) -> Iterator[e.Body]:
         moved = tuple(context.store.paths(Change(change.after, made.tree)))
         yield e.PatchReplaced(change.before, made.tree, "changed by your commit hook", moved)
         return
-    push = f"git push -u origin {shlex.quote(branch)}"
-    yield from delivered(context, e.PatchDelivered("branch", branch, made), f"Committed on {branch} (`{push}`)")
+    push = "" if decision.merge_into else f" (`git push -u origin {shlex.quote(branch)}`)"
+    yield from delivered(context, e.PatchDelivered("branch", branch, made), f"Committed on {branch}{push}")
 
 
 def _as_imported(context: RunContext) -> Change:
@@ -70,6 +70,12 @@ def _standing(state: RunState) -> str:
         more = [f"and {len(rest) - _REASONS_LISTED} more"] * (len(rest) > _REASONS_LISTED)
         return "\n  ".join([f"Verified: {first}", *rest[:_REASONS_LISTED], *more])
     return f"{'Not verified here' if state.work.is_imported else 'Not verified'}: {_why_regardless(state)}"
+
+
+def _trailers(state: RunState, decision: Decision) -> str:
+    """Not `Signed-off-by`, which many projects read as a statement about copyright."""
+    who = f"{decision.who} as {decision.role}" if decision.role else decision.who
+    return f"Approved-by: {who}\nSignoff-Run: {state.id}\n"
 
 
 def _wrapped(standing: str) -> str:

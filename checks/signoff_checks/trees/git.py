@@ -56,6 +56,14 @@ def git(
     return bytes(stdout)
 
 
+def users_variables(cwd: Path) -> dict[str, str]:
+    """For a command that is to act as it would in the user's shell, but in the repository at `cwd`."""
+    places = {"GIT_NAMESPACE", "GIT_REFERENCE_BACKEND", *line(git(cwd, "rev-parse", "--local-env-vars")).split()}
+    theirs = {name: value for name, value in os.environ.items() if name.startswith("GIT_") and name not in places}
+    locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}  # GitPython sets both to C
+    return {"GIT_LITERAL_PATHSPECS": "0", **locale, **theirs}
+
+
 def _hooks_off(cwd: Path, env: Mapping[str, str], settings: Settings) -> Settings:
     """A hook is a file in a folder or, from git 2.54 on, a section of the configuration. Those go off by name."""
     named: list[str] = []

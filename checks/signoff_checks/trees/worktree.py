@@ -13,7 +13,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from signoff_checks.trees.checkout import Checkout
-from signoff_checks.trees.git import GitError, Settings, fields, git, line
+from signoff_checks.trees.git import GitError, Settings, fields, git, line, users_variables
 from signoff_checks.trees.layout import laid_out, remove
 from signoff_checks.trees.store import Store
 
@@ -47,10 +47,7 @@ class Worktree:
         """With the user's hooks and variables. The hooks' folder is the checkout's, where no patch has been applied."""
         chosen = self.setting("core.hooksPath", "path")
         settings = [*self.settings, *[("core.hooksPath", str(self.checkout.root / chosen))] * bool(chosen)]
-        places = {"GIT_NAMESPACE", "GIT_REFERENCE_BACKEND", *line(self.git("rev-parse", "--local-env-vars")).split()}
-        theirs = {name: value for name, value in os.environ.items() if name.startswith("GIT_") and name not in places}
-        locale = {name: os.environ.get(name, "") for name in ("LC_ALL", "LANGUAGE")}  # GitPython sets both to C
-        env = {"GIT_LITERAL_PATHSPECS": "0", **locale, **theirs, **self.env, **env}
+        env = {**users_variables(self.checkout.root), **self.env, **env}
         return git(self.folder, *args, stdin=stdin, env=env, settings=settings, hooks=True)
 
 

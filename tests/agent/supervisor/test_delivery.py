@@ -1,5 +1,7 @@
 """Where an accepted patch goes: a branch, a file, or the working tree and back out of it."""
 
+import getpass
+
 import pytest
 
 from support.repo import BUGGY, FIXED
@@ -48,7 +50,7 @@ def test_a_message_is_for_a_commit_and_cannot_replace_the_verdict(repo, paused):
     assert (own, verdict.startswith("Verified: "), trailer) == (
         ["Sum", "At last."],
         True,
-        f"Signoff-Run: {waiting['run']}",
+        f"Approved-by: {getpass.getuser()}\nSignoff-Run: {waiting['run']}",
     )
 
 

@@ -11,12 +11,21 @@ from signoff_agent.journal.request import Decision, Request
 from signoff_agent.storage.run import Run, find_run
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import EDITED
+from signoff_tui.cli.publishing import accept_and_publish, publish_again
 from signoff_tui.headless import follow
+
+_NO_ACCEPTANCE = ("always", "prefix", "waive", "target", "kind")
+_EXCLUDES = {"pr": (*_NO_ACCEPTANCE, "patch")}
 
 
 def main(arguments: Namespace) -> int:
     run = Run(find_run(arguments.run))
+    _refuse_mixtures(arguments)
+    if arguments.pr and run.state.delivery.commit_made_here:
+        return publish_again(run, arguments)
     request = pending_request(run, arguments.request)
+    if arguments.pr:
+        return accept_and_publish(run, _decision(run, request, arguments), arguments)
     seen = run.state.seq
     if arguments.prefix == EVERY_COMMAND:
         runs.allow_all_commands(run, True, request)
@@ -33,6 +42,16 @@ def main(arguments: Namespace) -> int:
     else:
         raise UsageError("--waive answers an escalation by itself. Leave out --edited and --unverified.")
     return follow(run.id, after=seen, as_json=arguments.json)
+
+
+def _refuse_mixtures(arguments: Namespace) -> None:
+    given = {name for name, value in vars(arguments).items() if value not in (None, False)}
+    if "base" in given and "pr" not in given:
+        raise UsageError("--base is for a pull request. Add --pr.")
+    for flag, others in _EXCLUDES.items():
+        for other in others:
+            if {flag, other} <= given:
+                raise UsageError(f"--{flag} does not go with --{other}. Leave one out.")
 
 
 def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:

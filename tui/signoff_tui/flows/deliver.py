@@ -16,30 +16,32 @@ from signoff_tui.text import one_line, safe
 
 
 async def unverified(flow: FlowContext) -> None:
-    if decision := await _acceptance(flow):
+    if decision := await acceptance(flow):
         await flow.do(runs.answer_request, decision)
 
 
 async def to_branch(flow: FlowContext) -> None:
-    if decision := await _acceptance(flow):
-        await _commit(flow, decision)
+    if decision := await acceptance(flow):
+        await commit(flow, decision)
 
 
-async def _commit(flow: FlowContext, decision: Decision) -> None:
-    question, name = "Commit it on a new branch called:", usual_branch(flow.state)
-    if not (placed := await _placed(flow, replace(decision, into="branch"), question, name)):
-        return
+async def commit(flow: FlowContext, decision: Decision) -> bool:
+    """False if the person cancels."""
+    question = "Commit it on a new branch called:"
+    if not (placed := await _placed(flow, replace(decision, into="branch"), question, usual_branch(flow.state))):
+        return False
     typed_before = [made.message for made in flow.state.requests.decisions.values() if made.message]  # a hook refused
     draft = safe(typed_before[-1] if typed_before else await flow.do(suggested_message))
     edited = await edit_content(flow.app, "COMMIT_EDITMSG", f"{draft}\n".encode(), 1, "commit, and add the verdict")
     if edited is not None and (message := typed_text(edited, "The message")):
         await flow.do(runs.answer_request, replace(placed, message=message))
-    else:
-        flow.say("Nothing was committed, so the request is still open.")
+        return True
+    flow.say("Nothing was committed, so the request is still open.")
+    return False
 
 
 async def to_file(flow: FlowContext) -> None:
-    if decision := await _acceptance(flow):
+    if decision := await acceptance(flow):
         file = Path.cwd() / f"signoff-{flow.state.id}.patch"
         if placed := await _placed(flow, replace(decision, into="patch"), "Write the patch to:", str(file)):
             await flow.do(runs.answer_request, placed)
@@ -57,7 +59,7 @@ async def _placed(flow: FlowContext, decision: Decision, question: str, place: s
     return None
 
 
-async def _acceptance(flow: FlowContext) -> Decision | None:
+async def acceptance(flow: FlowContext) -> Decision | None:
     if flow.state.work.is_verified:
         return answer(flow.request, "approve")
     why = await flow.ask_for_words("This patch is NOT verified. Why take it anyway?")
@@ -76,4 +78,4 @@ async def undo(flow: FlowContext) -> None:
 
 async def leave_to_ci(flow: FlowContext) -> None:
     if why := await flow.ask_for_words("The commit will be marked “not verified here”. Why leave it to CI?"):
-        await _commit(flow, replace(answer(flow.request, "approve", why), unverified=True))
+        await commit(flow, replace(answer(flow.request, "approve", why), unverified=True))

@@ -3,7 +3,7 @@
 from functools import partial
 
 from signoff_tui.availability import Action, Deciding, Pairing
-from signoff_tui.flows import decide, deliver, drop, edit, steer, take_over
+from signoff_tui.flows import decide, deliver, drop, edit, publish, steer, take_over
 from signoff_tui.flows.context import Flow
 
 FLOWS: dict[Action, Flow] = {
@@ -15,6 +15,7 @@ FLOWS: dict[Action, Flow] = {
     Deciding.GRANT: decide.grant,
     Deciding.UNVERIFIED: deliver.unverified,
     Deciding.TO_BRANCH: deliver.to_branch,
+    Deciding.PULL_REQUEST: publish.pull_request,
     Deciding.LEAVE_TO_CI: deliver.leave_to_ci,
     Deciding.TO_FILE: deliver.to_file,
     Deciding.EDIT: edit.edit,

@@ -7,7 +7,7 @@ from signoff_agent.journal import events as e
 
 DeliveryEvent = (
     e.PatchReplaced | e.ModelTold | e.PersonAsked | e.ApplyBegan | e.ApplyUndone | e.PatchDelivered | e.PatchUndone
-    | e.RunImported
+    | e.PullRequestOpened | e.RunImported
 )  # fmt: skip
 
 
@@ -22,6 +22,9 @@ class RunDelivery:
     imported_base: str = ""
     """The base as it arrived in an import, before any merge with this checkout."""
     delivered: e.PatchDelivered | None = None
+    commit_made_here: e.PatchDelivered | None = None
+    """The delivery, if it was to a branch and is not only the word of an import."""
+    pull_request: e.PullRequestOpened | None = None
     undone: bool = False
 
     def fold(self, event: DeliveryEvent, base: str) -> None:
@@ -37,10 +40,13 @@ class RunDelivery:
             case e.ApplyBegan() | e.ApplyUndone():
                 self.applying = isinstance(event, e.ApplyBegan)
             case e.PatchDelivered():
-                self.delivered = event
+                self.delivered, self.commit_made_here = event, event if event.commit else None
+            case e.PullRequestOpened():
+                self.pull_request = event
             case e.PatchUndone():
                 self.undone = True
             case e.RunImported():
                 self.signed, self.applying, self.imported_base = False, False, base
+                self.commit_made_here = None
             case _:
                 assert_never(event)

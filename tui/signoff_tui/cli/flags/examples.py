@@ -16,6 +16,7 @@ EXAMPLES = {
     "approve": (
         "4f2a r1",
         "4f2a r2 --branch fix-users",
+        "4f2a r2 --pr",
         "4f2a r2 --kind refactor",
         '4f2a r2 --unverified --reason "docs only"',
     ),

@@ -1,0 +1,1 @@
+"""GitHub and GitLab, as far as opening a pull request needs them."""
