@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 import textwrap
 from dataclasses import dataclass
 from pathlib import Path
@@ -104,19 +105,22 @@ class Repo:
         """Every byte of the checkout, git's own files included."""
         return {path: path.read_bytes() for path in self.root.rglob("*") if path.is_file()}
 
-    def start(self, *args, cwd=".", env=None, fresh=False):
+    def start(self, *args, cwd=".", env=None, fresh=False, stdin=""):
         env = {name: value for name, value in (os.environ | (env or {})).items() if value is not None}
         if not fresh:
-            return Forked(list(map(str, args)), self.root / cwd, env)
-        return subprocess.Popen(
-            [SIGNOFF, *map(str, args)],
-            cwd=self.root / cwd,
-            env=env,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-        )
+            return Forked(list(map(str, args)), self.root / cwd, env, stdin)
+        with tempfile.TemporaryFile("w+") as given:
+            given.write(stdin)
+            given.seek(0)
+            return subprocess.Popen(
+                [SIGNOFF, *map(str, args)],
+                cwd=self.root / cwd,
+                env=env,
+                stdin=given if stdin else subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                text=True,
+            )
 
     def signoff(self, *args, **options):
         return finish(self.start(*args, **options))
@@ -126,6 +130,9 @@ class Repo:
 
     def run(self, *args, **options):
         return self.signoff("run", "--json", *args, **options)
+
+    def review(self, *args, **options):
+        return self.signoff("review", "--json", *args, **options)
 
     def approve(self, paused, *args):
         return self.signoff("approve", *paused.request, "--json", *args)

@@ -20,8 +20,8 @@ _PATIENCE_SECONDS = 1
 
 def read_ahead(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
     started = context.state.started
-    # With a log or a last good commit, the baseline may show that there is no work for a model.
-    is_wanted = started.purpose == "work" and not (started.logged or started.last_good)
+    # With a log, a last good commit or a patch to review, the checks may show that there is no work for a model.
+    is_wanted = started.purpose == "work" and not (started.logged or started.last_good or started.patch)
     if (
         is_wanted
         and os.environ.get("SIGNOFF_READ_AHEAD") != "off"

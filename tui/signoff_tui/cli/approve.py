@@ -8,18 +8,20 @@ from signoff_agent import runs
 from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.decide import answer, edited, pending_request
 from signoff_agent.journal.request import Decision, Request
-from signoff_agent.storage.run import Run, find_run
+from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import EDITED
+from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.cli.publishing import accept_and_publish, publish_again
+from signoff_tui.cli.watching import answer_on_a_worker
 from signoff_tui.headless import follow
 
 _NO_ACCEPTANCE = ("always", "prefix", "waive", "target", "kind")
-_EXCLUDES = {"pr": (*_NO_ACCEPTANCE, "patch")}
+_EXCLUDES = {"pr": (*_NO_ACCEPTANCE, "patch", "queue")}
 
 
 def main(arguments: Namespace) -> int:
-    run = Run(find_run(arguments.run))
+    run = Run(chosen_run(arguments.run))
     _refuse_mixtures(arguments)
     if arguments.pr and run.state.delivery.commit_made_here:
         return publish_again(run, arguments)
@@ -27,6 +29,10 @@ def main(arguments: Namespace) -> int:
     if arguments.pr:
         return accept_and_publish(run, _decision(run, request, arguments), arguments)
     seen = run.state.seq
+    if arguments.queue:
+        if arguments.target is not None or arguments.kind or arguments.waive or arguments.prefix:
+            raise UsageError("A worker takes only a plain yes or no. Leave out --queue.")
+        return answer_on_a_worker(run, _decision(run, request, arguments), arguments)
     if arguments.prefix == EVERY_COMMAND:
         runs.allow_all_commands(run, True, request)
     elif arguments.target is not None:

@@ -11,6 +11,12 @@ EXAMPLES = {
         "--headless --json --accept  # for scripts and CI",
     ),
     "verify": ("# your uncommitted changes", "--base main --require-proof", "--gaps  # what the tests do not hold"),
+    "review": (
+        "# your uncommitted changes",
+        "--base main  # the whole branch",
+        "--agent claude  # who gets the failures",
+    ),
+    "hook": ("install claude", "install codex --require-proof", "uninstall claude"),
     "show": ("# the latest run here", "4f2a --transcript"),
     "attach": ("# the latest run here", "4f2a"),
     "approve": (
@@ -31,6 +37,8 @@ EXAMPLES = {
     "inbox": ("# the same as plain `signoff`",),
     "list": ("# newest first", "--json"),
     "replay": ("# the latest run here", "4f2a --speed 4"),
+    "team": ("init", "role NAME oncall", "take 4f2a", "audit 4f2a"),
+    "worker": ("--model gpt-5-mini --jobs 2", "--once --agent claude"),
     "gc": ("--dry-run", "--older-than 7"),
     "report": ("# the latest run here, as Markdown", "4f2a -o report.html", "4f2a --patch | git apply"),
     "export": ("4f2a -o escalation.signoff",),

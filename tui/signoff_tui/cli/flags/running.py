@@ -29,6 +29,7 @@ def add(verbs: Verbs) -> None:
     _approve(verbs.add("approve", "approve a request, and carry the run on", "run", "request"))
     reject = verbs.add("reject", "reject a write or a command and go on, or reject the patch and end", "run", "request")
     reject.add_argument("--reason", required=True, metavar="TEXT", help="why; the model hears it")
+    _queue(reject)
     _resume(verbs.add("resume", "carry a stopped run on, or send its patch back", "run"))
     verbs.add("undo", "take a run's applied patch out of the working tree", "run")
     memory = verbs.add("memory", "list or forget what accepted runs have taught about this repository")
@@ -38,7 +39,7 @@ def add(verbs: Verbs) -> None:
     init = verbs.add("init", "write a signoff.yaml from the checks that are found", json=False)
     init.add_argument("--schema", action="store_true", help="print the contract's JSON Schema instead")
     doctor = verbs.add("doctor", "say what works here, what does not, and how to mend it")
-    doctor.add_argument("--call-model", action="store_true", help="also send each model one small, paid request")
+    doctor.add_argument("--call-model", action="store_true", help="send each model one small, paid request")
     completion = verbs.add("completion", "print the script that completes commands in a shell", json=False)
     completion.add_argument("shell", choices=["bash", "zsh"])
 
@@ -59,6 +60,8 @@ def _run(run: ArgumentParser) -> None:
     run.add_argument("--ask-writes", action="store_true", help="make every edit ask")
     run.add_argument("--step", action="store_true", help="pause before each step")
     environment(run, "the environment, for roles (default dev)", default="dev")
+    run.add_argument("--share", action="store_true", help="publish it to your team's database")
+    run.add_argument("--queue", action="store_true", help="leave it to your team's workers, and print its id")
     headless(run)
     run.add_argument("--accept", action="store_true", help="apply the patch without asking if it is verified")
     run.add_argument("--branch", nargs="?", const="", metavar="NAME", help="with --accept: commit it on a new branch")
@@ -67,8 +70,8 @@ def _run(run: ArgumentParser) -> None:
         "--on-request", choices=["pause", "reject"], default="pause", help="for writes and commands that would ask"
     )
     many(run, "--allow-command", "PREFIX", "let the model run commands that start so; '*' is all, in the sandbox")
-    _goal(run)
-    gaps = _gaps(run, "send gaps back to be tested or removed; --accept waits until none is left")
+    goal_flags(run)
+    gaps = gap_flags(run, "send gaps back to be tested or removed; --accept waits until none is left")
     gaps.add_argument("--no-gaps", action="store_true", help="do not search for them")
     _other_models(run)
     budgets(run, "attempts in all (default 3)")
@@ -84,14 +87,19 @@ def _verify(verify: ArgumentParser) -> None:
         help="list what needs approval for the reviewer, and do not fail for it",
     )
     verify.add_argument("--setup", action="store_true", help="run the contract's setup command if a manifest changed")
-    _goal(verify)
-    gaps = _gaps(verify, "search, and exit 1 on a gap or an unfinished search")
+    goal_flags(verify)
+    gaps = gap_flags(verify, "search, and exit 1 on a gap or an unfinished search")
     gaps.add_argument("--gaps", action="store_true", help="search for them once the patch has passed")
     formats = "search, and write them for a pull request: FILE.json for GitLab, any other name for GitHub"
     gaps.add_argument("--annotations", type=Path, metavar="FILE", help=formats)
 
 
+def _queue(verb: ArgumentParser) -> None:
+    verb.add_argument("--queue", action="store_true", help="have one of your team's workers carry the run on")
+
+
 def _approve(approve: ArgumentParser) -> None:
+    _queue(approve)
     approve.add_argument("--edited", type=Path, metavar="FILE", help="your version of the file, the plan or the patch")
     approve.add_argument(
         "--always", action="store_true", help="also approve this file or command for the rest of the run"
@@ -126,6 +134,7 @@ def _words(text: str) -> str:
 def _resume(resume: ArgumentParser) -> None:
     resume.add_argument("--hint", default="", metavar="TEXT", help="something to tell the model")
     resume.add_argument("--rewind", type=count, metavar="N", help="go on from attempt N")
+    _queue(resume)
     headless(resume)
     grant(resume)
     _other_models(resume)
@@ -138,7 +147,7 @@ def _other_models(verb: ArgumentParser) -> None:
     group.add_argument("--review-model", metavar="NAME", help="reviews the patch before you see it")
 
 
-def _gaps(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
+def gap_flags(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
     group = verb.add_argument_group("gaps: changed lines that the tests do not hold")
     group.add_argument("--strict", action="store_true", help=strict)
     limit = "the search's time limit (default 60, or three times the checks' own time if longer)"
@@ -146,7 +155,7 @@ def _gaps(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
     return group
 
 
-def _goal(verb: ArgumentParser) -> None:
+def goal_flags(verb: ArgumentParser) -> None:
     verb.add_argument("--kind", choices=KINDS, help="the kind of task, which says what counts as proof")
     contract(verb)
     many(verb, "--target", "NAME", "a test id or check that must turn green")
