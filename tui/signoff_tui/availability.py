@@ -40,6 +40,8 @@ class Situation:
     """How many hunks and files the person has marked to drop."""
     taken_over: bool = False
     is_replay: bool = False
+    advised: "Action | None" = None
+    """The brief's recommendation."""
 
 
 class _Unavailable(Exception):
@@ -305,7 +307,7 @@ def _undo(now: Situation) -> str:
     delivered = now.state.delivery.delivered
     applied = now.status in DELIVERED and (not delivered or delivered.into == "tree")
     _need(applied, "No patch has been applied to the working tree")
-    _need(now.state.work.on_disk != now.state.work.tree, "The review changed nothing in your working tree")
+    _need(now.state.work.on_disk != now.state.work.tree, "The run changed nothing in your working tree")
     _need(not now.state.delivery.undone, "The patch has been taken back already")
     return "undo"
 
@@ -320,6 +322,7 @@ def _labelled(label: str, check: Callable[[Situation], object]) -> Rule:
 
 _step = _labelled("go on", lambda now: _asked(now, "step"))
 _no_targets = _labelled("leave them failing", lambda now: _asked(now, "targets"))
+_own_fix = _labelled("I fixed it myself", lambda now: _asked(now, "accept", "escalation"))
 _to_branch = _labelled("to a branch", _whole_patch)
 _to_file = _labelled("to a patch file", _whole_patch)
 _close_gaps = _labelled("close the gaps", _with_gaps)
@@ -338,6 +341,7 @@ class Deciding:
     LEAVE_TO_CI = Action("J", _leave_to_ci, SHORT_PAUSE, "let CI judge an imported patch, on a branch")
     TO_FILE = Action("P", _to_file, SHORT_PAUSE, "accept as a patch file")
     EDIT = Action("e", _edit, SHORT_PAUSE, "edit the file, the patch or the plan, and approve your version")
+    OWN_FIX = Action("h", _own_fix, SHORT_PAUSE, "I fixed it myself, by hand: verify my working tree and end the run")
     SEND_BACK = Action("b", _send_back, SHORT_PAUSE, "send the patch back to the model with a note")
     REJECT = Action("r", _reject, SHORT_PAUSE, "reject with a reason; rejecting the patch ends the run")
     ALWAYS = Action("A", _always, LONG_PAUSE, "approve this file or command for the rest of the run")
@@ -392,6 +396,11 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
         keys = ["H", *"btr"]
     elif now.chosen is not None:
         keys.append("R")
+    if request and request.kind == "escalation" and not (now.state.started.patch or now.state.steering.last_word):
+        keys.insert(keys.index("r"), "h")
+    if now.advised:
+        others = "apCbr" if now.state.work.is_verified else "bther"
+        keys = list(dict.fromkeys([now.advised.key, "H", "g", *others, *keys]))
     judgement = now.state.work.judgement
     if request and request.kind == "accept" and judgement and (judgement.missing or not now.state.is_verified_as_asked):
         keys.insert(2, "V")

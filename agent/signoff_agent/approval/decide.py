@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from signoff_agent.approval.human_edits import writing
+from signoff_agent.approval.mismatch import mismatch
 from signoff_agent.approval.roles import Action, Forbidden, permit, person
 from signoff_agent.approval.strict import ACCEPT_FLAG, strict_objection
 from signoff_agent.intake.task import typed_text
@@ -22,6 +23,8 @@ from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.change import FILE, Entry
 from signoff_checks.trees.checkout import Checkout
 from signoff_checks.words import suggestion
+
+_INSTEAD = "If you fixed it in your own files, add --fixed. To take it anyway, add --unverified --reason TEXT."
 
 
 class AlreadyDecided(UsageError):
@@ -107,11 +110,21 @@ def _objection(state: RunState, request: Request, decision: Decision) -> str:
         return "Only a patch that is being accepted can go to a branch or a file."
     if request.is_final and decision.answer == "approve":
         if state.work.base == state.work.tree and not state.work.needs_no_change:
-            return "The run changed nothing, so there is nothing to accept. Resume it with a hint, or reject it."
+            return "The run changed nothing, so there is nothing to accept. Resume it with a hint, or add --fixed."
         verdict = state.work.judgement.verdict if state.work.judgement else "not judged"
         if verdict != "verified" and not decision.unverified:
-            return f"This patch is not verified ({verdict}). To take it anyway, add --unverified --reason TEXT."
+            return f"This patch is not verified ({verdict}). {_INSTEAD}"
+    if request.is_final and decision.answer in ("approve", "edit") and decision.into == "tree":
+        return _about_the_branch(state, decision)
     return ""
+
+
+def _about_the_branch(state: RunState, decision: Decision) -> str:
+    """The patch would be merged with, and judged against, files that it was never meant for."""
+    if not state.imported or decision.on_any_branch or not (elsewhere := mismatch(state)):
+        return ""
+    ways = "--pr and --branch need no switch, and --here applies the patch to this branch"
+    return f"Nothing was written. {elsewhere.words}. First: {elsewhere.remedy}. {ways}." * elsewhere.is_other_branch
 
 
 def _actions(run: Run, request: Request, decision: Decision) -> list[Action]:

@@ -4,9 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from signoff_agent.approval.mismatch import Mismatch, mismatch
+from signoff_agent.handoff.advice import Advice, advice
 from signoff_agent.handoff.failing import Failure, failures
 from signoff_agent.handoff.next_commands import NextCommand, next_commands
-from signoff_agent.journal.events import Event, NoteQueued, PersonDecided, RunImported, TargetsChosen
+from signoff_agent.journal.events import Event, NoteQueued, PersonDecided, Provenance, RunImported, TargetsChosen
 from signoff_agent.journal.messages import Usage
 from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.request import Request
@@ -56,6 +58,9 @@ class Brief:
     repository: str
     branch: str
     commit: str
+    provenance: Provenance
+    mismatch: Mismatch | None
+    """While a patch is waiting."""
     environment: str
     models: tuple[str, ...]
     started_at: float
@@ -72,6 +77,10 @@ class Brief:
     tree: str
     checks: tuple[CheckSummary, ...]
     failures: tuple[Failure, ...]
+    regressions: tuple[str, ...]
+    """What passed before the patch that is shown."""
+    unsolved: tuple[str, ...]
+    """All else that blocks it."""
     review: tuple[str, ...]
     gaps: GapReport | None
     is_searching: bool
@@ -86,6 +95,7 @@ class Brief:
     decisions: tuple[Decided, ...]
     model_calls: int
     usage: Usage
+    advice: Advice | None
     next_commands: tuple[NextCommand, ...]
     excused: tuple[str, ...]
     """The checks that failed, and do not block."""
@@ -107,12 +117,13 @@ class Brief:
 
     @property
     def reproduction(self) -> tuple[str, ...]:
-        """Shell lines. The first puts the patch into the checkout, if the failure is the patch's."""
+        """Shell lines. They go to the run's commit, and put the patch there if the failure is the patch's."""
         needs_patch = (
             self.diff and not self.is_in_checkout and any(failure.tree == self.tree for failure in self.failures)
         )
         patching = [f"signoff report {self.run} --format patch | git apply"] if needs_patch else []
-        return (*patching, *(failure.reproduce for failure in self.failures))
+        moving = [self.mismatch.remedy] if self.mismatch and self.failures else []
+        return (*moving, *patching, *(failure.reproduce for failure in self.failures))
 
 
 def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change) -> Brief:
@@ -123,6 +134,7 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
     started, judgement, pending, review = state.started, state.work.judgement, state.requests.pending, state.work.review
     events = [event for event in run.journal.read() if event.seq <= state.seq]
     proposed = diff(pending.change) if pending and pending.kind == "write" else ""
+    advised, blocking = advice(state), judgement.blocking if judgement else []
     return Brief(
         run=run.id,
         status=status,
@@ -131,6 +143,8 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         repository=Path(started.repository).name,
         branch=started.branch,
         commit=started.head,
+        provenance=started.provenance,
+        mismatch=mismatch(state) if pending and pending.is_final else None,
         environment=started.environment,
         models=tuple(dict.fromkeys(call.model for call in state.spending.calls if call.purpose == "work")),
         started_at=state.started_at,
@@ -145,6 +159,8 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         tree=state.work.tree,
         checks=judgement.checks if judgement else (),
         failures=failures(run),
+        regressions=tuple(dict.fromkeys(str(finding) for finding in blocking if finding.code == "regression")),
+        unsolved=tuple(dict.fromkeys(str(finding) for finding in blocking if finding.code != "regression")),
         review=(review.behaviour, review.scope, review.evidence, *map(str, review.findings)) if review else (),
         gaps=state.work.gaps,
         is_searching=run.is_searching(),
@@ -157,7 +173,8 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         decisions=tuple(_decisions(state, events)),
         model_calls=state.spending.model_calls,
         usage=state.spending.usage,
-        next_commands=tuple(next_commands(state, status)),
+        advice=advised,
+        next_commands=tuple(next_commands(state, status, advised)),
         excused=tuple(check.name for check in judgement.checks if judgement.excuses(check)) if judgement else (),
         noted=tuple(str(finding) for finding in judgement.findings if finding.severity == "note") if judgement else (),
         steering=tuple(_steering(events)),

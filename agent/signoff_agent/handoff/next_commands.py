@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from signoff_agent.approval.commands import EVERY_COMMAND, why_not_all
+from signoff_agent.handoff.advice import Advice
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
+
+RECOMMENDED = "Recommended"
 
 
 @dataclass(frozen=True)
@@ -14,7 +17,13 @@ class NextCommand:
     command: str
 
 
-def next_commands(state: RunState, status: str) -> Iterator[NextCommand]:
+def next_commands(state: RunState, status: str, advised: Advice | None) -> list[NextCommand]:
+    """The recommended one comes first."""
+    first = [NextCommand(f"{RECOMMENDED}: {advised.why}", advised.command)] if advised else []
+    return [*first, *(way for way in _all(state, status) if not (advised and way.command == advised.command))]
+
+
+def _all(state: RunState, status: str) -> Iterator[NextCommand]:
     if state.finished:
         acceptance, delivery = state.requests.acceptance, state.delivery
         if acceptance and acceptance.merge_into and delivery.commit_made_here and not delivery.pull_request:
@@ -54,11 +63,15 @@ def _approvals(state: RunState, request: Request) -> Iterator[NextCommand]:
         yield NextCommand("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)
     if request.kind == "command" and request.call and not why_not_all(state.settings, sandboxed=state.is_sandboxed):
         yield NextCommand("Approve it, and all later commands in the sandbox", f"{approve} --prefix '{EVERY_COMMAND}'")
+    if request.is_final and not (state.work.is_verified or state.started.patch):
+        yield NextCommand("Verify the fix that you made in your own files", f"{approve} --fixed")
     if not request.is_final or state.work.base == state.work.tree or state.work.needs_no_change:
         return
     if not state.work.is_verified:
-        yield NextCommand("Accept it unverified", f"{approve} --unverified --reason TEXT")
         yield NextCommand("Verify and apply your own version", f"{approve} --edited PATCH")
+        yield NextCommand("Accept it unverified", f"{approve} --unverified --reason TEXT")
+    elif state.imported:
+        yield NextCommand("Verify it here, and open a pull request", f"{approve} --pr")
     if state.imported and not state.work.is_verified_here:
         branch = f"signoff/{state.id}"
         purpose = "Let CI judge: a branch from CI's commit, marked not verified here"

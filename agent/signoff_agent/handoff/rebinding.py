@@ -37,6 +37,7 @@ def started_here(state: RunState, order: Order, checkout: Checkout) -> e.RunStar
         task=theirs.task,
         branch=theirs.branch,
         head=theirs.head,
+        provenance=theirs.provenance,
         targets=theirs.targets,
         known_failures=theirs.known_failures,
         logged=theirs.logged,

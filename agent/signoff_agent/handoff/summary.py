@@ -4,6 +4,7 @@ from typing import Any
 
 import msgspec
 
+from signoff_agent.handoff.advice import advice
 from signoff_agent.handoff.failing import failures
 from signoff_agent.journal.events import HistorySearched
 from signoff_agent.journal.parts.attempt import Attempt
@@ -55,6 +56,9 @@ def summary(run: Run) -> dict[str, Any]:
         "notes": [
             {"text": n.text, "who": n.queued.who, "heard": n.heard, "answer": n.answer} for n in state.steering.notes
         ],
+        "branch": state.started.branch,
+        "provenance": msgspec.to_builtins(state.started.provenance),
+        "advice": msgspec.to_builtins(advice(state)),
         "environment": state.started.environment,
         "delivered": msgspec.to_builtins(state.delivery.delivered),
         "pull_request": msgspec.to_builtins(state.delivery.pull_request),

@@ -13,6 +13,7 @@ from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
 from signoff_agent.config import load_config
+from signoff_agent.intake.provenance import job_url
 from signoff_agent.journal.events import Noted
 from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
@@ -27,6 +28,8 @@ def announce(run: Run) -> None:
     if not request or request.kind == "step" or run.state.started.purpose != "work":
         return
     if (patch := run.state.started.patch) and patch.agent:  # its stop hook speaks to the person
+        return
+    if run.state.is_in_a_persons_hands:
         return
     told = run.folder / f"announced-{request.id}"
     if (url := _url()) and not told.exists():
@@ -71,12 +74,9 @@ def _message(run: Run) -> bytes:
 
 def _where(run: Run) -> str:
     """A CI machine is gone before anyone reads this, so its job's page is the place to start."""
-    env = os.environ
     if (link := link_of(run.folder)) and link.version and not link.trouble:
         return f"signoff attach {run.id}"
-    if job := env.get("GITHUB_RUN_ID"):
-        return _plain(f"{env.get('GITHUB_SERVER_URL')}/{env.get('GITHUB_REPOSITORY')}/actions/runs/{job}")
-    return _plain(env.get("CI_JOB_URL", f"signoff attach {run.id}"))
+    return _plain(job_url() or f"signoff attach {run.id}")
 
 
 def _plain(text: str) -> str:

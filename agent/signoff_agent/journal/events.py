@@ -111,6 +111,15 @@ class GivenPatch(Struct, frozen=True):
     """Old failures are then targets, as in any run. Otherwise they may stay."""
 
 
+class Provenance(Struct, frozen=True):
+    """Of the commit that a run starts from."""
+
+    subject: str = ""
+    author: str = ""
+    job_url: str = ""
+    """The page of the CI job that the run is part of."""
+
+
 class RunStarted(Struct, frozen=True):
     repository: str
     branch: str
@@ -158,6 +167,7 @@ class RunStarted(Struct, frozen=True):
     new_branch: str | None = None
     """Where `--accept` commits the patch. Empty is a name of Signoff's choosing, and None the working tree."""
     message: str = ""
+    provenance: Provenance = Provenance()
 
 
 class RunImported(Struct, frozen=True):

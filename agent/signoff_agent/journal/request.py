@@ -63,6 +63,10 @@ class Decision:
     """For a commit. Empty leaves it to Signoff."""
     merge_into: str = ""
     """If the commit is to become a pull request: the branch that it is for."""
+    is_own_fix: bool = False
+    """The edit is the person's working tree, so there is nothing to write."""
+    on_any_branch: bool = False
+    """An imported patch is to be applied although the clone is on another branch than the run was."""
 
     @property
     def in_words(self) -> str:
@@ -73,4 +77,4 @@ class Decision:
             "reject": "rejected",
             "retry": "sent back",
         }
-        return words.get(self.answer, "approved")
+        return "fixed" if self.is_own_fix else words.get(self.answer, "approved")

@@ -164,9 +164,25 @@ class RunState:
 
     @property
     def asks_to_keep_a_change(self) -> bool:
-        """The pending request is about a protected change that a review's patch holds already."""
+        """The pending request is about a protected change that a review's patch or a person's fix holds already."""
         request = self.requests.pending
-        return bool(self.started.patch and request and request.kind == "write" and not request.call)
+        return bool(self.has_given_patch and request and request.kind == "write" and not request.call)
+
+    @property
+    def has_given_patch(self) -> bool:
+        """One that was written in a working tree, where policy did not rule on each change."""
+        return bool(self.started.patch or self.work.on_disk)
+
+    @property
+    def first_base(self) -> str:
+        """The files that the task was about, before any merge with the checkout."""
+        return self.work.base if self.started.patch else self.delivery.imported_base or self.started.base
+
+    @property
+    def is_in_a_persons_hands(self) -> bool:
+        """Someone has taken the run over and tried to end it. What it asks next is for them, and pages nobody."""
+        tried = self.requests.acceptance
+        return bool(tried and (tried.is_own_fix or (self.imported and tried.answer in ("approve", "edit"))))
 
     @property
     def awaits_reply(self) -> bool:

@@ -31,7 +31,7 @@ def lesson_of(run: Run) -> Lesson:
         task=kept(state.started.task),
         signature=digest(failures),
         failures=failures,
-        fix=kept(claim),
+        fix=kept("a person's own" if state.work.on_disk == state.work.tree and claim else claim),
         paths=tuple(run.store.paths(state.work.change)[:20]),
         diff=kept(public_diff(run.store, state.work.change), _DIFF),
         corrections=tuple(map(kept, list(_corrections(state))[-_CORRECTIONS:])),

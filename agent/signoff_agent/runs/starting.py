@@ -12,6 +12,7 @@ from signoff_agent.approval.roles import Action, permit
 from signoff_agent.config import config_file, load_config
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
+from signoff_agent.intake.provenance import branch_of, provenance_of
 from signoff_agent.intake.task import DEFAULT_TASK
 from signoff_agent.journal.events import Given, GivenPatch, RunStarted
 from signoff_agent.journal.profile import Models
@@ -104,9 +105,10 @@ def started_for(order: Order) -> RunStarted:
         raise UsageError(f"Say what the task is: {KINDS[kind or 'fix']} cannot be told from the checks.")
     if review and kind == "question":
         raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
+    head = review.commit if review else project.checkout.commit("HEAD") or ""
     started = RunStarted(
         repository=str(project.root),
-        branch=project.checkout.branch(),
+        branch=branch_of(project.checkout),
         folder=folder,
         task=task or DEFAULT_TASK,
         base=base,
@@ -122,7 +124,8 @@ def started_for(order: Order) -> RunStarted:
         allows_all_commands=(EVERY_COMMAND,) in own,
         approves=tuple(order.approves),
         rejects=tuple(order.rejects),
-        head=review.commit if review else project.checkout.commit("HEAD") or "",
+        head=head,
+        provenance=provenance_of(project.checkout, head),
         purpose=order.purpose,
         environment=order.environment,
         asks_plan=order.asks_plan,

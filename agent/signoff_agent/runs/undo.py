@@ -22,7 +22,7 @@ def undo(run: Run) -> list[str]:
     if run.status() not in DELIVERED or not state.delivery.delivered:
         raise UsageError(f"Run {run.id} applied no patch, so there is nothing to undo.")
     if state.work.on_disk == state.work.tree:
-        raise UsageError(f"Review {run.id} changed nothing in your working tree, so there is nothing to undo.")
+        raise UsageError(f"Run {run.id} changed nothing in your working tree, so there is nothing to undo.")
     if state.delivery.undone:
         raise UsageError(f"The patch of run {run.id} was undone already.")
     if state.delivery.delivered.into != "tree":

@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import PurePosixPath
 
 from signoff_agent.approval.asking import escalation
+from signoff_agent.approval.mismatch import mismatch
 from signoff_agent.approval.strict import ACCEPT_FLAG
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
@@ -76,7 +77,8 @@ def _into_working_tree(context: RunContext) -> Iterator[e.Body]:
         return
     what = f"Applied to {counted(len(files), 'file')}"
     if state.work.on_disk:
-        what = "Signed off" + f", with {counted(len(files), 'file')} changed to match" * bool(files)
+        what = "Signed off" if state.started.patch else "Fixed in your working tree"
+        what += f", with {counted(len(files), 'file')} changed to match" * bool(files)
     yield from delivered(context, e.PatchDelivered("tree"), what)
 
 
@@ -104,6 +106,9 @@ def _merge(context: RunContext, current: str) -> Iterator[e.Body]:
         is_by_flag = decision is not None and decision.who == ACCEPT_FLAG
         yield e.PatchReplaced(state.work.base, merged, why, moved, signed=is_by_flag, on_disk=current)
         return
+    if merged == current and state.work.base != state.work.tree and not (state.work.needs_no_change or mismatch(state)):
+        yield e.PatchReplaced(state.work.base, current, "in your working tree already", on_disk=current)
+        return
     # An approval of the patch's change to a file still holds with the person's own lines merged in.
     approved = {file.path for file in context.store.files(state.work.change) if waived(file, state.requests.waivers)}
     for file in context.store.files(Change(current, merged)):
@@ -114,12 +119,20 @@ def _merge(context: RunContext, current: str) -> Iterator[e.Body]:
         yield e.ModelTold(
             f"The person changed these files meanwhile. Read them again: {', '.join(moved[:30])}", "person"
         )
-    why = "merged with your newer changes" if moved else "imported"
+    why = f"merged with {_what_differs(state)}" if moved else "imported"
     yield e.PatchReplaced(
         current, merged, why, moved, reproduction=state.work.judgement.no_change if state.work.judgement else ()
     )
 
 
 def _conflict(context: RunContext, places: list[str]) -> list[e.Body]:
-    reason = f"Nothing was written: the patch conflicts with your changes at {', '.join(places)}."
-    return escalation(context.run, "needs_human_review", f"{reason} Set those aside and approve again, or reject.")
+    elsewhere = mismatch(context.state)
+    whose = "this clone's files" if elsewhere else "your changes"
+    remedy = elsewhere or "Set those aside and approve again. If they are your own fix, approve with --fixed."
+    reason = f"Nothing was written: the patch conflicts with {whose} at {', '.join(places)}. {remedy}"
+    return escalation(context.run, "needs_human_review", reason)
+
+
+def _what_differs(state: RunState) -> str:
+    """Files also differ between two machines, or two branches, when nobody has changed them."""
+    return "this clone's files" if state.imported or mismatch(state) else "your newer changes"

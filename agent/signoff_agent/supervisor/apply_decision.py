@@ -33,7 +33,7 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
             yield from _plan(context.state, request, decision)
         case "write" if request.call:
             yield from _write(context, request, decision)
-        case "write" if context.state.goal.history:
+        case "write" if context.state.goal.history and not context.state.work.on_disk:
             yield from try_revert(context, request, decision)
         case "write":
             yield from settle_protected_change(context, request, decision)
@@ -124,6 +124,9 @@ def _final(context: RunContext, decision: Decision) -> Iterator[e.Body]:
     match decision.answer:
         case "approve" | "always":
             yield e.PatchAccepted()
+        case "edit" if decision.is_own_fix:
+            yield e.ModelTold("The person wrote their own fix, which the files now hold. Read them again.", "person")
+            yield e.PatchReplaced(state.first_base, decision.tree, f"fixed by {decision.who}", on_disk=decision.tree)
         case "edit" | "revise":
             yield from taken_in(context.run, context.patch(decision.tree), decision.who)
             how = "edited" if decision.tree != state.work.tree else "given a new goal"

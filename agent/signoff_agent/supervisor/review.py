@@ -24,7 +24,7 @@ def review(context: RunContext) -> Iterator[e.Body]:
     if reason := _nothing_to_offer(context, judgement):
         yield from (giving_up if attempt.by_model else escalation)(context.run, "needs_human_review", reason)
         return
-    if state.started.patch and not attempt.by_model:
+    if state.has_given_patch and not attempt.by_model and not (state.delivery.signed and _accepted_regardless(state)):
         if request := next_protected_change(context, state.work.tree):
             yield request
             return

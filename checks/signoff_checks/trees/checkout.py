@@ -50,6 +50,11 @@ class Checkout:
             git(self.root, "log", "-z", "--no-merges", "--no-show-signature", "--format=%s", f"-{most}", commit)
         )
 
+    def subject_and_author(self, commit: str) -> tuple[str, str]:
+        log = git(self.root, "log", "-1", "-z", "--no-show-signature", "--format=%s%x00%an", commit, "--")
+        subject, author, *_ = log.decode(errors="replace").split("\0")
+        return subject, author
+
     def is_ancestor(self, commit: str, of: str) -> bool:
         return line(git(self.root, "merge-base", commit, of, ok=(0, 1))) == commit
 

@@ -185,3 +185,11 @@ def test_the_first_format_opens_and_its_run_carries_on(postgres, repo, tmp_path)
     assert (owner.signoff("approve", run, "r1").code, owner.read("calc.py")) == (0, FIXED)
     team.sql("UPDATE signoff.team SET version = 99")
     assert "Upgrade" in owner.signoff("list", "--team").err
+
+
+def test_the_team_sees_the_pull_request_and_its_commit_names_the_database_role(forge, team, repo, model):
+    paused, first = waiting(repo, model), team.member("first")
+    forge.hosts(first)
+    assert first.approve(paused, "--pr").code == 0
+    assert forge.pulls[0]["url"] in team.row(paused["run"], "reason")
+    assert "Approved-by: first" in forge.git("log", "-1", forge.pulls[0]["branch"])

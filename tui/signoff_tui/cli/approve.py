@@ -7,6 +7,7 @@ from dataclasses import replace
 from signoff_agent import runs
 from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.decide import answer, edited, pending_request
+from signoff_agent.approval.own_fix import own_fix
 from signoff_agent.journal.request import Decision, Request
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
@@ -17,7 +18,11 @@ from signoff_tui.cli.watching import answer_on_a_worker
 from signoff_tui.headless import follow
 
 _NO_ACCEPTANCE = ("always", "prefix", "waive", "target", "kind")
-_EXCLUDES = {"pr": (*_NO_ACCEPTANCE, "patch", "queue")}
+_EXCLUDES = {
+    "pr": (*_NO_ACCEPTANCE, "patch", "queue", "here"),
+    "here": ("branch", "patch"),
+    "fixed": (*_NO_ACCEPTANCE, "pr", "branch", "patch", "here", "edited", "unverified", "message", "queue"),
+}
 
 
 def main(arguments: Namespace) -> int:
@@ -61,6 +66,8 @@ def _refuse_mixtures(arguments: Namespace) -> None:
 
 
 def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
+    if arguments.fixed:
+        return own_fix(run, request, arguments.reason)
     always = arguments.always or arguments.prefix
     if always and arguments.edited:
         raise UsageError("An edit approves one exact content. Leave out --always and --prefix.")
@@ -70,7 +77,9 @@ def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
         raise UsageError(f"--prefix: {error}. Quote it as in a shell.") from None
     decision = answer(request, "always" if always else "approve", arguments.reason)
     decision = replace(decision, unverified=arguments.unverified, prefix=prefix, message=arguments.message or "")
-    if arguments.branch is not None:
+    if arguments.here:
+        decision = replace(decision, on_any_branch=True)
+    elif arguments.branch is not None:
         decision = replace(decision, into="branch", place=arguments.branch)
     elif arguments.patch is not None:
         decision = replace(decision, into="patch", place=arguments.patch)

@@ -3,12 +3,12 @@
 from argparse import Namespace
 
 from signoff_agent import runs
-from signoff_agent.handoff.pull_request import for_pull_request, open_pull_request
+from signoff_agent.handoff.pull_request import for_pull_request
 from signoff_agent.journal.request import Decision
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_tui.headless import conclude, print_until_at_rest
-from signoff_tui.record.markdown import markdown
+from signoff_tui.pull_request import open_with_report
 
 
 def accept_and_publish(run: Run, decision: Decision, arguments: Namespace) -> int:
@@ -30,5 +30,5 @@ def publish_again(run: Run, arguments: Namespace) -> int:
 
 
 def _publish(run: Run, arguments: Namespace) -> int:
-    open_pull_request(run, markdown, arguments.base or "", may_prompt=True)
+    open_with_report(run, arguments.base or "", may_prompt=True)
     return conclude(run, as_json=arguments.json)

@@ -20,6 +20,7 @@ _ASKS = {
     "targets": "are these failures part of the task?",
 }
 _LABEL, _SHORT_LABEL = 14, 8
+_NEXT, _OTHER_KEYS, _ALL_KEYS = "Next  ", 4, Key("?", "more", "screen.help")
 _CUT = Content("…")
 _READ_ON = Content.styled("… E reads on", "not italic $text-muted")
 
@@ -29,12 +30,14 @@ class RequestBar(KeyLabel):
 
     keys_only = False
     """Set by the brief, which shows the reason and the evidence in its own panes."""
+    advice = ""
+    """Set by the brief: why the first key is the one to press."""
     _shown: object = None
 
     def show(self, state: RunState, status: str, keys: Sequence[Key]) -> None:
         request, width, height = state.requests.pending, self.app.size.width - 4, self.app.size.height
         self.display = status != "running"
-        if not self.display or self._shown == (shown := (state.seq, status, keys, width, height)):
+        if not self.display or self._shown == (shown := (state.seq, status, keys, self.advice, width, height)):
             return
         self._shown = shown
         self.border_title = Content(one_line(_title(state, status), 200))
@@ -43,7 +46,17 @@ class RequestBar(KeyLabel):
         self.set_class(status in ("error", "interrupted", "rejected", "declined"), "bad")
         self.set_class(status == "cancelled" or bool(request and request.kind == "step"), "calm")
         rows = [] if self.keys_only else list(_body(state, status, width, height, roomy=is_roomy(self.app)))
-        self.update(Content("\n").join([*rows, *key_rows(keys, width)]))
+        rows += _advised(keys, self.advice, width) if self.advice and keys else key_rows(keys, width)
+        self.update(Content("\n").join(rows))
+
+
+def _advised(keys: Sequence[Key], why: str, width: int) -> list[Content]:
+    """One step with its reason, and one row of others. The help has the rest."""
+    first, *others = keys[: 1 + _OTHER_KEYS]
+    while len(rest := key_rows([*others, _ALL_KEYS], width - len(_NEXT))) > 1:
+        others.pop()
+    step = Content.assemble((_NEXT, "bold"), key_rows([first], width)[0].stylize_before("bold"), f" ─ {why}")
+    return [step.truncate(width, ellipsis=True), Content.styled(f"{'or':<{len(_NEXT)}}", "$text-muted") + rest[0]]
 
 
 def _title(state: RunState, status: str) -> str:

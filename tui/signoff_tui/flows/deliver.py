@@ -1,4 +1,4 @@
-"""Accepting a patch unverified, on a branch or as a file, and undoing an applied one."""
+"""Accepting a patch unverified, on a branch, as a file or as one's own fix, and undoing an applied one."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,6 +6,7 @@ from pathlib import Path
 from signoff_agent import runs
 from signoff_agent.approval.commit_message import suggested_message
 from signoff_agent.approval.decide import answer, place_for, usual_branch
+from signoff_agent.approval.own_fix import own_fix
 from signoff_agent.intake.task import typed_text
 from signoff_agent.journal.request import Decision
 from signoff_checks.errors import UsageError
@@ -18,6 +19,12 @@ from signoff_tui.text import one_line, safe
 async def unverified(flow: FlowContext) -> None:
     if decision := await acceptance(flow):
         await flow.do(runs.answer_request, decision)
+
+
+async def fixed_by_hand(flow: FlowContext) -> None:
+    question = "Enter has the gate judge your working tree. A note on your fix, if you like:"
+    if (note := await flow.ask_for_words(question, may_be_empty=True)) is not None:
+        await flow.do(runs.answer_request, await flow.do(own_fix, flow.request, note))
 
 
 async def to_branch(flow: FlowContext) -> None:

@@ -2,12 +2,12 @@
 
 import asyncio
 
-from signoff_agent.handoff.pull_request import for_pull_request, open_pull_request, usual_base
+from signoff_agent.handoff.pull_request import for_pull_request, usual_base
 from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.errors import SignoffError
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.deliver import acceptance, commit
-from signoff_tui.record.markdown import markdown
+from signoff_tui.pull_request import open_with_report
 from signoff_tui.text import one_line
 
 _POLL_SECONDS = 0.1
@@ -40,6 +40,6 @@ async def _open_once_committed(flow: FlowContext, base: str) -> None:
         flow.say("Nothing was committed, so no pull request was opened.")
         return
     try:
-        await flow.do(open_pull_request, markdown, base, may_prompt=False)
+        await flow.do(open_with_report, base, may_prompt=False)
     except (SignoffError, OSError) as error:
         flow.app.notify(one_line(str(error), 600), severity="error", markup=False, timeout=30)

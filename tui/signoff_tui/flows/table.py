@@ -19,6 +19,7 @@ FLOWS: dict[Action, Flow] = {
     Deciding.LEAVE_TO_CI: deliver.leave_to_ci,
     Deciding.TO_FILE: deliver.to_file,
     Deciding.EDIT: edit.edit,
+    Deciding.OWN_FIX: deliver.fixed_by_hand,
     Deciding.SEND_BACK: decide.send_back,
     Deciding.REJECT: decide.reject,
     Deciding.ALWAYS: decide.always,

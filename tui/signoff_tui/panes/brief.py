@@ -1,6 +1,7 @@
 """The brief's two panes of text: the summary of the run, and the failing output."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from textual.content import Content
@@ -13,15 +14,22 @@ from signoff_tui.themes import VERDICT_COLOURS
 from signoff_tui.widgets.line import Line, labelled_lines
 
 _LABEL = 11
-_TASK_SHOWN, _GAP_ROWS = 240, 4
+_TASK_SHOWN, _TASK_IN_TITLE, _GAP_ROWS, _FINDING_ROWS = 240, 50, 4, 3
+_FILLER = re.compile(r": passed before, now fails|: AssertionError(?=: )")
 _labelled = partial(labelled_lines, indent=_LABEL)
 
 
 def summary_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
-    """What a decision needs. With `squeezed_to`, the task and each attempt are cut to one row of that width."""
+    """What a decision needs, most urgent first. With `squeezed_to`, most items are cut to one row of that width."""
     room = squeezed_to and squeezed_to - _LABEL
-    yield from _labelled("Task", [one_line(brief.task, room or _TASK_SHOWN)], "bold")
-    yield from _labelled("Stopped", [one_line(brief.reason)], "$warning")
+    if not room:  # it is in the pane's title
+        yield from _labelled("Task", [one_line(brief.task, _TASK_SHOWN)], "bold")
+    for label, text in wording.whereabouts(brief).items() if brief.imported_by or brief.mismatch else ():
+        shown = one_line(text, room if room and label == "Branch" else 500)
+        yield from _labelled(label, [shown], "bold $warning" * (label == "Clone"))
+    yield from _labelled("Stopped", [_why_stopped(brief)], "$warning")
+    yield from _labelled("Broke", _findings(brief.regressions, room), "$error")
+    yield from _labelled("Unsolved", _findings(brief.unsolved, room), "$error")
     yield from (line for tried in brief.attempts for line in _attempt(tried, room))
     gaps = [one_line(row, room or 500) for row in wording.gaps(brief)]
     yield from _labelled("Gaps", gaps[:_GAP_ROWS])
@@ -33,13 +41,30 @@ def summary_lines(brief: Brief, squeezed_to: int | None) -> Iterator[Line]:
 
 
 def appendix_lines(brief: Brief) -> Iterator[Line]:
-    if len(brief.task) > _TASK_SHOWN or "\n" in brief.task.strip():
+    if len(brief.task) > _TASK_IN_TITLE or "\n" in brief.task.strip():
         yield from _labelled("Whole task", [brief.task])
     yield from _labelled("It says", [f"“{brief.closing_words}”"] * bool(brief.closing_words), "italic")
     yield from _labelled("More gaps", map(one_line, wording.gaps(brief)[_GAP_ROWS:]))
     yield from _labelled("Decisions", map(wording.decision, brief.decisions))
     for label, text in wording.facts(brief).items():
         yield from _labelled(label, [text], "$text-muted")
+
+
+def _why_stopped(brief: Brief) -> str:
+    """Without the finding that it quotes, which has a row of its own."""
+    for finding in (*brief.regressions, *brief.unsolved):
+        before, quoted, after = brief.reason.partition(f": {finding}")
+        if quoted:
+            return one_line(before + re.sub(r"^ \(and \d+ more\)", "", after))
+    return one_line(brief.reason)
+
+
+def _findings(findings: Sequence[str], room: int | None) -> list[str]:
+    *first, last = [one_line(without_file(text), 300) for text in findings[: 1 if room else _FINDING_ROWS]] or [""]
+    more = f" (+{left})" if (left := len(findings) - len(first) - 1) > 0 else ""
+    if room and len(last + more) > room:
+        last = one_line(_FILLER.sub("", last), room - len(more))
+    return [*first, last + more] if findings else []
 
 
 def _attempt(tried: Tried, room: int | None) -> Iterator[Line]:

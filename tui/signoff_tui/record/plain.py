@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
+from signoff_agent.handoff.advice import advice
 from signoff_agent.handoff.brief import Brief, brief
-from signoff_agent.handoff.next_commands import NextCommand, next_commands
+from signoff_agent.handoff.next_commands import RECOMMENDED, NextCommand, next_commands
 from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
@@ -20,8 +21,8 @@ def describe(run: Run, *, whole: bool) -> str:
     """`whole` adds the task, every attempt, the patch and what fails, for someone who did not watch."""
     state, status = run.state, run.status()
     lines = [f"Run {run.id}: {status}", *filter(None, [one_line(state.reason)])]
-    if whole:
-        lines += ["", *_story_lines(state)]
+    if shown := brief(run) if whole else None:
+        lines += ["", *_story_lines(state, shown)]
     if words := state.work.closing_words:
         lines += ["", f"{wording.CLOSING_WORDS}:", *_quoted(words)]
     if state.work.judgement and (whole or state.requests.pending):
@@ -36,18 +37,19 @@ def describe(run: Run, *, whole: bool) -> str:
     change = state.requests.pending.change if state.requests.pending else state.work.change
     if (whole or state.requests.pending) and change.before != change.after:
         lines += ["", _verbatim(text_of(run.store.diff(change))), ""]
-    if whole:
-        lines += _brief_lines(brief(run))
+    if shown:
+        lines += _brief_lines(shown)
     usage = state.spending.usage
     tokens = f"{usage.input_tokens} tokens in ({usage.cached_tokens} cached), {usage.output_tokens} out"
     if not state.is_unassigned:
         lines.append(f"{counted(state.spending.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
-    return "\n".join([*lines, *(_way(way) for way in next_commands(state, status))])
+    return "\n".join([*lines, *(_way(way) for way in next_commands(state, status, advice(state)))])
 
 
-def _story_lines(state: RunState) -> Iterator[str]:
+def _story_lines(state: RunState, shown: Brief) -> Iterator[str]:
     yield f"Task: {one_line(state.started.task, 400)}"
     yield f"Repository: {one_line(state.started.repository)}"
+    yield from (one_line(f"{label}: {text}") for label, text in wording.whereabouts(shown).items())
     for attempt in state.work.attempts if state.goal.kind != "question" else ():
         judgement = attempt.judged.judgement if attempt.judged else None
         outcome = f"{judgement.standing}: {judgement.headline}" if judgement else "not judged"
@@ -64,8 +66,10 @@ def _quoted(words: str) -> list[str]:
 
 
 def _way(way: NextCommand) -> str:
-    is_obscure = "--branch" in way.command or "--prefix" in way.command
-    return f"  {way.command}  # {way.purpose}" if is_obscure else f"  {way.command}"
+    is_obscure = any(flag in way.command for flag in ("--branch", "--prefix", "--fixed"))
+    return (
+        f"  {way.command}  # {way.purpose}" if is_obscure or way.purpose.startswith(RECOMMENDED) else f"  {way.command}"
+    )
 
 
 def _brief_lines(shown: Brief) -> Iterator[str]:

@@ -35,12 +35,29 @@ def facts(brief: Brief) -> dict[str, str]:
     rows = {
         "Run": f"{brief.run}, {brief.status}",
         "Where": f"{brief.repository}/{brief.branch} {brief.commit[:12]}".strip() + f", {brief.environment}",
+        "Commit": _commit(brief),
+        "CI job": brief.provenance.job_url,
         "Started": moment(brief.started_at),
         "Model": spent if brief.models or brief.model_calls else "",  # a review may have had none
         "Checks": {True: "sandboxed", False: "not sandboxed", None: ""}[brief.sandboxed],
         "Imported": brief.imported_by and f"by {brief.imported_by}",
     }
     return {label: text for label, text in rows.items() if text}
+
+
+def whereabouts(brief: Brief) -> dict[str, str]:
+    """What the run started from, and whether this clone is there."""
+    rows = {
+        "Branch": " ".join(filter(None, [brief.branch, brief.commit[:7], _commit(brief)])),
+        "CI job": brief.provenance.job_url,
+        "Clone": brief.mismatch.words if brief.mismatch else "",
+    }
+    return {label: text for label, text in rows.items() if text}
+
+
+def _commit(brief: Brief) -> str:
+    made = brief.provenance
+    return f"by {made.author}: {made.subject}" if made.author else ""
 
 
 def ending(failure: Failure) -> str:

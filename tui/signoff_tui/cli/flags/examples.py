@@ -23,6 +23,7 @@ EXAMPLES = {
         "4f2a r1",
         "4f2a r2 --branch fix-users",
         "4f2a r2 --pr",
+        "4f2a r2 --fixed  # by you, in your own files",
         "4f2a r2 --kind refactor",
         '4f2a r2 --unverified --reason "docs only"',
     ),

@@ -116,6 +116,8 @@ def _approve(approve: ArgumentParser) -> None:
     where = approve.add_mutually_exclusive_group()
     where.add_argument("--branch", nargs="?", const="", metavar="NAME", help="accept as a commit on a new branch")
     where.add_argument("--patch", metavar="FILE", help="accept as a patch file")
+    approve.add_argument("--fixed", action="store_true", help="you fixed it yourself: verify your working tree")
+    approve.add_argument("--here", action="store_true", help="apply an imported patch although it is of another branch")
     approve.add_argument("--pr", action="store_true", help="accept on a new branch, push it and open a pull request")
     approve.add_argument("--base", metavar="BRANCH", help="with --pr: the branch to merge into (default: the run's)")
     _message(approve)

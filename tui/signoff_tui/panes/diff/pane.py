@@ -1,7 +1,7 @@
 """The Diff pane: a list of files over their hunks, or the command or plan that a request is about."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 
 from textual.content import Content
@@ -145,6 +145,14 @@ class DiffPane(Lines):
             ahead = (start for start in starts if start > self.cursor)
             self.go_to(next(ahead, starts[0]), above=min(4, self.size.height // 3))
         return bool(starts)
+
+    def go_to_new_code(self, paths: Collection[str]) -> None:
+        """To the first line that the patch adds to one of these files, or else to its first change."""
+        added = (index for index, spot in self._spots() if spot.row.startswith("+") and spot.file.path in paths)
+        if (first := next(added, None)) is None:
+            self.jump("hunk", 1)
+        else:
+            self.go_to(first, above=self.size.height // 2)
 
     def go_to_file(self, index: int) -> None:
         self.go_to(self._starts["file"][index], above=0)
