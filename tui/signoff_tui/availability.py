@@ -40,6 +40,8 @@ class Situation:
     """How many hunks and files the person has marked to drop."""
     taken_over: bool = False
     is_replay: bool = False
+    advised: "Action | None" = None
+    """The brief's recommendation."""
 
 
 class _Unavailable(Exception):
@@ -193,6 +195,14 @@ def _leave_to_ci(now: Situation) -> str:
     return "let CI judge"
 
 
+def _pull_request(now: Situation) -> str:
+    delivery = now.state.delivery
+    _need(not delivery.pull_request, "The pull request is open already")
+    if not delivery.commit_made_here:
+        _whole_patch(now)
+    return "pull request" if now.state.work.is_verified else "draft pull request"
+
+
 def _grant(now: Situation) -> str:
     _retry(now)
     _need(grants := missing_grants(now.state), "No check lacks a grant")
@@ -297,7 +307,7 @@ def _undo(now: Situation) -> str:
     delivered = now.state.delivery.delivered
     applied = now.status in DELIVERED and (not delivered or delivered.into == "tree")
     _need(applied, "No patch has been applied to the working tree")
-    _need(now.state.work.on_disk != now.state.work.tree, "The review changed nothing in your working tree")
+    _need(now.state.work.on_disk != now.state.work.tree, "The run changed nothing in your working tree")
     _need(not now.state.delivery.undone, "The patch has been taken back already")
     return "undo"
 
@@ -312,6 +322,7 @@ def _labelled(label: str, check: Callable[[Situation], object]) -> Rule:
 
 _step = _labelled("go on", lambda now: _asked(now, "step"))
 _no_targets = _labelled("leave them failing", lambda now: _asked(now, "targets"))
+_own_fix = _labelled("I fixed it myself", lambda now: _asked(now, "accept", "escalation"))
 _to_branch = _labelled("to a branch", _whole_patch)
 _to_file = _labelled("to a patch file", _whole_patch)
 _close_gaps = _labelled("close the gaps", _with_gaps)
@@ -326,9 +337,11 @@ class Deciding:
     GRANT = Action("g", _grant, LONG_PAUSE, "give checks the grant that they lack, and go on")
     UNVERIFIED = Action("U", _unverified, SHORT_PAUSE, "accept an unverified patch, with a reason")
     TO_BRANCH = Action("C", _to_branch, SHORT_PAUSE, "accept as a commit on a new branch")
+    PULL_REQUEST = Action("p", _pull_request, SHORT_PAUSE, "accept on a new branch, push it and open a pull request")
     LEAVE_TO_CI = Action("J", _leave_to_ci, SHORT_PAUSE, "let CI judge an imported patch, on a branch")
     TO_FILE = Action("P", _to_file, SHORT_PAUSE, "accept as a patch file")
     EDIT = Action("e", _edit, SHORT_PAUSE, "edit the file, the patch or the plan, and approve your version")
+    OWN_FIX = Action("h", _own_fix, SHORT_PAUSE, "I fixed it myself, by hand: verify my working tree and end the run")
     SEND_BACK = Action("b", _send_back, SHORT_PAUSE, "send the patch back to the model with a note")
     REJECT = Action("r", _reject, SHORT_PAUSE, "reject with a reason; rejecting the patch ends the run")
     ALWAYS = Action("A", _always, LONG_PAUSE, "approve this file or command for the rest of the run")
@@ -372,7 +385,7 @@ def action_of(binding: Binding) -> Action | None:
 def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     """The actions that the request bar lists, with their labels. The others are only in the help."""
     request = now.state.requests.pending
-    keys = ["H", *"aKtLMgUJCPebrAWFu"]
+    keys = ["H", *"aKtLMgUJCpPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
     elif request and request.kind == "targets":
@@ -383,6 +396,11 @@ def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
         keys = ["H", *"btr"]
     elif now.chosen is not None:
         keys.append("R")
+    if request and request.kind == "escalation" and not (now.state.started.patch or now.state.steering.last_word):
+        keys.insert(keys.index("r"), "h")
+    if now.advised:
+        others = "apCbr" if now.state.work.is_verified else "bther"
+        keys = list(dict.fromkeys([now.advised.key, "H", "g", *others, *keys]))
     judgement = now.state.work.judgement
     if request and request.kind == "accept" and judgement and (judgement.missing or not now.state.is_verified_as_asked):
         keys.insert(2, "V")

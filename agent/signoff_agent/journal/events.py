@@ -111,6 +111,15 @@ class GivenPatch(Struct, frozen=True):
     """Old failures are then targets, as in any run. Otherwise they may stay."""
 
 
+class Provenance(Struct, frozen=True):
+    """Of the commit that a run starts from."""
+
+    subject: str = ""
+    author: str = ""
+    job_url: str = ""
+    """The page of the CI job that the run is part of."""
+
+
 class RunStarted(Struct, frozen=True):
     repository: str
     branch: str
@@ -158,6 +167,7 @@ class RunStarted(Struct, frozen=True):
     new_branch: str | None = None
     """Where `--accept` commits the patch. Empty is a name of Signoff's choosing, and None the working tree."""
     message: str = ""
+    provenance: Provenance = Provenance()
 
 
 class RunImported(Struct, frozen=True):
@@ -540,6 +550,15 @@ class PatchDelivered(Struct, frozen=True):
     commit: str = ""
 
 
+class PullRequestOpened(Struct, frozen=True):
+    url: str
+    is_draft: bool
+    who: str
+
+    def __str__(self) -> str:
+        return f"{self.url} (a draft)" if self.is_draft else self.url
+
+
 class PatchUndone(Struct, frozen=True):
     who: str
 
@@ -578,7 +597,7 @@ Body = (
     | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | GapsSearched | PatchReviewed | WorkspaceRestored
     | NoteQueued | NoteHeard | NoteAnswered | ModeChanged
     | PersonAsked | PersonDecided | RequestSettled | PathWaived | PersonEdited | CallRefused | AccessGranted
-    | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone | PatchDelivered | PatchUndone
+    | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone | PatchDelivered | PullRequestOpened | PatchUndone
     | Noted | StopAsked | RunStopped | RunResumed
 )  # fmt: skip
 BODIES: dict[str, type[Body]] = {kind.__name__: kind for kind in get_args(Body)}

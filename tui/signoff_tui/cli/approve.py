@@ -7,18 +7,32 @@ from dataclasses import replace
 from signoff_agent import runs
 from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.decide import answer, edited, pending_request
+from signoff_agent.approval.own_fix import own_fix
 from signoff_agent.journal.request import Decision, Request
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.limits import EDITED
 from signoff_tui.cli.choosing import chosen_run
+from signoff_tui.cli.publishing import accept_and_publish, publish_again
 from signoff_tui.cli.watching import answer_on_a_worker
 from signoff_tui.headless import follow
+
+_NO_ACCEPTANCE = ("always", "prefix", "waive", "target", "kind")
+_EXCLUDES = {
+    "pr": (*_NO_ACCEPTANCE, "patch", "queue", "here"),
+    "here": ("branch", "patch"),
+    "fixed": (*_NO_ACCEPTANCE, "pr", "branch", "patch", "here", "edited", "unverified", "message", "queue"),
+}
 
 
 def main(arguments: Namespace) -> int:
     run = Run(chosen_run(arguments.run))
+    _refuse_mixtures(arguments)
+    if arguments.pr and run.state.delivery.commit_made_here:
+        return publish_again(run, arguments)
     request = pending_request(run, arguments.request)
+    if arguments.pr:
+        return accept_and_publish(run, _decision(run, request, arguments), arguments)
     seen = run.state.seq
     if arguments.queue:
         if arguments.target is not None or arguments.kind or arguments.waive or arguments.prefix:
@@ -41,7 +55,19 @@ def main(arguments: Namespace) -> int:
     return follow(run.id, after=seen, as_json=arguments.json)
 
 
+def _refuse_mixtures(arguments: Namespace) -> None:
+    given = {name for name, value in vars(arguments).items() if value not in (None, False)}
+    if "base" in given and "pr" not in given:
+        raise UsageError("--base is for a pull request. Add --pr.")
+    for flag, others in _EXCLUDES.items():
+        for other in others:
+            if {flag, other} <= given:
+                raise UsageError(f"--{flag} does not go with --{other}. Leave one out.")
+
+
 def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
+    if arguments.fixed:
+        return own_fix(run, request, arguments.reason)
     always = arguments.always or arguments.prefix
     if always and arguments.edited:
         raise UsageError("An edit approves one exact content. Leave out --always and --prefix.")
@@ -51,7 +77,9 @@ def _decision(run: Run, request: Request, arguments: Namespace) -> Decision:
         raise UsageError(f"--prefix: {error}. Quote it as in a shell.") from None
     decision = answer(request, "always" if always else "approve", arguments.reason)
     decision = replace(decision, unverified=arguments.unverified, prefix=prefix, message=arguments.message or "")
-    if arguments.branch is not None:
+    if arguments.here:
+        decision = replace(decision, on_any_branch=True)
+    elif arguments.branch is not None:
         decision = replace(decision, into="branch", place=arguments.branch)
     elif arguments.patch is not None:
         decision = replace(decision, into="patch", place=arguments.patch)
