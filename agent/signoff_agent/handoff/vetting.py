@@ -100,6 +100,8 @@ def _asks_what_it_would_do(state: RunState) -> bool:
         return request.change.before == state.work.base
     if request.kind == "write":
         return state.work.proposal is not None and request.change == Change(state.work.tree, state.work.proposal.tree)
+    if state.turns.running and state.turns.running.waiting == request and not state.conversation.open_calls:
+        return True  # an outside agent's, which is allowed exactly the words that are shown
     if request.kind == "command" and request.call:
         call = state.conversation.open_calls[0]
         asked = arguments_of(call, state)

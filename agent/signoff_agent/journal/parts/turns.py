@@ -85,7 +85,9 @@ class Turns:
             case e.FinishClaimed() | e.HelpAsked():
                 self.open = None
             case e.RunImported():
-                self.open, self.session, self.cleared = None, "", ()
+                self.open, self.session, self.cleared = running if running and running.waiting else None, "", ()
+                if self.open:  # its request can be answered here, but its copy stayed behind
+                    self.open.is_overtaken = True
             case _:
                 assert_never(event)
 

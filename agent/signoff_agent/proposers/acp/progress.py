@@ -58,6 +58,10 @@ class Progress:
         self._calls[update.tool_call_id] = before.model_copy(update=news)
         return self._calls[update.tool_call_id]
 
+    def turn_down(self, call: schema.ToolCallUpdate) -> None:
+        """It will not run, whether or not the agent reports that."""
+        self._running.discard(call.tool_call_id)
+
     def announce(self, call: schema.ToolCallUpdate) -> Iterator[e.Body]:
         yield from self.words()
         if call.tool_call_id not in self._told:

@@ -55,7 +55,9 @@ class AcpProposer(OutsideProposer):
                 if context.cancelled():
                     raise Cancelled
                 if isinstance(happening, Permission):
-                    happening.answer(is_allowed=not asked_for(session, progress.known(happening.call)))
+                    if wanted := asked_for(session, call := progress.known(happening.call)):
+                        progress.turn_down(call)
+                    happening.answer(is_allowed=not wanted)
                 told += progress.take(happening, context.state.plan)
             session.result(reply)
             told += progress.words()

@@ -107,7 +107,9 @@ class LiveTurn:
         else:
             is_allowed = (yield from self._may_run(wanted)) if wanted else True
         permission.answer(is_allowed=is_allowed)
-        self._was_turned_down |= not is_allowed
+        if not is_allowed:
+            self._was_turned_down = True
+            progress.turn_down(call)
         yield [e.AgentAnswered(wanted.argv if isinstance(wanted, CommandLine) else ())]
 
     def _may_write(self, write: Write) -> Generator[Step, None, bool]:
