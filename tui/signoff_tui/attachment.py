@@ -1,14 +1,17 @@
 """A screen's tie to a live run: it keeps the worker waiting, keeps the draft, and rings when a person is needed."""
 
+import threading
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
 from signoff_tui.controls.bottom_panel import BottomPanel
 from signoff_tui.text import one_line
 
 _SAVE_TITLE, _RESTORE_TITLE = "\x1b[22;2t", "\x1b[23;2t"
+_TEAM_SECONDS = 2
 
 
 class Attachment:
@@ -21,6 +24,9 @@ class Attachment:
             with suppress(OSError):  # without it the worker exits at each request, which is only slower
                 self._held.enter_context(run.watched())
             self._held.enter_context(self._panel.draft_kept_in(run.folder / "draft"))
+            if link_of(run.folder):
+                self._held.callback((is_detached := threading.Event()).set)
+                threading.Thread(target=_follow_the_team, args=(run, is_detached), daemon=True).start()
             if run.state.owes_gap_search and not run.has_worker():  # it was killed during the search
                 from signoff_agent.runs import wake  # loads pydantic, which the first paint seldom has to wait for
 
@@ -49,3 +55,10 @@ class Attachment:
         # Textual has no call for the title.
         if (driver := self._panel.app._driver) and not driver.is_headless:
             driver.write(sequence)
+
+
+def _follow_the_team(run: Run, is_detached: threading.Event) -> None:
+    while not is_detached.wait(_TEAM_SECONDS):
+        from signoff_agent.sharing.fetching import hear_of_others  # the first paint must not wait for it
+
+        hear_of_others(run)

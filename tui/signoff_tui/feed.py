@@ -52,6 +52,8 @@ class Feed(ABC):
         return ()
 
     def _add(self, event: Event, state: RunState) -> None:
+        if event.seq == 1:  # an import can replace the journal under a screen
+            self.events, self.remarks, self.remarks_on = [], [], {}
         self.events.append(event)
         self.remarks_on[event.seq] = list(narrate(event.body, state))
         self.remarks += self.remarks_on[event.seq]

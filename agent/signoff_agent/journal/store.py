@@ -45,6 +45,13 @@ class Journal:
         finally:
             draft.file.unlink(missing_ok=True)
 
+    def identity(self) -> int:
+        """Changes when the journal is restored. It is 0 if there is none."""
+        try:
+            return self.file.stat().st_ino
+        except OSError:
+            return 0
+
     def append(self, bodies: Sequence[Body], key: str | None = None) -> None:
         """All are recorded or none. Of two appends with one key, the second raises."""
         rows = [_row(None if n else key, time.time(), body) for n, body in enumerate(bodies)]

@@ -6,6 +6,7 @@ from signoff_agent.approval.roles import permit, person
 from signoff_agent.journal.events import PatchUndone
 from signoff_agent.journal.state import DELIVERED
 from signoff_agent.memory.lessons import forget
+from signoff_agent.storage.link import link_of, unsettle
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.apply import apply, lock_checkout
@@ -42,5 +43,7 @@ def undo(run: Run) -> list[str]:
         if overlap := without.places if isinstance(without, Conflict) else apply(checkout.root, files):
             raise UsageError(f"Nothing was undone: later work overlaps the patch at {', '.join(overlap)}.")
     run.record([PatchUndone(person())])
+    if link_of(run.folder):
+        unsettle(run.id)
     forget(checkout.root, run.id)
     return [file.path for file in files]

@@ -45,5 +45,6 @@ def stop(run: Run) -> None:
 
 
 def _refuse_another_machine_s(run: Run) -> None:
-    if (link := link_of(run.folder)) and not link.is_ours and (link.elsewhere or not run.state.at_rest):
+    is_waiting = run.state.at_rest or run.state.requests.pending  # a question on the side changes nothing
+    if (link := link_of(run.folder)) and not link.is_ours and (link.elsewhere or not is_waiting):
         raise UsageError(f"Run {run.id} is not this machine's to carry on. `signoff list --team` shows where it is.")

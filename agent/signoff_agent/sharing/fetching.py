@@ -1,14 +1,16 @@
 """Brings a shared run into this clone. It is as untrusted as any import, and goes through the same door."""
 
 import tempfile
-from contextlib import suppress
+import time
+from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from signoff_agent.handoff.importing import Imported, import_run, run_in
+from signoff_agent.journal.events import Noted
 from signoff_agent.runs.starting import Order
 from signoff_agent.settings import usual_models
-from signoff_agent.sharing.publishing import keep_shared
+from signoff_agent.sharing.publishing import exchanging, keep_shared
 from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder
 from signoff_agent.storage.link import Link, link_of, linked, settle, unsettled_runs
 from signoff_agent.storage.run import Run, find_run
@@ -20,7 +22,7 @@ from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.limits import EXPORT_BYTES
 from signoff_checks.trees.checkout import Checkout
 
-_ELSEWHERE = {"queued": "queued", "running": "running_elsewhere"}
+_LEAVING_SECONDS, _POLL_SECONDS = 3, 0.05
 
 
 def fetch(prefix: str, cwd: Path) -> str:
@@ -34,7 +36,7 @@ def fetch(prefix: str, cwd: Path) -> str:
 def import_or_fetch(file: Path, order: Order) -> Imported:
     """The export of a shared run must not become a second run that nobody else knows of."""
     run = run_in(file)
-    is_linked, row = bool(link_of(runs_folder() / run)), None
+    is_linked, row = bool(link_of(runs_folder() / run)) and (runs_folder() / run / JOURNAL).exists(), None
     try:
         row = shared_run(run) if is_linked or team_address() else None
     except Unreachable:
@@ -53,20 +55,31 @@ def import_or_fetch(file: Path, order: Order) -> Imported:
 
 def catch_up(run_id: str) -> str:
     """Makes a shared run the same here and in the team's database. Gives the reason if it could not."""
-    trouble, run = keep_shared(run_id), Run(run_id)
-    link = link_of(run.folder)
-    assert link
-    if trouble and link.is_ours:
-        return trouble
+    folder = runs_folder() / run_id
     try:
-        query("SELECT", team=link.team)
-        if row := shared_run(run_id):
+        run = Run(run_id)
+        if not (link := link_of(folder)) or (link.is_ours and link.version and run.status() == "running"):
+            return ""  # it is about to be published, by whoever is at work on it
+        if (trouble := keep_shared(run_id)) and (link := link_of(folder) or link).is_ours:
+            return trouble
+        if row := shared_run(run_id, link.team):
             bring_in(row, Path(run.state.started.repository))
-        else:
-            settle(run_id)  # it has been removed
-    except SignoffError as error:
+        else:  # it has been removed
+            with linked(folder) as link:
+                link.elsewhere = ""
+            (folder / JOURNAL).touch()
+            settle(run_id)
+    except (SignoffError, OSError) as error:
         return str(error)
     return ""
+
+
+def hear_of_others(run: Run) -> None:
+    """For a screen that is open on it: takes in what other machines have done, and sends nothing."""
+    with suppress(SignoffError, OSError):
+        link = link_of(run.folder)
+        if link and run.id in unsettled_runs() and (row := shared_run(run.id, link.team)) and row["copy"] != link.copy:
+            bring_in(row, Path(run.state.started.repository))
 
 
 def catch_up_with_all() -> str:
@@ -87,23 +100,48 @@ def catch_up_with_all() -> str:
 def bring_in(row: Row, cwd: Path, order: Order | None = None) -> None:
     """Without an `order`, the run gets the choices that it had here before, or else the user's usual ones."""
     folder = runs_folder() / row["run"]
-    link = link_of(folder) or Link(is_ours=False)
-    is_ours = link.copy == row["copy"] and link.version > 0 and (folder / JOURNAL).exists()
-    if is_ours and link.version == row["version"] and not order:
-        return
-    if link.version != row["version"] or order:
-        if has_worker(folder) and not order:
-            return  # a screen is open on it, or it is at work: the database will tell it what has happened
-        _import(row, order or _order_for(row, cwd))
-    with linked(folder) as link:
-        link.team = link.team or query("SELECT id FROM signoff.team")[0]["id"]
-        link.is_ours, link.trouble = link.copy == row["copy"], ""
-        link.seq = Run(row["run"]).state.seq if link.version != row["version"] or order else link.seq
-        link.fence, link.version, link.offered = row["fence"], row["version"], row["request"] or link.offered
-        link.elsewhere = "" if link.is_ours else _ELSEWHERE.get(row["status"], "")
-    (folder / JOURNAL).touch()  # the index goes by this
+    with exchanging(folder) if folder.is_dir() else nullcontext():
+        link = link_of(folder) or Link()
+        if not order and (row["fence"] < link.fence or row["version"] < link.version):
+            return  # this machine has gone on since the row was read
+        if order or link.version != row["version"]:
+            if not (order or _is_left_by_its_worker(row, folder)):
+                return
+            _import(row, order or _order_for(row, cwd))
+            _link_to(row, folder, seq=Run(row["run"]).state.seq)
+        elif link.copy != row["copy"] and (link.fence, link.elsewhere) != (row["fence"], _elsewhere(row)):
+            _link_to(row, folder, seq=link.seq)
     if row["finished"]:
         settle(row["run"])
+
+
+def _is_left_by_its_worker(row: Row, folder: Path) -> bool:
+    """One that only waits for a screen's answer leaves when it sees that the run is elsewhere."""
+    if not has_worker(folder):
+        return True
+    with linked(folder) as link:
+        if link.copy == row["copy"] or row["fence"] < link.fence:
+            return False
+        link.is_ours, link.elsewhere = False, _elsewhere(row) or "running_elsewhere"
+    deadline = time.monotonic() + _LEAVING_SECONDS
+    while has_worker(folder) and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+    return not has_worker(folder)
+
+
+def _link_to(row: Row, folder: Path, seq: int) -> None:
+    team = query("SELECT id FROM signoff.team")[0]["id"]
+    with linked(folder) as link:
+        if row["fence"] < link.fence:
+            return  # it has just been answered here
+        link.team, link.seq, link.is_ours, link.trouble = link.team or team, seq, link.copy == row["copy"], ""
+        link.fence, link.version, link.offered = row["fence"], row["version"], row["request"] or link.offered
+        link.elsewhere = "" if link.is_ours else _elsewhere(row)
+    (folder / JOURNAL).touch()  # the index goes by this
+
+
+def _elsewhere(row: Row) -> str:
+    return {"queued": "queued", "running": "running_elsewhere"}.get(row["status"], "")
 
 
 def _order_for(row: Row, cwd: Path) -> Order:
@@ -140,5 +178,7 @@ def _import(row: Row, order: Order) -> None:
         return _import(row, order)
     with tempfile.TemporaryDirectory(prefix="signoff-share-") as folder:
         (file := Path(folder, f"{row['run']}.signoff")).write_bytes(found[0]["content"])
-        import_run(file, replace(order, environment=row["environment"]), shared_as=row["run"])
+        run = import_run(file, replace(order, environment=row["environment"]), shared_as=row["run"]).run
+    if row["status"] == "error" and not row["copy"]:  # the workers gave it up, which its export cannot say
+        run.record([Noted(row["reason"], warning=True)])
     return None

@@ -1,6 +1,7 @@
 """A team worker's job: it takes one queued run, and carries it on until it ends or needs a person."""
 
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -11,15 +12,17 @@ import msgspec
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer
 from signoff_agent.journal.events import StopAsked
+from signoff_agent.keys import keys_to_mask
 from signoff_agent.runs.starting import Order
 from signoff_agent.sharing.fetching import bring_in
-from signoff_agent.sharing.publishing import keep_shared, publish
+from signoff_agent.sharing.publishing import keep_shared, publish, storable
 from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder
 from signoff_agent.storage.link import link_of, linked
 from signoff_agent.storage.run import Run
-from signoff_agent.team.database import Refused, Unreachable, call
+from signoff_agent.team.database import Unreachable, call
 from signoff_agent.team.listing import shared_run
 from signoff_checks.errors import SignoffError
+from signoff_checks.execution.process import Mask
 
 T = TypeVar("T")
 _POLL_SECONDS, _RETRY_SECONDS, _PROGRESS_SECONDS = 0.1, 1, 20
@@ -49,12 +52,27 @@ def do_job(run_id: str, job: int, order: Order) -> str:
         _carry_out(run, msgspec.convert(claimed["orders"] or {}, Orders))
         _watch(run)
         _patiently(partial(_hand_in, run_id))
-    except Refused as refusal:
-        return f"is not this worker's: {refusal}"
-    except (SignoffError, OSError, msgspec.ValidationError) as error:
-        _patiently(partial(call, "give_up", run_id, copy, f"A worker could not carry it on: {error}"))
-        return f"could not be carried on: {error}"
+    except Exception as error:  # whatever it is, the run must not stay `running`
+        why = storable(Mask(keys_to_mask(order.models)).text(_explained(error)))
+        _patiently(partial(call, "give_up", run_id, copy, f"A worker could not carry it on: {why}"))
+        return f"could not be carried on: {why}"
     return f"is {run.status()}" if (now := link_of(folder)) and now.is_ours else "has gone on elsewhere"
+
+
+def leave(run_id: str) -> None:
+    """The worker is ending. Its successor goes on from here, so the run must not go on here too, or be `cancelled`."""
+    if has_worker(folder := runs_folder() / run_id) and not Run(run_id).state.at_rest:
+        keep_shared(run_id, is_at_work=True)
+        with linked(folder) as link:
+            link.is_ours, link.elsewhere = False, "queued"
+        _ask_to_stop(run_id)
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, SignoffError | OSError | msgspec.ValidationError):
+        return str(error)
+    traceback.print_exception(error)
+    return f"Signoff failed ({type(error).__name__}). See that worker's output."
 
 
 def _opened(run_id: str, fence: int, order: Order) -> Run:
@@ -76,7 +94,7 @@ def _carry_out(run: Run, orders: Orders) -> None:
         return
     if request and is_asked and orders.answer != "retry":
         _patiently(lambda: runs.answer_request(run, answer(request, orders.answer, orders.why)))
-    elif is_asked or (_has_just_arrived(run) and not request and (state.stop or orders.why)):
+    elif is_asked or (_has_just_arrived(run) and not request and (state.stop or (orders.why and not orders.request))):
         _patiently(lambda: runs.resume(run, runs.Resumption(orders.why, orders.attempts)))
     else:
         runs.wake(run)
@@ -113,10 +131,14 @@ def _hand_in(run_id: str) -> None:
     publish(run)
 
 
-def _stop(run_id: str) -> None:
+def _ask_to_stop(run_id: str) -> None:
     if has_worker(runs_folder() / run_id):
         with suppress(SignoffError):
             Run(run_id).record([StopAsked("the team")])
+
+
+def _stop(run_id: str) -> None:
+    _ask_to_stop(run_id)
     while has_worker(runs_folder() / run_id):
         time.sleep(_POLL_SECONDS)
 

@@ -6,12 +6,13 @@ from pathlib import Path
 import msgspec
 
 from signoff_agent.handoff.webhook import tell_team
-from signoff_agent.sharing.fetching import bring_in
+from signoff_agent.sharing.fetching import bring_in, catch_up
 from signoff_agent.stats.record import Record
+from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder
 from signoff_agent.storage.run import Run
 from signoff_agent.team.database import Row, call, query
 from signoff_agent.team.listing import shared_run
-from signoff_checks.errors import UsageError
+from signoff_checks.errors import SignoffError, UsageError
 
 
 def required(prefix: str) -> Row:
@@ -34,6 +35,12 @@ def assign(prefix: str, to_whom: str | None, *, takes_over: bool) -> str:
 
 
 def reopen(prefix: str, cwd: Path) -> str:
+    folder = runs_folder() / required(prefix)["run"]
+    if has_worker(folder):
+        raise UsageError(f"Run {folder.name} is at work on this machine. Stop it first.")
+    # What is put back is the team's export, so the copy here must be the same.
+    if (folder / JOURNAL).exists() and (trouble := catch_up(folder.name)):
+        raise SignoffError(trouble)
     bring_in(row := required(prefix), cwd)
     state = Run(row["run"]).state
     request, status = state.requests.pending, state.resting_status or "interrupted"

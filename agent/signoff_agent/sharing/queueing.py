@@ -1,14 +1,15 @@
 """Hands a run, or the answer to its request, to the team's workers."""
 
 from signoff_agent.approval.decide import vetted
+from signoff_agent.approval.roles import permit
 from signoff_agent.journal.request import Decision
-from signoff_agent.sharing.publishing import publish, share
+from signoff_agent.sharing.publishing import masked, publish, share
 from signoff_agent.storage.folder import JOURNAL
 from signoff_agent.storage.link import Link, link_of, linked
 from signoff_agent.storage.run import Run
 from signoff_agent.team.arbiter import ask_to_decide
-from signoff_agent.team.database import Refused, Unreachable, call
-from signoff_checks.errors import UsageError
+from signoff_agent.team.database import Unreachable, call
+from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.trees.layout import remove
 
 
@@ -16,10 +17,11 @@ def queue_new(run: Run) -> None:
     share(run)
     try:
         publish(run, queues=True)
-    except (Refused, Unreachable) as error:
+    except SignoffError as error:
         remove(run.folder)
-        advice = " Look in `signoff list --team` before you queue it again." * isinstance(error, Unreachable)
-        raise type(error)(f"{error}{advice}") from None
+        if isinstance(error, Unreachable):
+            raise Unreachable(f"{error} Look in `signoff list --team` before you queue it again.") from None
+        raise
     with linked(run.folder) as link:
         _gone(run, link)
 
@@ -32,7 +34,8 @@ def queue_answer(run: Run, decision: Decision, attempts: int | None = None) -> N
         raise UsageError(
             "Workers take retries, and a plain yes or no to a write, a command or a plan. Leave out --queue."
         )
-    orders = {"request": request.id, "answer": decision.answer, "why": decision.why, "attempts": attempts}
+    permit(run.state.started, *actions)
+    orders = {"request": request.id, "answer": decision.answer, "why": masked(run, decision.why), "attempts": attempts}
     _bring_up_to_date(run)
     with linked(run.folder) as link:
         ask_to_decide(run.id, link, decision, actions, orders)
@@ -41,9 +44,11 @@ def queue_answer(run: Run, decision: Decision, attempts: int | None = None) -> N
 
 def queue_resume(run: Run, hint: str, attempts: int | None) -> None:
     """For a run that has stopped with no request."""
+    permit(run.state.started, "resume")
+    orders = {"why": masked(run, hint), "attempts": attempts}
     _bring_up_to_date(run)
     with linked(run.folder) as link:
-        call("resume", run.id, link.copy, link.fence, {"why": hint, "attempts": attempts}, team=link.team)
+        call("resume", run.id, link.copy, link.fence, orders, team=link.team)
         _gone(run, link)
 
 

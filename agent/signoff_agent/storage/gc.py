@@ -14,6 +14,7 @@ from typing import Literal
 from signoff_agent.journal.store import Journal
 from signoff_agent.storage.folder import JOURNAL, SESSIONS, has_worker, runs_folder, take_lock
 from signoff_agent.storage.index import Index, Listing
+from signoff_agent.storage.link import unsettled_runs
 from signoff_agent.storage.run import Run
 from signoff_checks.home import home, repository_home
 from signoff_checks.trees.git import git
@@ -77,6 +78,8 @@ class Collector:
         subject, folder = f"run {listing['run']}", runs_folder() / listing["run"]
         if not listing["finished"]:
             return Spared(subject, f"it is not finished ({listing['status']}). Accept or reject it first.")
+        if not self.only and listing["run"] in unsettled_runs():
+            return Spared(subject, "your team may not know how it ended. `signoff list` sends that.")
         if not (lock := take_lock(folder)):
             return Spared(subject, "its worker has not left yet.")
         with lock:

@@ -49,8 +49,7 @@ def linked(folder: Path) -> Iterator[Link]:
     """To be changed, by one process at a time. It is saved even if the block fails."""
     with lock(folder / "team.lock"):
         link = link_of(folder) or Link()
-        _unsettled().mkdir(exist_ok=True)
-        (_unsettled() / folder.name).touch()
+        unsettle(folder.name)
         try:
             yield link
         finally:
@@ -60,6 +59,11 @@ def linked(folder: Path) -> Iterator[Link]:
 def unsettled_runs() -> list[str]:
     """The shared runs that may still change, here or elsewhere."""
     return sorted(marker.name for marker in _unsettled().glob("*"))
+
+
+def unsettle(run: str) -> None:
+    _unsettled().mkdir(exist_ok=True)
+    (_unsettled() / run).touch()
 
 
 def settle(run: str) -> None:

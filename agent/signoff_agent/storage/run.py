@@ -35,10 +35,14 @@ class Run:
         self.id, self.folder = run, runs_folder() / run
         self.journal = Journal(self.folder / JOURNAL)
         self._on_event, self._folding = on_event, threading.RLock()
+        self._begin()
+
+    def _begin(self) -> None:
+        self._file = self.journal.identity()
         first, *rest = self.journal.read()
-        self.state = RunState.begin(run, first)
-        if on_event:
-            on_event(first, self.state)
+        self.state = RunState.begin(self.id, first)
+        if self._on_event:
+            self._on_event(first, self.state)
         self._fold(rest)
 
     @staticmethod
@@ -55,7 +59,11 @@ class Run:
     def refresh(self) -> bool:
         """Take in what is new in the journal; say whether anything was."""
         with self._folding:
-            return self._fold(self.journal.read(self.state.seq))
+            events = self.journal.read(self.state.seq)
+            if self.journal.identity() == self._file:
+                return self._fold(events)
+            self._begin()  # an import has replaced it
+            return True
 
     def record(self, bodies: Sequence[Body], key: str | None = None) -> None:
         self.append(bodies, key)
@@ -95,6 +103,10 @@ class Run:
 
     def is_watched(self) -> bool:
         return is_locked(self.folder / "watched", shared=True)
+
+    def is_elsewhere(self) -> bool:
+        """It is shared, and is queued or at work on another machine."""
+        return bool((link := link_of(self.folder)) and link.elsewhere)
 
     def status(self) -> str:
         link = link_of(self.folder)

@@ -179,7 +179,7 @@ def _await_decision(run: Run) -> bool:
     """While a screen is open, loading a new worker for each decision would cost the person seconds."""
     state = run.state
     while state.at_rest and state.requests.pending and not (state.stop or state.stop_asked) and not automatic(state):
-        if not run.is_watched():
+        if not run.is_watched() or run.is_elsewhere():
             return False
         time.sleep(_POLL_SECONDS)
         run.refresh()

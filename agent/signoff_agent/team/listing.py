@@ -20,13 +20,14 @@ def team_listings(most: int | None = None) -> list[dict[str, Any]]:
     return list(map(_listing, query(_BOTH, False, most or MOST_OPEN, True, most or _MOST_FINISHED)))
 
 
-def shared_run(prefix: str) -> Row | None:
-    """The one whose id starts so."""
+def shared_run(prefix: str, team: str = "") -> Row | None:
+    """The one whose id starts so. `team` is the id of the one database that will do."""
     start = prefix.strip().lower()
     found = query(
         f"SELECT {_COLUMNS}, fence, version, copy FROM signoff.runs WHERE id BETWEEN %s AND %s LIMIT 2",
         start,
         f"{start}z",
+        team=team,
     )
     if len(found := [row for row in found if start and row["run"].startswith(start)]) > 1:
         raise UsageError(f"`{start}` starts the ids of several of the team's runs. Give more of it.")

@@ -19,6 +19,9 @@ from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.cli.watching import first_limits, is_headless, model_flags, refuse_with_queue, say_queued, watch
 
+_LOST_IN_THE_QUEUE = ("accept", "step", "approve_plan", "ask_writes", "follows", "last_good", "attempts")
+_ABOUT_GAPS = ("strict", "no_gaps", "gap_seconds")
+
 
 def main(arguments: Namespace) -> int:
     checkout = Checkout.around(Path.cwd())  # the first thing to say, if it is wrong
@@ -27,7 +30,9 @@ def main(arguments: Namespace) -> int:
     if arguments.branch:
         check_new_branch(checkout, arguments.branch)
     if arguments.queue:
-        refuse_with_queue(arguments, "accept", "step", "approve_plan", "ask_writes", "strict", "follows", "last_good")
+        if arguments.on_request == "reject":
+            raise UsageError("--on-request does not go with --queue. Leave one of them out.")
+        refuse_with_queue(arguments, *_LOST_IN_THE_QUEUE, *_ABOUT_GAPS)
     if arguments.queue or arguments.share:
         connection_settings()
     backends()
@@ -60,21 +65,22 @@ def main(arguments: Namespace) -> int:
         gap_seconds=arguments.gap_seconds,
         is_attended=not is_headless(arguments),
     )
-    run = create_run(runs.following(earlier, order) if earlier else order)
+    order = runs.following(earlier, order) if earlier else order
     if arguments.queue or arguments.share:
-        return _with_the_team(run, arguments)
-    runs.wake(run)
+        return _with_the_team(order, arguments)
+    runs.wake(run := create_run(order))
     return watch(run, arguments)
 
 
-def _with_the_team(run: Run, arguments: Namespace) -> int:
-    from signoff_agent.sharing.publishing import keep_shared, share
+def _with_the_team(order: Order, arguments: Namespace) -> int:
+    from signoff_agent.sharing.publishing import keep_shared, require_right_to_share, share
     from signoff_agent.sharing.queueing import queue_new
 
     if arguments.queue:
-        queue_new(run)
+        queue_new(run := create_run(order))
         return say_queued(run, arguments)
-    share(run)
+    require_right_to_share(order.environment, accepts=arguments.accept)
+    share(run := create_run(order))
     runs.wake(run)
     keep_shared(run.id)
     return watch(run, arguments)

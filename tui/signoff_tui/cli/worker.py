@@ -1,5 +1,6 @@
 """`signoff worker`: do the runs that the team has queued for this repository."""
 
+import signal
 import time
 from argparse import Namespace
 from pathlib import Path
@@ -27,5 +28,6 @@ def main(arguments: Namespace) -> int:
     def say(text: str) -> None:
         print(f"{time.strftime('%H:%M:%S')} {one_line(text)}", flush=True)
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     work(order, say, jobs=arguments.jobs, lease_seconds=arguments.lease_seconds, once=arguments.once)
     return 0

@@ -40,6 +40,10 @@ class RequestBar(KeyLabel):
         if not self.display or self._shown == (shown := (state.seq, status, keys, self.advice, width, height)):
             return
         self._shown = shown
+        if status in ("queued", "running_elsewhere"):
+            self.border_title = status.replace("_", " ").capitalize()
+            self.update("It has gone on elsewhere. This screen shows it again when it ends or needs a person.")
+            return
         self.border_title = Content(one_line(_title(state, status), 200))
         is_final = bool(request and request.kind == "accept")
         self.set_class(status in SOLVED or (is_final and state.work.is_verified_here), "good")

@@ -46,6 +46,7 @@ ALTER TABLE signoff.exports ALTER content SET STORAGE EXTERNAL;  -- it is compre
 CREATE TABLE signoff.decisions (
     run text REFERENCES signoff.runs ON DELETE CASCADE,
     request text,
+    needs text,                   -- the request's kind
     answer text NOT NULL,
     words text NOT NULL,
     who text NOT NULL DEFAULT session_user,
@@ -74,6 +75,13 @@ BEGIN
     RETURN NEW;
 END $$;
 CREATE TRIGGER changed BEFORE INSERT OR UPDATE ON signoff.runs FOR EACH ROW EXECUTE FUNCTION signoff._changed();
+
+-- A worker that has lost a run reports its job as done, but its successor holds that same job.
+CREATE FUNCTION signoff._keep_job() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    RETURN CASE WHEN NOT EXISTS (SELECT FROM signoff.runs WHERE (id, job) = (encode(OLD.payload, 'escape'), OLD.id)) THEN OLD END;
+END $$;
+CREATE TRIGGER keep_job BEFORE DELETE ON signoff.pgqueuer FOR EACH ROW EXECUTE FUNCTION signoff._keep_job();
 
 -- Helpers. Their names start with an underscore, and only the functions further down can call them.
 
@@ -132,10 +140,26 @@ CREATE FUNCTION signoff._hand_over(r signoff.runs, to_copy text, new_orders json
     WHERE id = r.id RETURNING fence
 $$;
 
+-- No worker can carry the run on. An answer that its export does not hold is void, and that request is open again.
+CREATE FUNCTION signoff._abandon(r signoff.runs, why text) RETURNS void LANGUAGE sql AS $$
+    WITH void AS (
+        DELETE FROM signoff.decisions WHERE (run, request) = (r.id, r.orders ->> 'request')
+        AND at > (SELECT published_at FROM signoff.exports WHERE run = r.id) RETURNING request, needs)
+    UPDATE signoff.runs SET status = 'error', reason = why, (request, needs) = (SELECT request, needs FROM void),
+        job = NULL, orders = NULL, copy = '', fence = fence + 1, version = version + 1
+    WHERE id = r.id
+$$;
+
 -- What clients call.
 
 CREATE FUNCTION signoff.whoami() RETURNS jsonb LANGUAGE sql STABLE SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
     SELECT jsonb_build_object('name', session_user, 'role', signoff._role())
+$$;
+
+-- Asked before a run starts, so that it does not do what could never be published.
+CREATE FUNCTION signoff.permit(place text, actions text[]) RETURNS jsonb
+LANGUAGE sql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
+    SELECT CASE WHEN why IS NULL THEN '{}' ELSE signoff._refuse(NULL, why) END FROM signoff._forbidden(place, actions) why
 $$;
 
 CREATE FUNCTION signoff.publish(facts jsonb, export bytea, from_copy text, seen int, queues boolean) RETURNS jsonb
@@ -191,6 +215,10 @@ CREATE FUNCTION signoff.decide(
 DECLARE r signoff.runs; d signoff.decisions; why text; is_ours boolean;
 BEGIN
     SELECT * INTO r FROM signoff.runs WHERE id = run_id FOR UPDATE;
+    IF NOT FOUND AND seen > 0 AND given <> 'reject' THEN
+        RETURN signoff._refuse(run_id, format(
+            'Run %s ended elsewhere, and was removed from the team''s database. Reject this copy to close it.', run_id));
+    END IF;
     IF NOT FOUND THEN RETURN '{"is_unknown": true}'; END IF;
     is_ours := (r.runner, r.copy) = (session_user::text, from_copy);
     SELECT * INTO d FROM signoff.decisions WHERE (run, request) = (run_id, request_id);
@@ -211,7 +239,7 @@ BEGIN
         why := format('Run %s is not waiting on request %s. It is %s.', run_id, request_id, r.status);
     END IF;
     IF why IS NOT NULL THEN RETURN signoff._refuse(run_id, why); END IF;
-    INSERT INTO signoff.decisions (run, request, answer, words) VALUES (run_id, request_id, given, said);
+    INSERT INTO signoff.decisions (run, request, needs, answer, words) VALUES (run_id, request_id, r.needs, given, said);
     PERFORM signoff._log(run_id, 'decided', format('%s %s (%s)', request_id, said, array_to_string(ARRAY(SELECT DISTINCT unnest(actions) ORDER BY 1), ', ')));
     RETURN jsonb_build_object('fence', signoff._hand_over(r, from_copy, new_orders), 'who', session_user, 'role', signoff._role());
 END $$;
@@ -308,8 +336,7 @@ BEGIN
     why := signoff._forbidden(r.environment, '{resume}');
     IF why IS NULL AND r.takeovers >= 10 THEN why := 'Ten workers have died or lost it.'; END IF;
     IF why IS NOT NULL THEN
-        UPDATE signoff.runs SET status = 'error', reason = why, job = NULL, copy = '', fence = fence + 1 WHERE id = run_id;
-        DELETE FROM signoff.decisions WHERE (run, request) = (run_id, r.orders ->> 'request');
+        PERFORM signoff._abandon(r, why);
         RETURN signoff._refuse(run_id, why);
     END IF;
     PERFORM signoff._log(run_id, CASE r.status WHEN 'queued' THEN 'started' ELSE 'taken over' END, 'by a worker');
@@ -319,15 +346,14 @@ BEGIN
     RETURN jsonb_build_object('fence', r.fence, 'orders', r.orders);
 END $$;
 
--- A worker could not even open the run.
+-- A worker could not carry the run on. This does nothing if the run is no longer that worker's.
 CREATE FUNCTION signoff.give_up(run_id text, from_copy text, why text) RETURNS jsonb
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 DECLARE r signoff.runs;
 BEGIN
-    UPDATE signoff.runs SET status = 'error', reason = why, job = NULL, copy = '', fence = fence + 1
-    WHERE (id, runner, copy) = (run_id, session_user::text, from_copy) RETURNING * INTO r;
+    SELECT * INTO r FROM signoff.runs WHERE (id, runner, copy) = (run_id, session_user::text, from_copy) AND job IS NOT NULL FOR UPDATE;
     IF FOUND THEN
-        DELETE FROM signoff.decisions WHERE (run, request) = (run_id, r.orders ->> 'request');
+        PERFORM signoff._abandon(r, why);
         PERFORM signoff._log(run_id, 'waiting', 'error: ' || why);
     END IF;
     RETURN '{}';
