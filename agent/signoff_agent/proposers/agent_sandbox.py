@@ -17,7 +17,7 @@ from signoff_checks.home import home
 
 _ISOLATE = ("--unshare-all", "--share-net", "--die-with-parent", "--cap-drop", "ALL")
 _EMPTIED = ("/tmp", "/var/tmp", "/run")  # these hold other programs' sockets
-_PRIVATE = (".ssh", ".gnupg")
+_PRIVATE = (".ssh", ".gnupg", ".pgpass")  # with the last, it could answer its own requests in a team's database
 
 
 class Mount(NamedTuple):

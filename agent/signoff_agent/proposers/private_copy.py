@@ -27,7 +27,7 @@ from signoff_checks.trees.layout import Layout
 from signoff_checks.words import first_few
 
 _COPIES = "agent"
-_WITHHELD = ("GIT_", "SIGNOFF_", "SSH_AUTH_SOCK", "DBUS_", "XDG_RUNTIME_DIR", "TMPDIR", "PWD", "OLDPWD")
+_WITHHELD = ("GIT_", "SIGNOFF_", "PGPASSWORD", "SSH_AUTH_SOCK", "DBUS_", "XDG_RUNTIME_DIR", "TMPDIR", "PWD", "OLDPWD")
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 
 

@@ -287,3 +287,13 @@ def test_the_bench_measures_it_with_and_without_the_gate(empty, model, agent, tm
     model.says("fix('*')", "fix('*')", f"run('true'); {FIX}")
     report = empty.signoff("bench", "--tasks", task_file(tmp_path / "tasks", "add"), *agent, "--json")
     assert outcomes(report.json) == {("add", "baseline"): "false completion", ("add", "harness"): "verified success"}
+
+
+@thorough
+def test_silence_is_noticed_after_a_refused_call_that_it_never_closes(repo, model, agent):
+    config = f"[agents.mine]\ncommand = {json.dumps(agent[1])}\nacp = true\ntimeout_seconds = 3\n"
+    Path(os.environ["SIGNOFF_CONFIG"]).write_text(config)
+    never_closes = "report = update; update = lambda kind, /, **f: kind == 'tool_call_update' or report(kind, **f)"
+    model.says(f"{never_closes}; run('touch a.py'); wait_to_be_cancelled()")
+    stopped = repo.run("--agent", "mine", "--on-request", "reject", "--max-runtime-minutes", "0.5")
+    assert (stopped["status"], len(model.requests)) == ("error", 1)

@@ -49,14 +49,18 @@ def test_a_failed_gate_runs_it_again_and_its_last_words_are_the_claim(repo, mode
 
 
 def test_it_has_its_settings_and_cannot_write_outside_its_copy(repo, model, agent, sandbox, tmp_path):
-    user = Repo(tmp_path / "user").write({".tool/login": "token\n", ".ssh/id": "key\n", ".kept/x": ""}).root
+    user = (
+        Repo(tmp_path / "user")
+        .write({".tool/login": "token\n", ".ssh/id": "key\n", ".pgpass": "pw\n", ".kept/x": ""})
+        .root
+    )
     config = f"[agents.mine]\ncommand = {json.dumps(agent[1])}\nwrites = ['~/.kept']\n"
     Path(os.environ["SIGNOFF_CONFIG"]).write_text(config)
-    seen = "cat ~/.tool/login ~/.ssh/id 2>/dev/null; echo $MY_SETTING"
+    seen = "cat ~/.tool/login ~/.ssh/id ~/.pgpass 2>/dev/null; echo $MY_SETTING$PGPASSWORD"
     writes = f"touch ~/.cache ~/.kept/new {tmp_path}/home/planted; git branch planted"
     model.says(f"{FIX}; {writes}; echo; {seen}")
     before = repo.everything()
-    paused = repo.run("--agent", "mine", env={"HOME": str(user), "MY_SETTING": "dark"})
+    paused = repo.run("--agent", "mine", env={"HOME": str(user), "MY_SETTING": "dark", "PGPASSWORD": "pw"})
     assert (paused["verdict"], paused["attempts"][0]["claim"]) == ("verified", "token\ndark")
     assert (repo.everything(), (tmp_path / "home/planted").exists()) == (before, False)
     assert ((user / ".cache").exists(), (user / ".kept/new").exists()) == (False, True)
