@@ -50,13 +50,15 @@ def _for_verified(state: RunState) -> tuple[Step, str]:
     tried = state.requests.acceptance
     if state.work.needs_no_change:
         return "approve", "a test shows that the code is right"
-    if tried and tried.answer in ("approve", "edit") and state.work.is_verified_here:  # and yet it was not delivered
+    if state.stop and tried and tried.answer in ("approve", "edit") and state.work.is_verified_here:  # delivery failed
         return ("edit", "git refused the commit") if tried.into == "branch" else ("branch", "your files are in its way")
+    if state.work.on_disk:
+        return "approve", "it passed the gate"
     if state.imported and _has_forge(state):
         return "pull_request", "it passed the gate, and is judged here first"
     if mismatch(state):
         return "branch", "it passed, and needs no change to your files"
-    return "approve", "it passed the gate"
+    return "approve", "it passed the gate" + ", and is judged here first" * state.work.is_from_elsewhere
 
 
 def _for_unverified(state: RunState) -> tuple[Step, str]:

@@ -60,6 +60,7 @@ def test_the_brief_says_it_all_in_80_by_24_and_the_person_fixes_it_by_hand(paged
         await terminal.press("h")
         await terminal.answers("judge your working tree", "a sign was wrong")
         await terminal.sees("Verified success", "Fixed in your working tree")
+        assert "claim " not in terminal.text
 
     on_screen(run_screen(call.run), story, (80, 24))
     assert (call.laptop.git("status", "--short"), pages(model)) == (" M calc.py\n", 1)
@@ -91,8 +92,10 @@ def test_only_a_real_fix_is_verified(paged, model):
     assert (wrong.code, wrong["verdict"], wrong["advice"]["step"]) == (4, "failed", "own_fix")
     cheat = laptop.write({"calc.py": BUGGY, "test_calc.py": TESTS.replace("== 5", "== -1")}).approve(wrong, "--fixed")
     assert (cheat.code, cheat["pending"]["kind"], cheat["pending"]["paths"]) == (3, "write", ["test_calc.py"])
-    undone = laptop.reject(cheat, "the test was right")
-    result = laptop.commit({"calc.py": FIXED, "test_calc.py": TESTS}).approve(undone, "--fixed")
+    laptop.commit({"calc.py": FIXED, "test_calc.py": TESTS, "migrations/1.sql": "select 1;\n"})
+    kept = laptop.approve(laptop.approve(laptop.reject(cheat, "the test was right"), "--fixed"))
+    assert (kept["verdict"], kept["advice"]["step"]) == ("verified", "approve")
+    result = laptop.approve(kept)
     assert (result["status"], laptop.git("status", "--short"), pages(model)) == ("verified_success", "", 1)
 
 

@@ -1,7 +1,7 @@
 """The workspace, the attempts that were made in it, and what is due next."""
 
 from dataclasses import dataclass, field
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 from typing import Literal, assert_never
 
 from signoff_agent.journal import events as e
@@ -153,7 +153,8 @@ class Work:
     def claims(self) -> list[str]:
         """What the proposer has said of this patch, oldest first. A passing attempt that it built on still counts."""
         so_far = dropwhile(lambda attempt: attempt is not self.attempt, reversed(self.attempts))
-        own = [attempt for attempt in so_far if attempt.by_model]
+        since_given = takewhile(lambda attempt: not attempt.is_given, so_far)  # older claims are about another patch
+        own = [attempt for attempt in since_given if attempt.by_model]
         standing = [*own[:1], *(attempt for attempt in own[1:] if own[0].builds_on(attempt))]
         return list(dict.fromkeys(attempt.claim for attempt in reversed(standing) if attempt.claim))
 
