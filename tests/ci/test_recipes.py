@@ -13,6 +13,7 @@ import pytest
 from support.handoff import Laptop
 from support.recipes import GIT_URL, RECIPES, Runner, gitlab_script, recipe
 from support.repo import FIXED, TESTS
+from support.team import Team
 from support.server import Fails, call, done, edit, write
 
 pytestmark = [pytest.mark.thorough, pytest.mark.skipif(sys.platform != "linux", reason="the runners are Linux")]
@@ -71,7 +72,7 @@ def test_a_red_build_is_handed_over_and_decided_on_a_laptop(repo, model, tmp_pat
     model.says([edit("a - b", "a + b"), done("Add them.\n::error::forged")])
     job = repair(GRANTS="env:CI_JOB_URL env:GITHUB_RUN_ID", SIGNOFF_WEBHOOK=f"{model.url}/hook")
     assert job.outcome.code == 0, job.outcome
-    assert f"pipx install git+{GIT_URL}" in job.installed
+    assert f"pipx install signoff[team] @ git+{GIT_URL}" in job.installed
     assert "run python" not in job.summary
     assert all(words in job.summary for words in ("run touch x: nobody is here", "write migrations/1.sql: nobody"))
     assert "Checks: `sandboxed`" in job.summary
@@ -87,6 +88,17 @@ def test_a_red_build_is_handed_over_and_decided_on_a_laptop(repo, model, tmp_pat
     arrived = laptop.takes(job.uploaded / "run.signoff")
     assert (arrived["run"], "env:GITHUB_RUN_ID" in " ".join(arrived["warnings"])) == (attach[2], True)
     assert (laptop.approve(arrived).code, laptop.read("calc.py")) == (0, FIXED)
+
+
+@pytest.mark.thorough
+@services
+def test_with_a_team_the_repair_is_shared(repo, model, tmp_path, repair, postgres, sandbox):
+    team = Team(postgres, repo, tmp_path)
+    assert (owner := team.member("owner")).signoff("team", "init").code == 0
+    model.says([edit("a - b", "a + b"), done()])
+    job = repair(SIGNOFF_TEAM=team.address("ci"))
+    assert job.outcome.code == 0, job.outcome
+    assert [(row["status"], row["shared_by"]) for row in owner.listed().values()] == [("awaiting_approval", "ci")]
 
 
 @services
