@@ -6,8 +6,10 @@ import pytest
 
 from signoff_checks.execution.bubblewrap import why_unavailable
 from support.forge import TOKEN, ForgeServer
+from support.postgres import Postgres, programs
 from support.repo import BUGGY, TESTS, Repo, make_venv
 from support.server import ModelServer
+from support.team import ROLES
 
 # A shell starts a background job with interrupts ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -60,6 +62,16 @@ def model(monkeypatch):
     yield server
     server.shutdown()
     server.server_close()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    if not programs():
+        (pytest.fail if os.environ.get("REQUIRE_RUNNERS") else pytest.skip)("PostgreSQL is not installed")
+    server = Postgres()
+    server.add_roles(*ROLES)
+    yield server
+    server.remove()
 
 
 @pytest.fixture

@@ -13,8 +13,8 @@ import pytest
 from support.handoff import Laptop
 from support.recipes import GIT_URL, RECIPES, Runner, gitlab_script, recipe
 from support.repo import FIXED, TESTS
-from support.team import Team
 from support.server import Fails, call, done, edit, write
+from support.team import Team
 
 pytestmark = [pytest.mark.thorough, pytest.mark.skipif(sys.platform != "linux", reason="the runners are Linux")]
 services = pytest.mark.parametrize("service", ["github", "gitlab"])

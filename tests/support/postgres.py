@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import quote
 
-import psycopg
-
 PASSWORD = "s3cret-p@ss/word"
 
 
@@ -66,6 +64,8 @@ class Postgres:
         return f"postgresql://{role}:{quote(PASSWORD, safe='')}@/{database}?host={self.folder}"
 
     def sql(self, text, *values, role="owner", database="postgres"):
+        import psycopg  # most tests have no use for it
+
         with psycopg.connect(self.address(role, database), autocommit=True) as connection:
             cursor = connection.execute(text, values or None)
             return cursor.fetchall() if cursor.description else None

@@ -5,18 +5,7 @@ import pytest
 
 from signoff_agent.approval.roles import USUAL
 from signoff_agent.team.setup import migrate
-from support.postgres import Postgres, programs
-from support.team import ROLES, Team
-
-
-@pytest.fixture(scope="session")
-def postgres():
-    if not programs():
-        (pytest.fail if os.environ.get("REQUIRE_RUNNERS") else pytest.skip)("PostgreSQL is not installed")
-    server = Postgres()
-    server.add_roles(*ROLES)
-    yield server
-    server.remove()
+from support.team import Team
 
 
 @pytest.fixture
