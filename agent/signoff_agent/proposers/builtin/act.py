@@ -47,7 +47,7 @@ def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e
     reply = tidied(reply, state.conversation.call_ids, len(state.conversation.replies))
     context.run.refresh()  # the person may have typed a note meanwhile
     yield e.ModelReplied(reply, state.settings.model.model, watch.seconds)
-    if reply.usage.input_tokens + 2000 < expected // 2:  # Ollama cuts a long prompt without a word
+    if 0 < reply.usage.input_tokens < expected // 2 - 2000:  # Ollama cuts a long prompt without a word
         remedy = "Raise its context size (Ollama: OLLAMA_CONTEXT_LENGTH), or give --context-tokens"
         yield e.Noted(f"the server seems to read only part of each request. {remedy}", warning=True)
     if not reply.message.calls and state.steering.is_briefed:

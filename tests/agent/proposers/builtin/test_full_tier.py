@@ -179,3 +179,8 @@ def test_a_checker_that_is_not_installed_is_not_reported_to_the_model(repo, mode
     result = repo.run("--accept")
     assert [m["content"] for m in model.requests[-1]["messages"][2:] if "mypy" in (m["content"] or "")] == []
     assert (result["verdict"], "mypy" in result.out) == ("verified", True)
+
+
+@pytest.mark.thorough
+def test_a_model_that_counts_no_tokens_is_not_taken_to_cut_its_input(empty):
+    assert [words for words in empty.signoff("demo", "escalation", "--json")["warnings"] if "only part" in words] == []
