@@ -9,6 +9,7 @@ from signoff_agent.hooks import session
 from signoff_agent.hooks.event import HookEvent
 from signoff_agent.journal import events
 from signoff_agent.memory import lessons
+from signoff_agent.storage.link import link_of
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import confirmed_grants
 from signoff_checks.home import repository_home, write_atomically
@@ -59,3 +60,11 @@ def test_grants_of_format_1_open_and_others_say_what_is_wrong(tmp_path):
         file.write_bytes(content)
         with pytest.raises(UsageError, match=words):
             confirmed_grants(tmp_path)
+
+
+def test_a_shared_run_s_link_of_format_1_opens_and_a_damaged_one_says_so(tmp_path):
+    (tmp_path / "team.json").write_bytes(sample := (SAMPLES / "link_1.json").read_bytes())
+    assert vars(link_of(tmp_path)).items() >= json.loads(sample).items()
+    (tmp_path / "team.json").write_bytes(sample[:20])
+    with pytest.raises(UsageError, match="damaged"):
+        link_of(tmp_path)

@@ -9,6 +9,7 @@ from pathlib import Path
 import msgspec
 
 from signoff_agent.storage.folder import UNSETTLED
+from signoff_checks.errors import UsageError
 from signoff_checks.home import home, write_atomically
 from signoff_checks.locks import lock
 
@@ -42,6 +43,8 @@ def link_of(folder: Path) -> Link | None:
         return msgspec.json.decode((folder / _FILE).read_bytes(), type=Link)
     except FileNotFoundError:
         return None
+    except msgspec.DecodeError:
+        raise UsageError(f"{folder / _FILE} is damaged. Move that folder away, and the run is fetched again.") from None
 
 
 @contextmanager

@@ -216,9 +216,10 @@ def test_an_agent_that_cannot_start_says_why_and_another_can_take_over(repo, mod
 def test_a_preset_is_made_to_ask_and_can_be_the_default(repo, model, agent, tmp_path):
     program = tmp_path / "bin/codex-acp"
     program.parent.mkdir()
-    program.write_text(f"#!/bin/sh\nexec {agent[1]}\n")
+    program.write_text('#!/bin/sh\neval exec "$AGENT"\n')
     program.chmod(0o755)
     env = {"PATH": f"{program.parent}:{os.environ['PATH']}", "HOME": str(tmp_path / "user"), "MY_TOKEN": "t0ken-" * 4}
+    env["AGENT"] = agent[1]  # in /tmp, the sandbox shows only what the command or a variable names
     assert "--agent codex, which you have installed" in repo.signoff("run", "x", env=env).err
     Path(os.environ["SIGNOFF_CONFIG"]).write_text('agent = "codex"\n')
     model.says("fix(); say(os.environ['INITIAL_AGENT_MODE'] + ' ' + os.environ['MY_TOKEN'])")

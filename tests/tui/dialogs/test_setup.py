@@ -156,10 +156,11 @@ def test_without_colour_the_chosen_provider_and_the_field_in_use_still_show(repo
 def test_an_installed_agent_is_found_and_needs_no_key(repo, server, tmp_path, monkeypatch):
     (tmp_path / "bin").mkdir()
     for name in ("claude", "qwen"):
-        (tmp_path / "bin" / name).write_text(f"#!/bin/sh\nexec {acp_command(server)}\n")
+        (tmp_path / "bin" / name).write_text('#!/bin/sh\neval exec "$AGENT"\n')
         (tmp_path / "bin" / name).chmod(0o755)
     monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
     monkeypatch.setenv("HOME", str(tmp_path / "user"))
+    monkeypatch.setenv("AGENT", acp_command(server))  # in /tmp, the sandbox shows only what a variable names
     config_file().write_text("# mine\n[limits]\nmax_tool_calls = 9\n")
     server.says("fix()")
 
