@@ -131,10 +131,10 @@ class RunContext:
         """Gives enough of it to start work. The rest follows in the background, and only the gate waits for that."""
         if not self._baseline:
             gate, goal = self.gate, self.goal
-            self._baseline = self._background.submit(
-                gate.baseline if self.state.started.logged else gate.quick_baseline, goal
-            )
-            self._background.submit(gate.baseline, goal)  # the gate meets any error again, and reports it
+            measure = gate.baseline if self.state.started.logged else gate.quick_baseline
+            first = self._baseline = self._background.submit(measure, goal)
+            # The gate meets any error of the rest again, and reports it.
+            self._background.submit(lambda: first.exception() or gate.baseline(goal))
         return self._baseline
 
     def forget_baseline(self) -> None:

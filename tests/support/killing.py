@@ -52,6 +52,7 @@ class Fuse:
 class Doomed(launcher.Forked):
     def __init__(self, fuse, args, cwd):
         self._folder = tempfile.TemporaryDirectory()
+        Path(self._folder.name, "0").touch()
         details = (fuse, list(map(str, args)), cwd, dict(os.environ), self._folder.name)
         self._process = launcher._context.Process(target=_run, args=details)
         self._process.start()

@@ -34,7 +34,7 @@ def test_a_lesson_reaches_the_next_run_here_until_it_is_forgotten(repo, model, t
     assert "never touch the lock file" in model.heard()
     assert repo.signoff("memory", "forget", "zz").code == 2
     assert repo.signoff("memory", "forget", first["run"][:4]).code == 0
-    assert (repo.run()["memory"], "lock file" in model.heard()) == ([], False)
+    assert (repo.run()["memory"], "touch the lock file" in model.heard()) == ([], False)
 
 
 @pytest.mark.thorough

@@ -2,7 +2,7 @@
 
 import pytest
 
-from support.repo import BUGGY, FIXED, TARGET, TESTS
+from support.repo import BUGGY, FIXED, TARGET, TERSE, TESTS
 from support.screen import on_screen
 from support.server import call, done, edit, fix, write
 
@@ -26,7 +26,7 @@ def test_a_plan_is_edited_and_its_steps_are_claimed_verified_and_reopened(repo, 
         await terminal.press("a")
         await terminal.sees_in("plan", "↺ Mend add (reopened)")
 
-    on_screen(repo.run("--approve-plan")["run"], story)
+    on_screen(repo.run("--approve-plan", *TERSE)["run"], story)
     assert "Read it all" in model.heard(1)
 
 
