@@ -46,7 +46,7 @@ FLOOR = "import langgraph.graph, langchain_openai, os; langchain_openai.ChatOpen
 @contextmanager
 def surroundings() -> Iterator[Path]:
     """A folder that Signoff takes for its home, with an interpreter that has only pytest."""
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as name:  # a worker may still be leaving
         folder = Path(name)
         make_venv(folder / "python")
         os.environ.pop("PYTHONDONTWRITEBYTECODE", None)

@@ -2,11 +2,14 @@
 
 import shlex
 from importlib.metadata import version
+from typing import get_args
 
 import pytest
 
 from signoff_agent.approval.roles import ENVIRONMENTS
+from signoff_agent.journal.profile import Effort
 from signoff_tui.cli.flags import parser
+from signoff_tui.cli.flags.common import EFFORTS
 from signoff_tui.cli.flags.examples import EXAMPLES
 from support.repo import BUGGY, TESTS, Repo
 from support.server import call, done, fix
@@ -40,3 +43,7 @@ def test_with_no_id_a_verb_means_the_latest_run_of_this_repository(repo, model, 
     assert repo.signoff("undo", "--json").json == {"run": latest, "undone": ["calc.py"]}
     assert "Outside a repository, give the run's id" in repo.signoff("show", cwd="..").err
     assert repo.signoff("show", "").code == 2, "a script's empty variable must not choose a run"
+
+
+def test_the_flag_offers_every_effort_that_a_profile_takes():
+    assert get_args(Effort) == EFFORTS

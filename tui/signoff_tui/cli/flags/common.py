@@ -3,13 +3,13 @@
 from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter, _ActionsContainer, _ArgumentGroup
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple, get_args
+from typing import NamedTuple
 
-from signoff_agent.journal.profile import Effort
 from signoff_tui.cli.flags.examples import EXAMPLES
 
 LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_cost_usd")
-
+EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
+"""As in a profile, which is slow to load."""
 AGENTS = "claude, codex, gemini, opencode, qwen, or an [agents.NAME] of your config"
 
 
@@ -83,7 +83,7 @@ def server(group: _ActionsContainer) -> None:
     group.add_argument(
         "--reasoning-effort",
         type=str.lower,
-        choices=get_args(Effort),
+        choices=EFFORTS,
         metavar="LEVEL",
         help="%(choices)s (default SIGNOFF_REASONING_EFFORT)",
     )
