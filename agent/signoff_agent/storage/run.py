@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import IO
 
 from signoff_agent.journal.events import Body, Event, RunStarted
+from signoff_agent.journal.profile import Models
 from signoff_agent.journal.rewrite import TEXT_FIELDS, rewritten
 from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
-from signoff_agent.keys import keys_to_mask
 from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder, take_lock
 from signoff_agent.storage.link import link_of
 from signoff_checks.errors import UsageError
@@ -49,7 +49,7 @@ class Run:
     def create(started: RunStarted) -> "Run":
         folder = runs_folder() / os.urandom(4).hex()
         folder.mkdir(mode=0o700, parents=True)
-        Journal(folder / JOURNAL).create(_masked(started, keys_to_mask(started.models)))
+        Journal(folder / JOURNAL).create(_masked(started, _keys(started.models)))
         return Run(folder.name)
 
     @cached_property
@@ -71,12 +71,12 @@ class Run:
 
     def append(self, bodies: Sequence[Body], key: str | None = None) -> None:
         """The one way into the journal, so keys are masked here. `state` stays as it is until `refresh`."""
-        keys = keys_to_mask(self.state.settings.models)
+        keys = _keys(self.state.settings.models)
         self.journal.append([_masked(body, keys) for body in bodies], key)
 
     def masked(self, text: str) -> str:
         """For text that leaves the run without passing through its journal."""
-        return Mask(keys_to_mask(self.state.settings.models)).text(text)
+        return Mask(_keys(self.state.settings.models)).text(text)
 
     def _fold(self, events: Sequence[Event]) -> bool:
         for event in events:
@@ -115,6 +115,12 @@ class Run:
         if self.has_worker():
             return "running"
         return self.status() if self.refresh() else "interrupted"
+
+
+def _keys(models: Models) -> set[str]:
+    from signoff_agent.keys import keys_to_mask  # `list` only reads runs, and has no time for the config file
+
+    return keys_to_mask(models)
 
 
 def _masked(body: Body, keys: Collection[str]) -> Body:
