@@ -165,7 +165,7 @@ def test_the_inbox_shows_another_machine_s_escalation_and_survives_a_restart(tea
         with team.server.down():
             await terminal.sees("The team's database cannot be reached")
         await asyncio.to_thread(escalated, repo, model, "The sum is wrong", "--share", env=origin)
-        await terminal.sees("The sum is wrong", "escalated", "1 run needs you")
+        await terminal.sees("The sum is wrong", "escalated", "1 run needs you", "enter open", "t take")
         await terminal.press("t")
         await terminal.sees("first has it")
         await terminal.press("enter")

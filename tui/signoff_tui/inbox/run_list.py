@@ -64,7 +64,7 @@ class RunList(ScrollView, can_focus=True):
         if reveal:
             self.scroll_to_region(Region(0, self._cursor * _LINES, 1, _LINES), animate=False, immediate=True)
         self.refresh()
-        self.post_message(self.Moved())
+        self.post_message(self.Moved().set_sender(self))  # or it would stop at the widget that had it redrawn
 
     def action_move(self, rows: int) -> None:
         self._go(self._cursor + rows)
