@@ -14,7 +14,7 @@ _WITH_SUBCOMMANDS = (
     *("make", "just", "ruff", "docker", "django-admin", "alembic"),
 )
 _RUNS_ANOTHER = ("run", "exec", "x", "-m", "manage.py", "pip")
-_SHELLS = ("sh", "bash", "dash", "zsh")
+SHELLS = ("sh", "bash", "dash", "zsh")
 _INTERPRETER = re.compile(r"python[\d.]*|node|deno|ruby|perl")
 _INLINE = ("-c", "-e", "-p")
 _PLAIN_WORDS = re.compile(r"""(?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")++""")
@@ -57,12 +57,12 @@ def is_allowed(settings: RunSettings, command: CommandLine, *, sandboxed: bool) 
 def suggested_prefix(argv: tuple[str, ...], *, is_confined: bool) -> tuple[str, ...]:
     """The program and what it is asked to do, such as `git log`, without the options and files."""
     program, size = PurePosixPath(argv[0]).name, 1
-    if program in (*_WITH_SUBCOMMANDS, *_SHELLS) or _INTERPRETER.fullmatch(program):
+    if program in (*_WITH_SUBCOMMANDS, *SHELLS) or _INTERPRETER.fullmatch(program):
         size = 2
         while size < len(argv) and argv[size - 1] in _RUNS_ANOTHER:
             size += 1
     prefix = argv[:size]
-    if prefix[-1].startswith("-") and not (prefix[-1] in _INLINE and is_confined and program not in _SHELLS):
+    if prefix[-1].startswith("-") and not (prefix[-1] in _INLINE and is_confined and program not in SHELLS):
         return argv  # an option hides what it does
     # With the person's own rights, a bare `rm` or `curl` would allow too much.
     return prefix if is_confined or size > 1 else argv

@@ -7,6 +7,7 @@ from signoff_agent.approval.commands import EVERY_COMMAND, why_not_all
 from signoff_agent.handoff.advice import Advice
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
+from signoff_agent.storage.folder import ELSEWHERE
 
 RECOMMENDED = "Recommended"
 
@@ -29,7 +30,7 @@ def _all(state: RunState, status: str) -> Iterator[NextCommand]:
         if acceptance and acceptance.merge_into and delivery.commit_made_here and not delivery.pull_request:
             yield NextCommand("Open the pull request", pull_request_command(state))
         return
-    if status in ("queued", "running_elsewhere"):
+    if status in ELSEWHERE:
         yield NextCommand("Wait for it", f"signoff attach {state.id}")
         return
     if (request := state.requests.pending) and state.steering.last_word:

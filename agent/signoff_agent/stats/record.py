@@ -6,9 +6,10 @@ from datetime import datetime
 from signoff_agent.journal import events as e
 from signoff_agent.journal.messages import Usage
 from signoff_agent.journal.state import SOLVED, RunState
+from signoff_agent.storage.folder import ELSEWHERE
 from signoff_agent.storage.run import Run
 
-_UNDER_WAY = ("running", "awaiting_approval", "queued", "running_elsewhere")
+_UNDER_WAY = ("running", "awaiting_approval", *ELSEWHERE)
 
 
 @dataclass(frozen=True)

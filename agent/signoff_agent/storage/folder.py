@@ -13,6 +13,8 @@ CHECKPOINT = "checkpoint.sqlite"
 
 TAKEN_OVER = "taken-over"
 """Holds the workspace while a person has it."""
+ELSEWHERE = ("queued", "running_elsewhere")
+"""The statuses of a shared run that this machine has to wait for."""
 UNSETTLED = "team"
 """In Signoff's home. It has an empty file for each shared run that may still change."""
 SESSIONS = "session-*.json"

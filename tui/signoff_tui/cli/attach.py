@@ -3,6 +3,7 @@
 import time
 from argparse import Namespace
 
+from signoff_agent.storage.folder import ELSEWHERE
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.choosing import chosen_run
@@ -23,7 +24,7 @@ def main(arguments: Namespace) -> int:
 def _once_it_is_here(run: Run) -> Run:
     """Another machine's work can be seen only when it has come to rest."""
     said = ""
-    while (status := run.status()) in ("queued", "running_elsewhere"):
+    while (status := run.status()) in ELSEWHERE:
         if said != (said := status):
             print(f"Run {run.id} is {status.replace('_', ' ')}. It opens when it ends or needs you; ctrl+c leaves.")
         time.sleep(_POLL_SECONDS)

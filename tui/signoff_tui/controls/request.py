@@ -6,6 +6,7 @@ from textual.content import Content
 
 from signoff_agent.journal.request import STEPS, Request
 from signoff_agent.journal.state import DELIVERED, SOLVED, RunState
+from signoff_agent.storage.folder import ELSEWHERE
 from signoff_checks.words import counted
 from signoff_tui.controls.evidence import CLAIM, WARNING, Fact, beside_the_verdict, facts, verdict_warnings
 from signoff_tui.text import one_line, without_file
@@ -40,7 +41,7 @@ class RequestBar(KeyLabel):
         if not self.display or self._shown == (shown := (state.seq, status, keys, self.advice, width, height)):
             return
         self._shown = shown
-        if status in ("queued", "running_elsewhere"):
+        if status in ELSEWHERE:
             self.border_title = status.replace("_", " ").capitalize()
             self.update("It has gone on elsewhere. This screen shows it again when it ends or needs a person.")
             return

@@ -3,6 +3,8 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from signoff_agent.storage.folder import ELSEWHERE
+
 if TYPE_CHECKING:
     from signoff_agent.runs.starting import Order
     from signoff_checks.findings import Kind
@@ -50,7 +52,7 @@ def fetch(run: str, cwd: Path) -> str:
         catch_up(run)
     elif run not in run_ids():
         fetch(run, cwd)
-    if (status := Run(run).status()) in ("queued", "running_elsewhere"):
+    if (status := Run(run).status()) in ELSEWHERE:
         raise UsageError(f"This run is {status.replace('_', ' ')}. It can be opened when it ends or needs a person.")
     return run
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
+from signoff_agent.storage.folder import ELSEWHERE
 from signoff_agent.storage.index import Listing
 
 Group = Literal["needs you", "running", "stopped", "done"]
@@ -33,7 +34,7 @@ class Row:
     def group(self) -> Group:
         if self.listing["finished"]:
             return "done"
-        if self.status in ("running", "queued", "running_elsewhere"):
+        if self.status in ("running", *ELSEWHERE):
             return "running"
         # A cancelled run was stopped on purpose, and nobody is expected to answer a bench run.
         return "stopped" if self.status == "cancelled" or self.listing["purpose"] == "bench" else "needs you"

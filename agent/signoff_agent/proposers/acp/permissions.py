@@ -7,14 +7,12 @@ from pathlib import Path, PurePosixPath
 
 from acp import schema
 
-from signoff_agent.approval.commands import CommandLine
+from signoff_agent.approval.commands import SHELLS, CommandLine
 from signoff_agent.proposers.acp.progress import described, diffs_in, paths_in
 from signoff_agent.proposers.acp.session import Session
 from signoff_checks.paths import is_secret
 from signoff_checks.trees.change import FILE, Entry, text_of
 from signoff_checks.trees.git import is_git_folder
-
-_SHELLS = ("sh", "bash", "dash", "zsh")
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ def _in_copy(session: Session, name: str) -> str:
 
 def _command(given: object) -> CommandLine:
     words = [str(word) for word in given] if isinstance(given, list) else None
-    if words and len(words) == 3 and PurePosixPath(words[0]).name in _SHELLS and words[1] in ("-c", "-lc"):
+    if words and len(words) == 3 and PurePosixPath(words[0]).name in SHELLS and words[1] in ("-c", "-lc"):
         return CommandLine.of_shell(words[2])
     return CommandLine.of_shell(shlex.join(words) if words else str(given))
 
