@@ -13,6 +13,9 @@ from support.team import ROLES
 
 # A shell starts a background job with interrupts ignored, and the commands under test would inherit that.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+# Test runners behave differently in CI. A test that needs that sets the variable itself.
+os.environ.pop("CI", None)
+os.environ.pop("BUILD_NUMBER", None)
 
 
 @pytest.fixture(scope="session")

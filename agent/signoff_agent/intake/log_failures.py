@@ -98,7 +98,7 @@ class _Step:
             self.reports.cross(line, boundary)
         depth = self.reports.depth(line)
         if layout := _LAYOUT.match(line.text):
-            return self._follow(layout, depth)
+            return self._follow(layout, 2 if self.results.is_in_a_message(line, None) else depth)
         if not depth:
             self._collect(line)
         return None

@@ -45,9 +45,11 @@ class Results:
 
     def is_in_a_message(self, line: Line, result: Result | None) -> bool:
         """Whether the line is set in below the last failed test, and is not one of its subtests."""
-        indent, runner = self._latest.get(line.shape, (line.indent, ""))
-        is_subtest = result is not None and result.may_be_indented and result.runner == runner
-        return line.indent > indent + 1 and not is_subtest
+        return any(
+            len(margin[1]) > indent + 1 and not (result and result.may_be_indented and result.runner == runner)
+            for shape, (indent, runner) in self._latest.items()
+            if line.shape.startswith(shape) and (margin := re.match(rf"{shape}(\s*+)", line.prefix))
+        )
 
     def leave_message(self, line: Line) -> None:
         self._latest.pop(line.shape, None)

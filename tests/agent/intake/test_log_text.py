@@ -1,6 +1,7 @@
 """A result is found behind any prefix and in any spelling of colours, and quoted text is never taken for one."""
 
 import itertools
+import os
 import subprocess
 
 import pytest
@@ -87,7 +88,9 @@ def found(text, prefix=""):
 
 
 def printed(folder, *command):
-    return subprocess.run(command, cwd=folder, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True).stdout
+    """As in CI, where pytest's summary holds whole messages."""
+    output = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    return subprocess.run(command, cwd=folder, env={**os.environ, "CI": "true"}, **output).stdout
 
 
 def in_a_step(command, output):
@@ -106,8 +109,7 @@ def test_pytests_own_failures_are_found_and_none_that_it_quotes(pytests_output):
 
 
 @pytest.mark.parametrize("runner", [["unittest"], ["pytest", "-s", "-v"]], ids=" ".join)
-def test_a_failures_message_is_no_result_though_nothing_sets_it_apart(tmp_path, project_python, monkeypatch, runner):
-    monkeypatch.setenv("CI", "true")  # pytest's summary then holds whole messages
+def test_a_failures_message_is_no_result_though_nothing_sets_it_apart(tmp_path, project_python, runner):
     (tmp_path / "test_a.py").write_text(MESSAGES)
     output = printed(tmp_path, project_python, "-m", *runner)
     assert "\nFAILED tests/x.py::test_x" in output
