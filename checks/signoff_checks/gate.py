@@ -9,6 +9,7 @@ from functools import partial
 
 from signoff_checks.baseline import Baseline, baseline_errors, baseline_from_new_tests, measure_baseline
 from signoff_checks.check_runner import CheckRunner, Unobserved, in_parallel
+from signoff_checks.disagreements.report import Comparison, Disagreement
 from signoff_checks.execution.installing import install_commands, with_check_tools
 from signoff_checks.execution.setup import SetupFailed, private_environment
 from signoff_checks.findings import CheckSummary, Finding, Judgement
@@ -16,6 +17,7 @@ from signoff_checks.gaps.report import GapReport
 from signoff_checks.goal import Goal, Results
 from signoff_checks.kinds.protocol import Passed
 from signoff_checks.kinds.table import with_proof
+from signoff_checks.limits import COMPARISON_SECONDS
 from signoff_checks.measure_patch import measure_patch
 from signoff_checks.patch.patch import Patch
 from signoff_checks.patch.test_edits import TestEdits
@@ -216,12 +218,37 @@ class Gate:
         """For a tree that has passed. The observer hears nothing of it."""
         from signoff_checks.gaps.search import find_gaps  # a plain `verify` need not load it
 
-        quiet = replace(self, check_runner=replace(self.check_runner, observer=Unobserved()))
+        quiet = self._unobserved
         try:
             runner = quiet.check_runner_for(goal, tree)
         except SetupFailed as error:
             return GapReport(tree, notes=(f"The search could not start: {error}",))
         return find_gaps(goal, quiet.patch(goal, tree), quiet.baseline(goal).results, runner, seconds, on_progress)
+
+    def disagreements(
+        self, goal: Goal, first_tree: str, second_tree: str, *, seconds: float = COMPARISON_SECONDS
+    ) -> Comparison:
+        """For two trees that have passed. The observer hears nothing of it."""
+        from signoff_checks.disagreements.search import compare
+
+        quiet = self._unobserved
+        try:
+            one, other = (
+                (quiet.patch(goal, tree), quiet.check_runner_for(goal, tree)) for tree in (first_tree, second_tree)
+            )
+        except SetupFailed as error:
+            return Comparison(notes=(f"The comparison could not start: {error}",))
+        return compare(goal, quiet.baseline(goal).results, one, other, seconds)
+
+    def with_test(self, goal: Goal, tree: str, disagreement: Disagreement, side: int) -> str:
+        """`tree` with a test that expects this side's outcome. It is seen to pass there, and to fail on the other."""
+        from signoff_checks.disagreements.placing import with_test
+
+        return with_test(goal, partial(self._unobserved.check_runner_for, goal), tree, disagreement, side)
+
+    @property
+    def _unobserved(self) -> "Gate":
+        return replace(self, check_runner=replace(self.check_runner, observer=Unobserved()))
 
     def needs_setup(self, goal: Goal, tree: str) -> bool:
         return bool(goal.contract.setup) and any(map(is_manifest, self.store.paths(Change(goal.base, tree))))

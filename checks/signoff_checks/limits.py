@@ -67,3 +67,11 @@ EXPORT_MEMBERS = 100_000
 UNTRACKED_BYTES = 20 * MB
 """For an untracked file in a snapshot."""
 ARTIFACT_BYTES = 100 * MB
+
+# A comparison of two patches leaves out what is beyond these.
+COMPARISON_SECONDS = 60
+COMPARED_FUNCTIONS = 20
+COMPARED_INPUTS = 300
+"""For each function."""
+CALL_SECONDS = 2
+"""A call that takes longer hangs."""

@@ -5,7 +5,7 @@ from typing import Literal
 
 RunReason = Literal[
     "baseline", "baseline targets", "baseline rerun", "gate", "targets", "preview", "command",
-    "rerun", "reproduction", "new tests on the base", "bisect", "gaps", "proof",
+    "rerun", "reproduction", "new tests on the base", "bisect", "gaps", "comparison", "proof",
     "with the base's tests and configuration", "without the patch's suppressions and settings",
 ]  # fmt: skip
 UNDER_BASE: RunReason = "with the base's tests and configuration"

@@ -83,10 +83,10 @@ class Difference:
         call = self.old or self.new
         assert call
         outcomes = [side.outcome if side else "was not reached" for side in (self.old, self.new)]
-        is_private = len(set(map(_public, outcomes))) == 1
-        before, after = ((_in_full if is_private else _public)(text)[:300] for text in outcomes)
+        is_private = len(set(map(public, outcomes))) == 1
+        before, after = ((_in_full if is_private else public)(text)[:300] for text in outcomes)
         where = f"in {self.test}" if self.test else "on import"
-        return f"{self.function}{_public(call.arguments)[:200]} {before} before, and {after} now ({where})"
+        return f"{self.function}{public(call.arguments)[:200]} {before} before, and {after} now ({where})"
 
 
 def differences(old: Calls, new: Calls, renamed: Callable[[str], str] = str) -> Iterator[Difference]:
@@ -103,7 +103,7 @@ def _agree(old: RecordedCall, new: RecordedCall, renamed: Callable[[str], str]) 
     if old.outcome == new.outcome:
         return True
     was, now = (set(re.findall(r"\x01, (\w+)", text)) for text in (renamed(old.outcome), new.outcome))
-    form = _in_full if was == now else _public
+    form = _in_full if was == now else public
     return form(new.outcome) in (form(old.outcome), renamed(form(old.outcome)))
 
 
@@ -111,7 +111,7 @@ def _in_full(text: str) -> str:
     return re.sub("[\x01\x02]", "", text).replace("(, ", "(")
 
 
-def _public(text: str) -> str:
+def public(text: str) -> str:
     """Takes out the private attributes, which the recorder marks."""
     kept, depth = [], 0
     for part in re.split("([\x01\x02])", text):

@@ -35,11 +35,11 @@ class Call:
         self.is_recorded = _has_room(name) and not _is_nested(frame)
         self.is_generator = bool(frame.f_code.co_flags & (inspect.CO_GENERATOR | inspect.CO_ASYNC_GENERATOR))
         if self.is_recorded:
-            self.is_late = _counts.get((_test(), name), 0) >= _CLOSELY
+            self.is_late = _counts.get((current_test(), name), 0) >= _CLOSELY
             self.given, self.module = described(arguments, _ARGUMENT_PARTS[self.is_late]), frame.f_globals
             self.state = {variable: _parts(self.module.get(variable)) for variable in state}
             if self.is_generator:  # it is recorded as a function that returns an iterator would be
-                _note(file, name, self.given, "returned <iterator>")
+                note(file, name, self.given, "returned <iterator>")
 
     def __enter__(self) -> Call:
         return self
@@ -82,7 +82,7 @@ class Call:
 
     def _later(self, outcome: str) -> None:
         if _has_room(f"{self.name} iterator"):
-            _note(self.file, f"{self.name} iterator", self.given, outcome)
+            note(self.file, f"{self.name} iterator", self.given, outcome)
 
     def __exit__(self, kind: Any, error: Any, traceback: Any) -> None:
         if not self.is_recorded or self.is_generator:
@@ -95,11 +95,11 @@ class Call:
         for variable, before in self.state.items():
             if (value := self.module.get(variable)) is not before[0] or _differ(before, _parts(value)):
                 outcome += f" and left {variable} as {described(value, _RESULT_PARTS[1])}"
-        _note(self.file, self.name, self.given, outcome)
+        note(self.file, self.name, self.given, outcome)
 
 
 def value(file: str, name: str, given: Any) -> None:
-    _note(file, name, "", f"was {described(given)}", test="")
+    note(file, name, "", f"was {described(given)}", test="")
 
 
 def _raised(error: BaseException) -> str:
@@ -118,16 +118,16 @@ def _differ(one: list[Any], other: list[Any]) -> bool:
     return one[1] != other[1] or any(a is not b for a, b in zip(one[2:], other[2:]))
 
 
-def _test() -> str:
+def current_test() -> str:
     return _environ.get("SIGNOFF_TEST", "").partition(" ")[2]
 
 
 def _has_room(name: str) -> bool:
-    return _counts.get((_test(), name), 0) < _MOST_CALLS
+    return _counts.get((current_test(), name), 0) < _MOST_CALLS
 
 
-def _note(file: str, name: str, arguments: str, outcome: str, test: str | None = None) -> None:
-    key = (_test() if test is None else test, name)
+def note(file: str, name: str, arguments: str, outcome: str, test: str | None = None) -> None:
+    key = (current_test() if test is None else test, name)
     _counts[key] = _counts.get(key, 0) + 1
     if file not in _files:
         _files[file] = _open(file + ".calls", os.O_WRONLY | os.O_APPEND | os.O_CREAT)

@@ -63,7 +63,7 @@ def described(whole: Any, parts: int = 1000) -> str:
             return "<iterator>" if hasattr(kind, "__next__") else f"<{kind.__name__}>"
         if kind.__module__.partition(".")[0] in _VALUES:
             return re.sub(r" at 0x\w+", "", repr(item))
-        found = sorted(_attributes(item).items(), key=lambda pair: (pair[0][0] == "_", pair[0]))
+        found = sorted(attributes(item).items(), key=lambda pair: (pair[0][0] == "_", pair[0]))
         pairs = zip((name for name, _ in found), each((part for _, part in found), depth))
         words = (f"\x01, {name}={part}\x02" if name[0] == "_" else f", {name}={part}" for name, part in pairs)
         return f"{kind.__name__}({''.join(words)})"
@@ -74,7 +74,7 @@ def described(whole: Any, parts: int = 1000) -> str:
         return "?"
 
 
-def _attributes(item: Any) -> dict[str, Any]:
+def attributes(item: Any) -> dict[str, Any]:
     found = dict(object.__getattribute__(item, "__dict__")) if type(item).__dictoffset__ else {}
     kind: type = type(item)
     for name, slot in _slots(kind):
