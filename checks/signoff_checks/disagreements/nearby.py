@@ -18,16 +18,21 @@ _LARGEST = 10_000  # a larger number from the code is more likely to make a call
 _LETTERS = " aZ0-_.,/\né"
 
 
-def nearby(calls: Sequence[Script], constants: Iterable[int | float | str]) -> list[Script]:
-    """The tests' own calls come first, and then the others from the simplest."""
-    chance, ordered = random.Random(0), sorted(set(calls), key=lambda call: call.size)
+def nearby(
+    calls: Sequence[Script], about_the_change: Sequence[Script], constants: Iterable[int | float | str]
+) -> list[Script]:
+    """The tests' own calls come first, then the others from the simplest. Half are near those `about_the_change`."""
+    chance, ordered = random.Random(0), sorted(dict.fromkeys(calls), key=lambda call: call.size)
+    favoured = list(dict.fromkeys(about_the_change))[: _MOST_SEEDS // 2]
     simplest, rest = ordered[: _MOST_SEEDS // 2], ordered[_MOST_SEEDS // 2 :]
     seeds = [*simplest, *chance.sample(rest, min(len(rest), _MOST_SEEDS // 2))]
-    changer, found = _Changer(chance, list(dict.fromkeys(constants))), dict.fromkeys(seeds)
+    changer, found = _Changer(chance, list(dict.fromkeys(constants))), dict.fromkeys([*favoured, *seeds])
+    own = len(found)
     for attempt in range(_TRIES * COMPARED_INPUTS):
         if len(found) < COMPARED_INPUTS:
-            found.setdefault(changer.varied(seeds[attempt % len(seeds)]))
-    return [*seeds, *sorted(list(found)[len(seeds) :], key=lambda call: call.size)]
+            among = favoured if favoured and attempt % 2 else seeds
+            found.setdefault(changer.varied(among[attempt // 2 % len(among)]))
+    return [*list(found)[:own], *sorted(list(found)[own:], key=lambda call: call.size)]
 
 
 def simpler(call: Script) -> list[Script]:
@@ -106,7 +111,9 @@ class _Changer:
         ]
         if isinstance(value, int):
             return [*map(int, near), self.chance.randint(0, 12), self.chance.randint(0, min(2 * abs(value), _LARGEST))]
-        return [round(float(n), 6) + 0 for n in (*near, value / 2, value + 0.5, value + 0.01, value - 0.01, value // 1)]
+        return [
+            round(float(n), 6) or 0.0 for n in (*near, value / 2, value + 0.5, value + 0.01, value - 0.01, value // 1)
+        ]
 
     def _text(self, text: str) -> str:
         words = [word for word in self.constants if isinstance(word, str)]

@@ -59,10 +59,11 @@ def _added(executor: Executor, tree: str, disagreement: Disagreement, outcome: O
     """The snapshot with the test, and the test's name in its file."""
     store, path = executor.store, disagreement.test_path
     old = store.read(tree, path) or b""
-    try:
-        file = _TestFile(old.decode(), parse_python(old) or ast.parse("("))
-    except (UnicodeDecodeError, SyntaxError):
-        raise _refusal(f"{path} cannot be read as Python in UTF-8") from None
+    text, module = old.decode(errors="replace"), parse_python(old)
+    if not module or text.encode() != old:
+        raise _refusal(f"{path} cannot be read as Python in UTF-8")
+    file = _TestFile(text, module)
+    tabs = """ --config 'format.indent-style="tab"'""" * ("\n\t" in text)
     name, code, imports = file.new_test(disagreement, outcome)
     with executor.open(tree) as snapshot:
 
@@ -74,7 +75,8 @@ def _added(executor: Executor, tree: str, disagreement: Disagreement, outcome: O
             ended = snapshot.run(["/bin/sh", "-c", f"ruff {words} --no-cache {files}"], ".", log, _RUFF_SECONDS)
             return (ended.code == 0 and taken.read_bytes().decode()) or text
 
-        new, sort = file.with_code(imports, ruff("format", code), disagreement.beside), "check --select I001 --fix-only"
+        new = file.with_code(imports, ruff(f"format{tabs}", code).replace("\r\n", "\n"), disagreement.beside)
+        sort = "check --select I001 --fix-only"
         is_sorted = imports and ruff(sort, file.text) == file.text
         content = (ruff(sort, new) if is_sorted else new).encode()
     if old and alters_tests(path, old, content):

@@ -71,8 +71,8 @@ def record(
     edits = [edit for path in paths for edit in _decorators(path, contents[path], functions)]
     tree, seconds = tree_with(patch.store, patch.change.after, edits), seconds / max(1, len(checks))
     for check in checks:
-        is_slow = check.name in baseline and baseline[check.name].duration * _QUICK > seconds
-        only = _naming(patch, check, functions) if is_slow else None
+        known = baseline[check.name]
+        only = _naming(patch, check, known, functions) if known.duration * _QUICK > seconds else None
         hurried = replace(check, spec=check.spec.model_copy(update={"timeout_seconds": seconds}))
         found.add(result := runner.run(hurried, tree, "comparison", RunOptions(only, watch_lines=paths)))
         if result.exit_code is None:
@@ -96,8 +96,9 @@ def _decorators(path: str, content: bytes, functions: Sequence[Function]) -> Ite
         yield Edit(file, at, at, b"@%s.%s\n%s" % (_MODULE, decorator, indent))
 
 
-def _naming(patch: Patch, check: PlannedCheck, functions: Sequence[Function]) -> Selection | None:
-    """The test files that name one of the functions, or its class."""
+def _naming(patch: Patch, check: PlannedCheck, known: CheckResult, functions: Sequence[Function]) -> Selection | None:
+    """The test files that name one of the functions, or its class. None if all do, or none."""
     names = "|".join({function.name.partition(".")[0] for function in functions})
     paths = patch.store.grep(patch.change.after, rf"\b({names})\b")
-    return {path: path for path in paths if patch.contract.is_test(path) and check.may_run(path)} or None
+    found = {path: path for path in paths if patch.contract.is_test(path) and check.may_run(path)}
+    return found if found and any(case.path not in found for case in (known.tests or {}).values()) else None

@@ -92,9 +92,7 @@ class _Search:
 
     def _compare(self, check: PlannedCheck, like: Recorded, functions: list[Function], calls: list[Script]) -> None:
         ask = partial(self._ask, check, like)
-        inputs = [
-            nearby([c for c in calls if c.function == f.key], constants_in(f)) for f in functions if self._left > 0
-        ]
+        inputs = [self._inputs(function, calls) for function in functions]
         # The functions take turns, so that each has had some if time runs out.
         in_turns = [
             call for _, _, call in sorted((n, m, c) for m, some in enumerate(inputs) for n, c in enumerate(some))
@@ -109,12 +107,21 @@ class _Search:
         again = ask(sorted(suspects, key=lambda call: call.size), Round(1, CALL_SECONDS, self._left / 2))
         steady = self._steady(suspects, again)
         chosen = {call: steady[call] for call in self._simplest(steady, _CONFIRMED)}
+        hanging = {call: pair for call, pair in chosen.items() if _hangs(pair)}
         for number in (2, 3):
             repeated = [call for call in chosen for _ in range(_REPEATS) if call not in hanging]
             again = ask(repeated, Round(number, CALL_SECONDS, self._left))
-            chosen = self._steady(chosen, again) | {call: chosen[call] for call in chosen if call in hanging}
+            chosen = self._steady(chosen, again) | hanging
         for function in functions:
             self._show(function, check, {call: pair for call, pair in chosen.items() if call.function == function.key})
+
+    def _inputs(self, function: Function, calls: list[Script]) -> list[Script]:
+        """A test that is new, or that failed on the base, says most about where the patches could differ."""
+        if any(side.runner.executor.cancel() for side in self.sides):
+            raise Cancelled
+        own = [call for call in calls if call.function == function.key]
+        telling = [call for call in own if not self.baseline[call.test[0]].case(call.test[2]).green]
+        return nearby(own, telling, constants_in(function)) if self._left > 0 else own
 
     def _ask(self, check: PlannedCheck, like: Recorded, calls: list[Script], turn: Round) -> list[tuple[Script, Pair]]:
         def answers(side: Candidate) -> dict[int, Answer]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import errno
 import gc
 import importlib
 import inspect
@@ -11,6 +12,7 @@ import os
 import resource
 import select
 import signal
+import socket
 import sys
 import time
 import zlib
@@ -27,6 +29,7 @@ _ENDLESS, _OF_ENDLESS = 1000, 10  # of an iterator that has this many items, onl
 _PARTS, _MOST_FACETS, _DEEPEST = 300, 300, 4
 _MOST_HANGS = 6  # of one function, after which its other inputs are left out
 _WAITING = 4  # a call that waits gets this many times as long as one that computes
+_SHUT_OUT = (errno.ENETUNREACH, errno.EROFS)  # the sandbox's doing, and not the patch's
 _MEMORY, _FILE_BYTES = 2**30, 2**26
 
 
@@ -121,8 +124,10 @@ def _answer(call: dict[str, Any]) -> dict[str, Any]:
         return {"kind": "hung"}
     except BaseException as error:
         inner = error.__traceback__ and error.__traceback__.tb_next
-        if isinstance(error, (TypeError, AttributeError)) and inner and not inner.tb_next and form == "{}":
-            return {"kind": "unbuilt", "text": _in_words(error)}  # this patch's function takes other arguments
+        takes_others = isinstance(error, (TypeError, AttributeError)) and inner and not inner.tb_next and form == "{}"
+        is_shut_out = isinstance(error, (ConnectionError, socket.gaierror)) or getattr(error, "errno", 0) in _SHUT_OUT
+        if takes_others or is_shut_out:
+            return {"kind": "unbuilt", "text": _in_words(error)}
         raised = next(filter(None, (_written(kind, source) for kind in type(error).__mro__)))
         return {"kind": "raised", "text": _in_words(error), "form": form, "error": raised, "imports": source.imports}
     signal.setitimer(signal.ITIMER_PROF, 0)
