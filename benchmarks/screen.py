@@ -47,7 +47,7 @@ def first_paint(run: str) -> Figure:
             return program.until(marker)
 
     pairs = [
-        (once("Needs you: write", SIGNOFF, "attach", run), once("ready", sys.executable, "-c", BARE))
+        (once("Needs approval: write", SIGNOFF, "attach", run), once("ready", sys.executable, "-c", BARE))
         for _ in range(STARTS + 1)
     ]
     ours, bare = map(statistics.median, zip(*pairs[1:], strict=True))  # 0 warms caches
@@ -83,7 +83,7 @@ def with_a_long_diff(repo: Repo, model: ModelServer) -> Iterator[Figure]:
         yield Figure("idle at a request", screen.percent_of_a_core(), 2, "%")
         screen.press("a").until("waiting for")
         yield Figure("idle while the model thinks", screen.percent_of_a_core(), 2, "%")
-        yield Figure("escape stops the model", screen.press("\x1b").until("Cancelled"), 1, "s")
+        yield Figure("escape stops the model", screen.press("\x1b").until("Stopped"), 1, "s")
         yield Figure("memory with the diff", screen.megabytes(), 200, "MB")
 
 
@@ -99,7 +99,7 @@ def with_a_flood(repo: Repo) -> Iterator[Figure]:
         screen.press("\t").rest(0.5)
         yield key_to_paint("scrolling 1,000,000 lines, p95", screen, scrolling(screen))
         screen.press("G").until("line_999999_")
-        yield Figure("escape stops a check", screen.press("\x1b").until("Cancelled"), 1, "s")
+        yield Figure("escape stops a check", screen.press("\x1b").until("Stopped"), 1, "s")
         yield Figure("memory with the output", screen.megabytes(), 200, "MB")
 
 

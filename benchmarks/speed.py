@@ -61,7 +61,7 @@ def memory(folder: Path, server: ModelServer) -> float:
     server.says([fix(), done()])
     os.environ["SIGNOFF_HOME"] = f"{folder}-home"
     with closing(Program(SIGNOFF, "run", *model_flags(server), cwd=repo.root)) as screen:
-        screen.until("Needs you")
+        screen.until("Needs approval")
         (worker,) = Path(f"{folder}-home").glob("runs/*/worker.pid")
         return screen.megabytes() + peak_megabytes(worker.read_text())
 

@@ -49,7 +49,7 @@ async def main(root: Path) -> None:
     async with camera_on(
         run_screen(start_task(root, "test_discount fails: 10% off takes off 10 cents", None)), (120, 34)
     ) as camera:
-        await camera.still("agent", "Needs you: write")
+        await camera.still("agent", "Needs approval: write")
         await camera.press("escape")
 
 

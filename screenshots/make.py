@@ -45,27 +45,27 @@ async def first_run(camera: Camera) -> None:
 async def repair(camera: Camera) -> None:
     await play(camera, "repair")
     await camera.snap("running", "being judged", "◐ pytest", "body.get")
-    await camera.still("write-request", "Needs you: write")
+    await camera.still("write-request", "Needs approval: write")
     await camera.types("why does this fail?")
     await camera.still("pairing", "It needs a default")
     await camera.press("c")
     await camera.still("conversation", "esc back")
     await camera.press("escape", "a")
     await searched(camera)
-    await camera.still("acceptance", "Needs you: accept")
-    await camera.still("80x24", "Needs you: accept", size=SMALL)
+    await camera.still("acceptance", "Needs approval: accept")
+    await camera.still("80x24", "Needs approval: accept", size=SMALL)
     await camera.press("s")
-    await camera.still("200x50", "Needs you: accept", size=LARGE)
+    await camera.still("200x50", "Needs approval: accept", size=LARGE)
     await camera.press("s", "ctrl+t")
-    await camera.still("light", "Needs you: accept")
+    await camera.still("light", "Needs approval: accept")
     await camera.press("ctrl+t", "question_mark")
     await camera.still("help", "Deciding")
     await camera.press("escape", "ctrl+p")
     await camera.still("palette", "What do you want to do?")
     await camera.press("escape", "a")
-    await camera.still("accepted", "Applied to")
+    await camera.still("accepted", "Changed ")
     await camera.press("q", "p", "d")
-    await camera.still("replay", "Replay", "Needs you: write")
+    await camera.still("replay", "Replay", "Needs approval: write")
     await camera.press("q")
 
 
@@ -76,19 +76,19 @@ async def other_stories(camera: Camera) -> None:
         await camera.press("space")
         await camera.until(lambda: camera.app.screen.request != request)  # noqa: B023
     await paused(camera)
-    await camera.still("step", "stepping")
+    await camera.still("step", "step by step")
     await camera.press("S")
-    await camera.still("no-op", "Needs you: accept")
+    await camera.still("no-op", "Needs approval: accept")
     await camera.press("a")
     await camera.until(lambda: camera.app.screen.feed.state.finished)
     await camera.press("q")
     await play(camera, "cheat")
-    await camera.still("cheat", "Needs you: accept")
+    await camera.still("cheat", "Needs approval: accept")
     await camera.press("q")
     await play(camera, "gap")
     await searched(camera)
     await camera.press("exclamation_mark")
-    await camera.still("gaps", "Needs you: accept")
+    await camera.still("gaps", "Needs approval: accept")
     await camera.press("q")
     await play(camera, "escalation")
     await camera.still("escalation", "Still failing")
@@ -96,7 +96,7 @@ async def other_stories(camera: Camera) -> None:
 
 
 async def searched(camera: Camera) -> None:
-    await camera.sees("Needs you: accept", "held by tests")
+    await camera.sees("Needs approval: accept", "tested")
     await camera.loses("still searching")
 
 
@@ -120,12 +120,12 @@ async def film(camera: Camera) -> None:
     await camera.press("ctrl+g")
     await camera.hold(2.5, "Watch a demo")
     await camera.press("enter")
-    for request in ("Needs you: write", "Needs you: accept"):
+    for request in ("Needs approval: write", "Needs approval: accept"):
         await camera.follow(request)
         await camera.loses("earching")
         await camera.hold(4, request)
         await camera.press("a")
-    await camera.hold(3, "Applied to")
+    await camera.hold(3, "Changed ")
     await camera.cut("demo")
 
 
@@ -135,7 +135,7 @@ async def main(project: Path) -> None:
             await scene(camera)
     with patch.dict(os.environ, NO_COLOR="1"):
         async with camera_on(run_screen(start_demo("repair", stepping=False))) as camera:
-            await camera.still("no-color", "Needs you: write", size=SMALL)
+            await camera.still("no-color", "Needs approval: write", size=SMALL)
     with patch.dict(os.environ, SIGNOFF_HOME=str(project.with_name("film"))):
         async with camera_on(InboxScreen(project), (112, 34)) as camera:
             await film(camera)

@@ -120,9 +120,9 @@ class Judgement:
         if self.no_change:
             return [f"no change is needed: {test} passes on the code as it is" for test in self.no_change]
         if self.verdict == "verified":
-            return list(self.shown or (f"{name} went from red to green" for name in self.proof))
+            return list(self.shown or (f"{name} now passes" for name in self.proof))
         doubts = [str(finding) for finding in self.findings if finding.code in ("flaky", "no-change")]
-        return [*(self.missing or ["nothing broke, but nothing went from red to green"]), *doubts]
+        return [*(self.missing or ["nothing broke, but no test went from failing to passing"]), *doubts]
 
     @property
     def reasons(self) -> list[str]:
@@ -132,6 +132,13 @@ class Judgement:
     def headline(self) -> str:
         first, *rest = self._grounds
         return f"{first} (and {len(rest)} more)" if rest else first
+
+    @property
+    def short_headline(self) -> str:
+        """The headline as the start of a sentence. A test goes by its name alone, and keeps its spelling."""
+        first, space, rest = self.headline.partition(" ")
+        is_name = self.headline.startswith(self.proof) or not first.isalpha()
+        return ((first.partition("::")[2] or first) if is_name else first.capitalize()) + space + rest
 
     @property
     def standing(self) -> str:

@@ -1,4 +1,4 @@
-"""Why a check is run. People read these strings, and journals store them as `purpose`."""
+"""Why a check is run. Journals store these strings as `purpose`."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -11,6 +11,18 @@ RunReason = Literal[
 UNDER_BASE: RunReason = "with the base's tests and configuration"
 UNSUPPRESSED: RunReason = "without the patch's suppressions and settings"
 CACHED = ", cached"
+_WORDS: dict[str, str] = {
+    "baseline": "before the patch",
+    "baseline targets": "targets only, before the patch",
+    "baseline rerun": "again, before the patch",
+    "gate": "with the patch",
+    "targets": "targets only",
+    "preview": "trial run",
+    "rerun": "again",
+    "new tests on the base": "new tests, on the old code",
+    "with the base's tests and configuration": "with the old tests and settings",
+    "gaps": "looking for gaps",
+}
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,11 @@ _TRAITS: dict[RunReason, Traits] = {
     "preview": Traits(is_main=True),
     "command": Traits(is_main=True),
 }
+
+
+def reason_in_words(purpose: str) -> str:
+    plain = purpose.removesuffix(CACHED)
+    return _WORDS.get(plain, plain) + purpose.removeprefix(plain)
 
 
 def traits_of(words: str) -> Traits:

@@ -64,7 +64,7 @@ def test_the_position_holds_and_keys_answer_while_a_check_floods(repo, model, tm
         await terminal.answers("Search for", "line 500000")
         await terminal.sees("line 500000", "rest of this line")
         await terminal.press("ctrl+x")
-        await terminal.sees("Cancelled")
+        await terminal.sees("Stopped")
 
     on_screen(only_run().id, story)
     assert finish(process).code == 130
@@ -155,7 +155,7 @@ def test_the_persons_own_editor_fails_once_and_then_edits_in_256_colours(repo, m
         terminal.sees("cancelled.")
         assert not only_run().state.requests.decisions
         terminal.press("e")
-        terminal.sees("Verified success")
+        terminal.sees("Accepted")
     assert repo.read("calc.py") == FIXED.replace("a + b", "b + a")
     assert (b"38;5;" in terminal.drawn, b"38;2;" in terminal.drawn) == (True, False)
 
@@ -166,12 +166,12 @@ def test_a_shell_takes_over_without_colour_and_the_bell_and_title_call_the_perso
     (shell := tmp_path / "shell").write_text("#!/bin/sh\nsed -i 's/[*]/+/' calc.py\n")
     shell.chmod(0o755)
     with attached(repo.run("--attempts", "1")["run"], SHELL=str(shell), NO_COLOR="1") as terminal:
-        terminal.sees("\x1b]2;Needs you: escalation - my répo - Signoff")
+        terminal.sees("\x1b]2;Needs review - my répo - Signoff")
         terminal.press("O")
         terminal.sees("Hand the workspace back")
         assert terminal.bells == 0
         terminal.press("\r")
-        terminal.sees("\x1b]2;Needs you: accept")
+        terminal.sees("\x1b]2;Needs approval")
         terminal.sees("accept and apply")
         assert terminal.bells == 1
     assert (only_run().state.work.is_verified, repo.read("calc.py")) == (True, BUGGY)

@@ -5,6 +5,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from signoff_agent.journal.state import RunState
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
 from signoff_tui.controls.bottom_panel import BottomPanel
@@ -40,7 +41,7 @@ class Attachment:
         is_own_doing = state.finished or status == "cancelled" or bool(request and request.kind == "step")
         if self._seen and status != "running" and not is_own_doing:
             self._panel.app.bell()
-        what = f"Needs you: {request.kind}" if request else status.replace("_", " ").capitalize()
+        what = status_in_words(status).capitalize()
         title = one_line(f"{what} - {Path(state.started.repository).name} - Signoff", 100)
         self._write(f"{_SAVE_TITLE * (not self._seen)}\x1b]2;{title}\x1b\\")
         self._seen = now

@@ -82,7 +82,7 @@ def _asked(now: Situation, *kinds: str) -> Request:
     _not_ended(now)
     if not (request := now.state.requests.pending):
         raise _Unavailable("Nothing is waiting for a decision")
-    _need(not kinds or request.kind in kinds, f"That is no answer to this {request.kind} request")
+    _need(not kinds or request.kind in kinds, f"That key does not answer this {request.kind} request")
     _need(now.shows_request, "Another diff is on the screen; esc goes back to the request")
     return request
 
@@ -102,7 +102,7 @@ def _approve(now: Situation) -> str:
     if (kind := _asked(now).kind) not in ("accept", "escalation"):
         if now.state.asks_to_keep_a_change:
             return "keep this change"
-        return {"step": "go on", "targets": "fix all of them"}.get(kind, "approve")
+        return {"step": "continue", "targets": "fix all of them"}.get(kind, "approve")
     if now.dropped:
         return f"drop {counted(now.dropped, 'part')} and verify the rest"
     if now.state.work.needs_no_change:
@@ -127,7 +127,7 @@ def _all_commands(now: Situation) -> str:
     state = now.state
     _need(state.goal.baseline, "The baseline has yet to show whether the sandbox works")
     if state.settings.allows_all_commands:
-        return "ask before commands again"
+        return "approve each command again"
     why = why_not_all(state.settings, sandboxed=state.is_sandboxed)
     _need(not why, f"Not all commands can be allowed, because {why}")
     return "allow all in the sandbox"
@@ -169,8 +169,8 @@ def _retry(now: Situation) -> str:
         _asked(now, "escalation")
         if now.state.is_unassigned:
             return "hand the failures to an agent"
-        return "carry on" if now.state.steering.last_word else "try again"
-    _need(now.status != "running", "The run is at work")
+        return "continue" if now.state.steering.last_word else "try again"
+    _need(now.status != "running", "The run is still running")
     return "resume"
 
 
@@ -206,7 +206,7 @@ def _pull_request(now: Situation) -> str:
 def _grant(now: Situation) -> str:
     _retry(now)
     _need(grants := missing_grants(now.state), "No check lacks a grant")
-    return f"grant {', '.join(grants)} and go on"
+    return f"grant {', '.join(grants)} and continue"
 
 
 def _drop(now: Situation) -> str:
@@ -255,7 +255,7 @@ def _kind(now: Situation) -> str:
 
 def _waive(now: Situation) -> str:
     _asked(now, "escalation")
-    _need(red_targets(now.state), "No target is red")
+    _need(red_targets(now.state), "No target is failing")
     return "waive a target"
 
 
@@ -266,12 +266,12 @@ def _interrupt(now: Situation) -> str:
 
 def _ask_writes(now: Situation) -> str:
     _not_ended(now)
-    return "stop asking for every edit" if now.state.settings.asks_writes else "ask for every edit"
+    return "stop approving every edit" if now.state.settings.asks_writes else "approve every edit"
 
 
 def _stepping(now: Situation) -> str:
     _not_ended(now)
-    return "run on without pauses" if now.state.settings.stepping else "pause before each step"
+    return "continue without pauses" if now.state.settings.stepping else "pause before each step"
 
 
 def _between_calls(now: Situation) -> None:
@@ -308,7 +308,7 @@ def _undo(now: Situation) -> str:
     applied = now.status in DELIVERED and (not delivered or delivered.into == "tree")
     _need(applied, "No patch has been applied to the working tree")
     _need(now.state.work.on_disk != now.state.work.tree, "The run changed nothing in your working tree")
-    _need(not now.state.delivery.undone, "The patch has been taken back already")
+    _need(not now.state.delivery.undone, "The patch has been undone already")
     return "undo"
 
 
@@ -320,7 +320,7 @@ def _labelled(label: str, check: Callable[[Situation], object]) -> Rule:
     return rule
 
 
-_step = _labelled("go on", lambda now: _asked(now, "step"))
+_step = _labelled("continue", lambda now: _asked(now, "step"))
 _no_targets = _labelled("leave them failing", lambda now: _asked(now, "targets"))
 _own_fix = _labelled("I fixed it myself", lambda now: _asked(now, "accept", "escalation"))
 _to_branch = _labelled("to a branch", _whole_patch)
@@ -329,44 +329,44 @@ _close_gaps = _labelled("close the gaps", _with_gaps)
 
 
 class Deciding:
-    APPROVE = Action("a", _approve, LONG_PAUSE, "approve the request, or accept a verified patch")
+    APPROVE = Action("a", _approve, LONG_PAUSE, "approve, or accept a verified patch")
     STEP = Action("space", _step, 0, "take the next step")
-    RETRY = Action("t", _retry, LONG_PAUSE, "try again, resume, or hand a review's failures to an agent")
-    MORE_ATTEMPTS = Action("L", _more_attempts, SHORT_PAUSE, "try again with more attempts")
-    OTHER_MODEL = Action("M", _other_model, SHORT_PAUSE, "try again with another model or agent")
-    GRANT = Action("g", _grant, LONG_PAUSE, "give checks the grant that they lack, and go on")
-    UNVERIFIED = Action("U", _unverified, SHORT_PAUSE, "accept an unverified patch, with a reason")
-    TO_BRANCH = Action("C", _to_branch, SHORT_PAUSE, "accept as a commit on a new branch")
-    PULL_REQUEST = Action("p", _pull_request, SHORT_PAUSE, "accept on a new branch, push it and open a pull request")
-    LEAVE_TO_CI = Action("J", _leave_to_ci, SHORT_PAUSE, "let CI judge an imported patch, on a branch")
+    RETRY = Action("t", _retry, LONG_PAUSE, "try again, resume, or hand to an agent")
+    MORE_ATTEMPTS = Action("L", _more_attempts, SHORT_PAUSE, "retry with more attempts")
+    OTHER_MODEL = Action("M", _other_model, SHORT_PAUSE, "retry with another model or agent")
+    GRANT = Action("g", _grant, LONG_PAUSE, "grant the access that checks lack")
+    UNVERIFIED = Action("U", _unverified, SHORT_PAUSE, "accept an unverified patch")
+    TO_BRANCH = Action("C", _to_branch, SHORT_PAUSE, "accept onto a new branch")
+    PULL_REQUEST = Action("p", _pull_request, SHORT_PAUSE, "accept and open a pull request")
+    LEAVE_TO_CI = Action("J", _leave_to_ci, SHORT_PAUSE, "let CI judge an imported patch")
     TO_FILE = Action("P", _to_file, SHORT_PAUSE, "accept as a patch file")
-    EDIT = Action("e", _edit, SHORT_PAUSE, "edit the file, the patch or the plan, and approve your version")
-    OWN_FIX = Action("h", _own_fix, SHORT_PAUSE, "I fixed it myself, by hand: verify my working tree and end the run")
-    SEND_BACK = Action("b", _send_back, SHORT_PAUSE, "send the patch back to the model with a note")
-    REJECT = Action("r", _reject, SHORT_PAUSE, "reject with a reason; rejecting the patch ends the run")
-    ALWAYS = Action("A", _always, LONG_PAUSE, "approve this file or command for the rest of the run")
-    WAIVE = Action("W", _waive, SHORT_PAUSE, "waive a target that stays red, with a reason")
-    NO_TARGETS = Action("d", _no_targets, LONG_PAUSE, "do not make the old failures targets, when asked about them")
-    DROP_HUNK = Action("x", _drop, SHORT_PAUSE, "drop the hunk under the cursor, or keep it again")
-    DROP_FILE = Action("X", _drop, SHORT_PAUSE, "drop the file under the cursor, or keep it again")
-    DROP_NEEDLESS = Action("D", _drop_needless, LONG_PAUSE, "drop the needless hunk under the cursor, and verify again")
-    CLOSE_GAPS = Action("K", _close_gaps, LONG_PAUSE, "send the patch back to have its gaps tested or removed")
-    COMMENT = Action("m", _comment, SHORT_PAUSE, "comment on the diff line; this sends the work back")
+    EDIT = Action("e", _edit, SHORT_PAUSE, "edit, then approve your version")
+    OWN_FIX = Action("h", _own_fix, SHORT_PAUSE, "I fixed it myself: verify my files")
+    SEND_BACK = Action("b", _send_back, SHORT_PAUSE, "send back with a note")
+    REJECT = Action("r", _reject, SHORT_PAUSE, "reject with a reason")
+    ALWAYS = Action("A", _always, LONG_PAUSE, "always approve this file or command")
+    WAIVE = Action("W", _waive, SHORT_PAUSE, "waive a target: let it keep failing")
+    NO_TARGETS = Action("d", _no_targets, LONG_PAUSE, "leave the pre-existing failures unfixed")
+    DROP_HUNK = Action("x", _drop, SHORT_PAUSE, "drop or restore this hunk")
+    DROP_FILE = Action("X", _drop, SHORT_PAUSE, "drop or restore this file")
+    DROP_NEEDLESS = Action("D", _drop_needless, LONG_PAUSE, "drop this needless hunk, and verify")
+    CLOSE_GAPS = Action("K", _close_gaps, LONG_PAUSE, "send back to close the gaps")
+    COMMENT = Action("m", _comment, SHORT_PAUSE, "send back with a line comment")
     FOLLOW_UP = Action("F", _follow_up, SHORT_PAUSE, "give a follow-up task")
-    UNDO = Action("u", _undo, SHORT_PAUSE, "take the applied patch back")
+    UNDO = Action("u", _undo, SHORT_PAUSE, "undo the applied patch")
 
 
 class Pairing:
-    INTERRUPT = Action("ctrl+x", _interrupt, 0, "interrupt the model or a check, and keep the work")
-    ASK_WRITES = Action("w", _ask_writes, LONG_PAUSE, "make every edit ask, or stop that")
-    ALL_COMMANDS = Action("Z", _all_commands, LONG_PAUSE, "allow all commands in the sandbox, or stop that")
-    STEPPING = Action("S", _stepping, LONG_PAUSE, "pause before each step, or stop that")
-    OPEN_EDITOR = Action("o", _take_over, LONG_PAUSE, "take over: open the workspace in your editor")
-    OPEN_SHELL = Action("O", _take_over, LONG_PAUSE, "take over: open a shell in the workspace")
+    INTERRUPT = Action("ctrl+x", _interrupt, 0, "stop the run, keeping its work")
+    ASK_WRITES = Action("w", _ask_writes, LONG_PAUSE, "toggle approval of every edit")
+    ALL_COMMANDS = Action("Z", _all_commands, LONG_PAUSE, "toggle allowing all sandboxed commands")
+    STEPPING = Action("S", _stepping, LONG_PAUSE, "toggle pausing before each step")
+    OPEN_EDITOR = Action("o", _take_over, LONG_PAUSE, "take over in your editor")
+    OPEN_SHELL = Action("O", _take_over, LONG_PAUSE, "take over in a shell")
     HAND_BACK = Action("H", _hand_back, SHORT_PAUSE, "hand the workspace back")
-    REWIND = Action("R", _rewind, SHORT_PAUSE, "rewind to an attempt, and go on with a hint")
+    REWIND = Action("R", _rewind, SHORT_PAUSE, "rewind to an attempt")
     NARROW = Action("T", _narrow, SHORT_PAUSE, "narrow the targets")
-    KIND = Action("V", _kind, SHORT_PAUSE, "change the kind of task, and judge the patch again")
+    KIND = Action("V", _kind, SHORT_PAUSE, "judge as another kind of task")
 
 
 _GROUPS = {row: group for group in (Deciding, Pairing) for row in vars(group).values() if isinstance(row, Action)}

@@ -90,7 +90,7 @@ def conclude(run: Run, *, as_json: bool) -> int:
     elif status != "error":
         print(f"\n{describe(run, whole=False)}", flush=True)
     if status == "error":
-        print(f"signoff: {one_line(run.state.reason)} (Then: signoff resume {run.id})", file=sys.stderr)
+        print(f"signoff: {one_line(run.state.reason)} (To resume: signoff resume {run.id})", file=sys.stderr)
     elif status == "interrupted" and shutil.disk_usage(run.folder).free < 2**20:  # it had no room to say so itself
         print(f"signoff: The disk is full at {run.folder}. Free space, then: signoff resume {run.id}", file=sys.stderr)
     if (link := link_of(run.folder)) and link.trouble:

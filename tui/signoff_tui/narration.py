@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_checks.findings import KINDS
+from signoff_checks.run_reason import reason_in_words
 from signoff_checks.words import counted
 from signoff_tui.record.gaps import gap_headline
 from signoff_tui.text import GAP, MARKS, one_line
@@ -32,14 +33,16 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "note", f"run {state.id} in {repository}, {proposer.noun} {proposer.model}: {task}"
         case e.CheckFinished(result):
             started = next(run.started for run in reversed(state.work.checks) if run.started.log == result.log)
-            if not (state.goal.baseline and started.traits.is_cached):  # it was told when it was measured
-                yield "gate", f"{MARKS[result.status]} {result.name} ({started.purpose}): {result.summary}"
+            is_old_news = state.goal.baseline and (started.traits.is_cached or result.status == "skipped")
+            if not is_old_news:
+                when = reason_in_words(started.purpose)
+                yield "gate", f"{MARKS[result.status]} {result.name} ({when}): {result.summary}"
         case e.BaselineMeasured(targets, not_sandboxed, errors):
             yield "warning", not_sandboxed and f"not sandboxed: {not_sandboxed}"
             if not errors and (targets or (state.goal.kind == "fix" and not state.started.patch)):
                 yield (
                     "gate",
-                    f"must turn green: {', '.join(targets)}" if targets else "nothing fails at the baseline",
+                    f"must pass: {', '.join(targets)}" if targets else "nothing fails before the patch",
                 )
         case e.ModelReplied(reply):
             yield "model", reply.message.without_thinking
@@ -48,7 +51,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             is_known = session and [turn.started.session for turn in state.turns.all[-2:-1]] == [session]
             yield (
                 "note",
-                f"{proposer.model} goes on in its session"
+                f"{proposer.model} continues its session"
                 if is_known
                 else f"started {proposer.model} in a private copy",
             )
@@ -75,9 +78,9 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.TargetWaived(target, who, why):
             yield "person", f"{who} waived {target}: {why}"
         case e.KindChosen(kind, who):
-            yield "person" if who else "note", f"{who or f'the {proposer.noun}'} takes the task for {KINDS[kind]}"
+            yield "person" if who else "note", f"{who or f'the {proposer.noun}'} treats the task as {KINDS[kind]}"
         case e.Reproduced(tests):
-            yield "gate", f"reproduced on the base, and must turn green: {', '.join(tests)}"
+            yield "gate", f"fails on the old code, and must pass: {', '.join(tests)}"
         case e.HistorySearched(commits, finding):
             yield from (("note", f"since the last good commit: {commit}") for commit in commits[-_COMMITS_TOLD:])
             yield "gate", finding
@@ -104,11 +107,12 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.PullRequestOpened(who=who):
             yield "person", f"{who} opened {body}"
         case e.PatchUndone(who):
-            yield "person", f"{who} took the patch back"
+            yield "person", f"{who} undid the patch"
         case e.RunImported(who=who):
             yield "note", f"imported by {who}; nothing in it has been verified here"
         case e.PatchReplaced(why=why):
-            yield "note", f"{why}; verifying again"
+            is_told = why.startswith(("edited by ", "fixed by "))  # with the decision, just before
+            yield "note", "verifying the new patch" if is_told else f"{why}; verifying again"
         case e.PatchJudged(judgement):
             yield (
                 "gate",

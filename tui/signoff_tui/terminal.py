@@ -7,12 +7,20 @@ import threading
 
 from signoff_tui.text import one_line
 
+_causes_told: list[str] = []
+
 
 def has_terminal() -> bool:
     return sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
 
 
-def complain(problem: str) -> None:
+def complain(problem: str, cause: str = "") -> None:
+    """A `cause` is said once. Later complaints that it leads to leave it out."""
+    for told in _causes_told:
+        problem = problem.replace(told, "")
+    if cause and cause not in _causes_told:
+        _causes_told.append(cause)
+        problem += f" {cause}"
     print(f"signoff: {one_line(problem)}", file=sys.stderr)
 
 

@@ -16,6 +16,7 @@ from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.request import Decision, Request
 from signoff_agent.journal.state import SOLVED, RunState
 from signoff_agent.runs.starting import Order, create_run
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.home import write_atomically
@@ -82,7 +83,7 @@ def release(sitting: Sitting) -> None:
     """Once its result is stored, the run ends, so that it waits for nobody and can only be replayed."""
     if run := _bookmarked(sitting):
         if request := run.state.requests.pending:
-            why = f"the bench counted it as {run.status()}, and takes it no further"
+            why = f"the bench counted it as “{status_in_words(run.status())}”, and takes it no further"
             decide(run, answer(request, "reject", why, _WHO))
             runs.wake(run)
             _wait(run, Event())

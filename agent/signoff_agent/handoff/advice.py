@@ -51,7 +51,9 @@ def _for_verified(state: RunState) -> tuple[Step, str]:
     if state.work.needs_no_change:
         return "approve", "a test shows that the code is right"
     if state.stop and tried and tried.answer in ("approve", "edit") and state.work.is_verified_here:  # delivery failed
-        return ("edit", "git refused the commit") if tried.into == "branch" else ("branch", "your files are in its way")
+        return (
+            ("edit", "git refused the commit") if tried.into == "branch" else ("branch", "it conflicts with your files")
+        )
     if state.work.on_disk:
         return "approve", "it passed the gate"
     if state.imported and _has_forge(state):

@@ -101,7 +101,7 @@ def _continues(run: Run, events: Sequence[e.Event]) -> bool:
     shared = min(len(ours), len(theirs))
     if ours[:shared] != theirs[:shared]:
         raise UsageError(
-            f"Nothing was imported: run {run.id} has gone on here, and differently in that export. "
+            f"Nothing was imported: run {run.id} has changed both here and in that export. "
             "To look at that one too, import it with another SIGNOFF_HOME."
         )
     return len(theirs) > len(ours)
@@ -133,10 +133,10 @@ def _store(folder: Path, events: Sequence[e.Event], logs: dict[str, bytes], ours
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     lock = take_lock(folder)
     if not lock:
-        raise UsageError(f"Nothing was imported: run {folder.name} is at work here. Let it stop, and import again.")
+        raise UsageError(f"Nothing was imported: run {folder.name} is running here. Let it stop, and import again.")
     with lock:
         if ours and ours.refresh():
-            raise UsageError(f"Nothing was imported: run {folder.name} has just gone on here. Import again.")
+            raise UsageError(f"Nothing was imported: run {folder.name} has just changed here. Import again.")
         try:
             for name, content in logs.items():
                 write_atomically(folder / name, content)

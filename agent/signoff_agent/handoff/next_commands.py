@@ -44,7 +44,7 @@ def _all(state: RunState, status: str) -> Iterator[NextCommand]:
         elif request.is_final and not state.steering.last_word:
             yield NextCommand("Retry, also with --attempts N or --model NAME", f"signoff resume {state.id} --hint TEXT")
     elif status != "running":
-        yield NextCommand("Carry on", f"signoff resume {state.id}")
+        yield NextCommand("Resume", f"signoff resume {state.id}")
     yield NextCommand("Open it", f"signoff attach {state.id}")
 
 
@@ -57,8 +57,8 @@ def pull_request_command(state: RunState) -> str:
 def _approvals(state: RunState, request: Request) -> Iterator[NextCommand]:
     approve = f"signoff approve {state.id} {request.id}"
     if request.kind == "targets":
-        yield NextCommand("Have all of them fixed", approve)
-        yield NextCommand("Have only some fixed", f"{approve} --target NAME")
+        yield NextCommand("Fix all of them", approve)
+        yield NextCommand("Fix only some", f"{approve} --target NAME")
         yield NextCommand("Leave them all as they are", f"{approve} --no-targets")
     elif not request.is_final or state.work.is_verified:
         yield NextCommand("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)

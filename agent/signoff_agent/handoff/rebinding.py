@@ -14,6 +14,7 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_agent.runs.starting import Order, started_for
+from signoff_agent.status_words import status_in_words
 from signoff_checks.contract.schema import Contract
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.paths import is_secret
@@ -71,7 +72,7 @@ def as_asked_here(request: Request, store: Store, here: e.RunStarted) -> Request
     """What a person reads before approving is worked out again, and not taken from the file."""
     request = replace(request, paths=tuple(store.paths(request.change)))
     if request.kind == "grant":
-        return replace(request, reason=f"the imported run asks that checks be given: {', '.join(request.words)}")
+        return replace(request, reason=f"the imported run's checks need this access: {', '.join(request.words)}")
     if request.kind == "command" and request.call:
         return replace(request, reason=command_reason(request.words, sandboxed=not why_unavailable()))
     if request.kind == "command":
@@ -84,7 +85,8 @@ def arrival(state: RunState, here: e.RunStarted, project: Project, notes: Sequen
     """The events that end an imported journal."""
     warnings = (*notes, *_about_the_base(state, project, here), *_about_the_rules(state, here))
     if state.finished:
-        warnings = (*notes, f"the run ended elsewhere as {state.stop and state.stop.status}; nothing was applied here")
+        ending = status_in_words(state.resting_status or "")
+        warnings = (*notes, f"the run ended elsewhere ({ending}); nothing was applied here")
     return [e.RunImported(here, person(), digest), *(e.Noted(text, warning=True) for text in warnings)]
 
 
@@ -113,6 +115,6 @@ def _about_the_rules(state: RunState, here: e.RunStarted) -> Iterator[str]:
         *(waiver.target for waiver in state.goal.waived_targets),
     ]:
         named = first_few(list(dict.fromkeys(waived)))
-        yield f"the import says that a person waived {named}. Accepting it agrees to that"
+        yield f"the import says that a person made an exception for {named}. Accepting it agrees to that"
     if why := why_unavailable():
         yield f"checks will not be sandboxed here: {why}"

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 from signoff_agent.config import load_config
 from signoff_agent.intake.provenance import job_url
 from signoff_agent.journal.events import Noted
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
 
@@ -64,7 +65,7 @@ def _message(run: Run) -> bytes:
     facts = (f"{Path(started.repository).name}/{started.branch}", started.task, request.reason)
     place, task, reason = map(_plain, Scrubber(run, [state.work.base, state.work.tree]).words(facts))
     lines = [
-        f"Signoff run {run.id} in {place} needs a person ({run.status()}, {request.kind} {request.id})",
+        f"Signoff run {run.id} in {place}: {status_in_words(run.status())} (request {request.id})",
         f"Task: {task}",
         f"Why: {reason}",
         _where(run),

@@ -49,7 +49,7 @@ def answer_stop(event: HookEvent, terms: Terms, agent: str, timeout: int) -> Rep
                     session.sent_back_in = event.prompt_mark
                 return reply
     except _OutOfTime:
-        going_on = f"The checks go on, and the verdict will be in the inbox: signoff attach {session.run}"
+        going_on = f"The checks are still running, and the verdict will be in the inbox: signoff attach {session.run}"
         rest = going_on if session.run else "Judge it with `signoff review`."
         return Reply(to_person=f"Signoff could not judge this work within the hook's {timeout} seconds. {rest}")
 

@@ -13,6 +13,7 @@ from signoff_agent.models.prices import has_price, require_prices
 from signoff_agent.prompt.feedback import close_the_gaps
 from signoff_agent.runs.waking import wake
 from signoff_agent.settings import ModelFlags, choose_models, user_limits, with_limits
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.run import Run
 from signoff_agent.team.arbiter import claim_to_resume
 from signoff_checks.contract.schema import Contract
@@ -69,7 +70,7 @@ def resume(run: Run, wish: Resumption, note: NoteQueued | None = None) -> None:
 
 def refuse_finished(run: Run) -> None:
     if run.state.finished:
-        raise UsageError(f"Run {run.id} has ended as {run.status()}. Start another with `signoff run`.")
+        raise UsageError(f"Run {run.id} has ended ({status_in_words(run.status())}). Start another with `signoff run`.")
 
 
 def refuse_midway(run: Run) -> None:

@@ -102,7 +102,7 @@ def started_for(order: Order) -> RunStarted:
     finds_gaps, strict = _gap_settings(order, contract)
     kind, task = order.kind or contract.kind, order.task.strip() or contract.task
     if not (task or kind in (None, "fix") or (kind == "flaky" and order.targets)):
-        raise UsageError(f"Say what the task is: {KINDS[kind or 'fix']} cannot be told from the checks.")
+        raise UsageError(f"Say what the task is: {KINDS[kind or 'fix']} cannot be worked out from the checks.")
     if review and kind == "question":
         raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
     head = review.commit if review else project.checkout.commit("HEAD") or ""

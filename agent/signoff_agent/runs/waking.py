@@ -47,4 +47,4 @@ def stop(run: Run) -> None:
 def _refuse_another_machine_s(run: Run) -> None:
     is_waiting = run.state.at_rest or run.state.requests.pending  # a question on the side changes nothing
     if (link := link_of(run.folder)) and not link.is_ours and (link.elsewhere or not is_waiting):
-        raise UsageError(f"Run {run.id} is not this machine's to carry on. `signoff list --team` shows where it is.")
+        raise UsageError(f"Run {run.id} cannot be resumed on this machine. `signoff list --team` shows where it is.")

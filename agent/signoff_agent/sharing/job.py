@@ -16,6 +16,7 @@ from signoff_agent.keys import keys_to_mask
 from signoff_agent.runs.starting import Order
 from signoff_agent.sharing.fetching import bring_in
 from signoff_agent.sharing.publishing import keep_shared, publish, storable
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder
 from signoff_agent.storage.link import link_of, linked
 from signoff_agent.storage.run import Run
@@ -54,9 +55,9 @@ def do_job(run_id: str, job: int, order: Order) -> str:
         _patiently(partial(_hand_in, run_id))
     except Exception as error:  # whatever it is, the run must not stay `running`
         why = storable(Mask(keys_to_mask(order.models)).text(_explained(error)))
-        _patiently(partial(call, "give_up", run_id, copy, f"A worker could not carry it on: {why}"))
-        return f"could not be carried on: {why}"
-    return f"is {run.status()}" if (now := link_of(folder)) and now.is_ours else "has gone on elsewhere"
+        _patiently(partial(call, "give_up", run_id, copy, f"A worker could not resume it: {why}"))
+        return f"could not be resumed: {why}"
+    return status_in_words(run.status()) if (now := link_of(folder)) and now.is_ours else "continued elsewhere"
 
 
 def leave(run_id: str) -> None:

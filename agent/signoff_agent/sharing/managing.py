@@ -8,6 +8,7 @@ import msgspec
 from signoff_agent.handoff.webhook import tell_team
 from signoff_agent.sharing.fetching import bring_in, catch_up
 from signoff_agent.stats.record import Record
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import JOURNAL, has_worker, runs_folder
 from signoff_agent.storage.run import Run
 from signoff_agent.team.database import Row, call, query
@@ -37,7 +38,7 @@ def assign(prefix: str, to_whom: str | None, *, takes_over: bool) -> str:
 def reopen(prefix: str, cwd: Path) -> str:
     folder = runs_folder() / required(prefix)["run"]
     if has_worker(folder):
-        raise UsageError(f"Run {folder.name} is at work on this machine. Stop it first.")
+        raise UsageError(f"Run {folder.name} is running on this machine. Stop it first.")
     # What is put back is the team's export, so the copy here must be the same.
     if (folder / JOURNAL).exists() and (trouble := catch_up(folder.name)):
         raise SignoffError(trouble)
@@ -46,7 +47,7 @@ def reopen(prefix: str, cwd: Path) -> str:
     request, status = state.requests.pending, state.resting_status or "interrupted"
     call("reopen", row["run"], request and request.id, request and request.kind, status, row["version"])
     bring_in(required(row["run"]), cwd)
-    return f"Run {row['run']} is {status} again. {row['runner']} can no longer write to it."
+    return f"Run {row['run']} is reopened ({status_in_words(status)}). {row['runner']} can no longer write to it."
 
 
 def audit_trail(run: str | None, most: int) -> list[Row]:

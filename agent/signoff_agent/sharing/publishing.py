@@ -13,6 +13,7 @@ from signoff_agent.handoff.export import export_run
 from signoff_agent.handoff.scrub import Scrubber
 from signoff_agent.handoff.webhook import tell_team
 from signoff_agent.stats.record import Record, record_of
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.link import Link, link_of, linked, settle
 from signoff_agent.storage.run import Run
 from signoff_agent.team.database import Refused, Row, Unreachable, call, query
@@ -75,7 +76,7 @@ def publish(run: Run, *, queues: bool = False, is_at_work: bool = False) -> None
             now.fence, now.version, now.seq, now.trouble = stored["fence"], stored["version"], seq, ""
     if stored["has_ended"]:
         who = decision.who if (decision := state.requests.acceptance) else "nobody"
-        tell_team(run.id, facts, f"is resolved as {facts['status']}, by {who}")
+        tell_team(run.id, facts, f"has ended: {status_in_words(facts['status'])}, by {who}")
     if facts["finished"]:
         settle(run.id)
 

@@ -75,7 +75,7 @@ def _start(job: "Job", order: Order, say: Callable[[str], None]) -> threading.Th
     run = _run_of(job)
 
     def do() -> None:
-        say(f"run {run} {do_job(run, job.id, order)}")
+        say(f"run {run}: {do_job(run, job.id, order)}")
 
     thread = threading.Thread(target=do if re.fullmatch("[0-9a-f]{8}", run) else None, daemon=True)
     thread.start()

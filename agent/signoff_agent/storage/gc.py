@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from signoff_agent.journal.store import Journal
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import JOURNAL, SESSIONS, has_worker, runs_folder, take_lock
 from signoff_agent.storage.index import Index, Listing
 from signoff_agent.storage.link import unsettled_runs
@@ -77,11 +78,13 @@ class Collector:
     def _run(self, listing: Listing) -> Garbage | Spared:
         subject, folder = f"run {listing['run']}", runs_folder() / listing["run"]
         if not listing["finished"]:
-            return Spared(subject, f"it is not finished ({listing['status']}). Accept or reject it first.")
+            return Spared(
+                subject, f"it is not finished ({status_in_words(listing['status'])}). Accept or reject it first."
+            )
         if not self.only and listing["run"] in unsettled_runs():
             return Spared(subject, "your team may not know how it ended. `signoff list` sends that.")
         if not (lock := take_lock(folder)):
-            return Spared(subject, "its worker has not left yet.")
+            return Spared(subject, "its worker is still running.")
         with lock:
             if Run(listing["run"]).state.updated_at != listing["updated_at"]:
                 return Spared(subject, "it has just changed.")
@@ -100,7 +103,7 @@ class Collector:
             roots = [*(listing["repository"] for listing in kept), *self._removed.values()]
             name = next((root for root in roots if self._home_of(root) == folder), str(folder))
             if not alone or self._index.problems or any(has_worker(runs_folder() / listing["run"]) for listing in kept):
-                yield Spared(name, "Signoff is at work there, so its logs, caches and snapshots stay.")
+                yield Spared(name, "Signoff is running there, so its logs, caches and snapshots stay.")
                 return
             mentioned = {word for listing in kept for word in _mentioned(listing["run"])}
             over, sessions = self._sessions(folder)

@@ -75,7 +75,7 @@ def _into_working_tree(context: RunContext) -> Iterator[e.Body]:
     if blocked:
         yield from _conflict(context, blocked)
         return
-    what = f"Applied to {counted(len(files), 'file')}"
+    what = f"Changed {', '.join(file.path for file in files) if 0 < len(files) <= 3 else counted(len(files), 'file')}"
     if state.work.on_disk:
         what = "Signed off" if state.started.patch else "Fixed in your working tree"
         what += f", with {counted(len(files), 'file')} changed to match" * bool(files)

@@ -72,7 +72,7 @@ def ask_for_grants(context: RunContext) -> e.Body | None:
         *(w for r in state.requests.standing if r.kind == "grant" for w in r.words),
     }
     wanted = [grant for grant in context.contract.grants if grant not in settled]
-    reasons = [f"the contract asks that checks be given: {', '.join(wanted)}"] * bool(wanted)
+    reasons = [f"signoff.yaml says that the checks need this access: {', '.join(wanted)}"] * bool(wanted)
     if state.goal.kind == "upgrade" and "network" not in (*settled, *wanted):
         wanted.append("network")
         reasons.append("an upgrade needs the network, to install its packages in a private environment")

@@ -100,4 +100,4 @@ def delivered(context: RunContext, event: e.PatchDelivered, what: str) -> Iterat
             remember(context.project.root, lesson_of(context.run))
         except OSError as error:  # the patch is in place, so the run has succeeded
             yield e.Noted(f"this run could not be added to memory ({error.strerror})", warning=True)
-    yield e.RunStopped("verified_success", f"{what}: {state.work.judgement.headline}")
+    yield e.RunStopped("verified_success", f"{what}. {state.work.judgement.short_headline}.")

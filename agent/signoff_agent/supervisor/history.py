@@ -38,7 +38,7 @@ def offer_revert(context: RunContext) -> Iterator[e.Body]:
         return
     reasons = [f"{found.finding} Approve to have its revert verified; reject to have the model fix it instead."]
     if found.removed_tests:
-        reasons.append(f"Approving waives the {_removed(found)}.")
+        reasons.append(f"Approving also allows losing the {_removed(found)}.")
     reasons += [
         f"{finding}."
         for finding in (ruling.findings if isinstance(ruling, Ask) else ())

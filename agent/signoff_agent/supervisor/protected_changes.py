@@ -22,7 +22,7 @@ def next_protected_change(context: RunContext, tree: str, granted: Sequence[Waiv
         return None
     file, findings = waiting[0]
     alone = context.store.graft(base, tree, filter(None, (file.path, file.moved_to)))
-    others = f". {len(waiting) - 1} more will ask" * (len(waiting) > 1)
+    others = f". {len(waiting) - 1} more will need approval" * (len(waiting) > 1)
     return ask(context.run, "write", first_few(list(map(str, findings)), 3) + others, Change(base, alone))
 
 

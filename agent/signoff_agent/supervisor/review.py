@@ -117,14 +117,14 @@ def _scope(judgement: Judgement, files: Sequence[FileChange], contract: Contract
     size, files = "+{} -{}".format(*lines_changed(files)), with_moves_followed(files)
     tests = sum(contract.is_test(file.path) for file in files)
     notes = [str(finding) for finding in judgement.findings if finding.layer == "scope"]
-    of_tests = f" ({tests} of tests)" if tests else ""
+    of_tests = f" ({tests} with tests)" if tests else ""
     return first_few([f"{counted(len(files), 'file')}{of_tests}, {size}", *notes])
 
 
 def _behaviour(judgement: Judgement) -> str:
     parts = [judgement.headline]
     if judgement.verdict == "verified":
-        parts.append("nothing regressed")
+        parts.append("nothing else broke")
     if old := sum(finding.code == "pre-existing" for finding in judgement.findings):
         parts.append(counted(old, "pre-existing failure"))
     parts += [str(finding) for finding in judgement.findings if finding.code in ("flaky", "not-a-reproduction")]
@@ -134,8 +134,10 @@ def _behaviour(judgement: Judgement) -> str:
 def _evidence(state: RunState, judgement: Judgement) -> str:
     parts = [f"snapshot {judgement.tree[:7]}"]
     parts += [f"{check.name} {check.summary}" for check in judgement.checks if check.status != "skipped"]
-    if waivers := len(state.requests.waivers) + len(state.goal.waived_targets):
-        parts.append(counted(waivers, "waiver"))
+    if approved := {waiver.path for waiver in state.requests.waivers}:
+        parts.append(f"{counted(len(approved), 'protected change')} approved")
+    if state.goal.waived_targets:
+        parts.append(f"{counted(len(state.goal.waived_targets), 'target')} waived")
     if state.goal.baseline and state.goal.baseline.not_sandboxed:
         parts.append("not sandboxed")
     return "; ".join(parts)

@@ -27,7 +27,7 @@ def _events(run: Run, cause: Exception) -> list[e.Body]:
         case Pause():
             return [ask(run, "step", str(cause), words=[cause.step])]
         case Cancelled() if run.state.stop_asked:
-            return [e.RunStopped("cancelled", "Stopped on request. `signoff resume` carries it on.")]
+            return [e.RunStopped("cancelled", "Stopped on request. `signoff resume` continues it.")]
         case Cancelled():
             return giving_up(run, "budget_exhausted", out_of_time(run.state), seconds_left(run.state))
         case GiveUp():

@@ -106,7 +106,7 @@ def _answered(context: RunContext) -> Iterator[e.Body]:
     yield e.KindChosen("fix")
     yield e.ModelTold("The person has your answer. The task counts as a fix again.", "person")
     yield from escalation(
-        context.run, "needs_human_review", f"The {noun} took the task for a question, and changed nothing."
+        context.run, "needs_human_review", f"The {noun} treated the task as a question, and changed nothing."
     )
 
 

@@ -20,7 +20,7 @@ from signoff_checks.syntax.uncommented import uncommented
 from signoff_checks.trees.change import Change, FileChange, Hunk, lines_of, with_moves_followed
 from signoff_checks.trees.store import Store
 
-_MOST_SETTINGS = 12  # a longer hunk of a data file is taken back as a whole
+_MOST_SETTINGS = 12  # a longer hunk of a data file is reverted as a whole
 
 
 class Side:
@@ -120,7 +120,7 @@ class ChangedHunk:
         what = "change" if self.changed else "deletion"
         is_all = not (self.file.old and self.file.new)
         without = f"this file is {'taken away' if self.file.new else 'put back'}" if is_all else ""
-        message = f"everything still passes if {without or f'this {what} is taken back'}"
+        message = f"everything still passes if {without or f'this {what} is reverted'}"
         around = [*(new.function for new in self.came), *map(self.function_of, self.went)]
         is_inside = self.is_python and all(around)
         near = tuple(dict.fromkeys(filter(None, around))) if is_inside else ()

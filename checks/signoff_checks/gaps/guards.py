@@ -40,7 +40,7 @@ def _trials(hunk: ChangedHunk, gone: list[Statement]) -> Iterator[Trial]:
             head = hunk.before.content[guard.node.start : guard.tokens[-1].end]
             inner = [] if is_clause or not _has_lost_its_body(hunk, guard) else guard.body[:1]
             shown = b" ".join([head, *(hunk.before.content[s.node.start : s.tokens[-1].end] for s in inner)])
-            message = f"{quoted(shown)} was deleted here, and no test reaches it or asks for that"
+            message = f"{quoted(shown)} was deleted here, and no test reaches it or needs it gone"
             near = (function,) if function else ()
             yield Trial(
                 "removed", edit, (hunk.shown_at(index),), message, near, bool(near) and guard.kind != "decorator"

@@ -34,8 +34,8 @@ from signoff_checks.words import counted, first_few
 _LEAST_SECONDS, _TIMES_THE_CHECKS = 60, 3
 _FIRST_ROUND, _LARGEST_ROUND = 64, 256  # trials; a round ends with a run of everything, which makes its gaps certain
 _EXPECTED: dict[Kind | None, tuple[tuple[GapKind, ...], str]] = {
-    "refactor": (("not_needed",), "No hunk was taken back, as the tests pass before a refactoring too."),
-    "flaky": (("not_needed", "not_held"), "No hunk was taken back or mutated, as a flaky test could pass by luck."),
+    "refactor": (("not_needed",), "No hunk was reverted, as the tests pass before a refactoring too."),
+    "flaky": (("not_needed", "not_held"), "No hunk was reverted or mutated, as a flaky test could pass by luck."),
 }
 """For these kinds of task, what would say nothing about the patch, and the note that it was left out."""
 

@@ -121,7 +121,7 @@ class Comparison:
             is_gone = version.is_old and version.name(statement) not in self.logic.new.names
             is_dead = is_gone and not is_run(side.path, statement.function or statement)
             if not (is_run(side.path, statement) or is_dead):
-                what = " of the base: no test runs this line, which is changed or gone" if version.is_old else ""
+                what = " (old code): no test runs this line, which is changed or gone" if version.is_old else ""
                 yield f"{side.path}:{statement.node.line}{what or ': no test runs this changed line'}"
 
     def _calls(self, version: Version, runs: Results, shared: Mapping[str, str]) -> Calls:

@@ -20,21 +20,21 @@ def prove(passed: Passed) -> Proven:
     was_red = [test for check, test in passed.passing() if passed.baseline[check.name].case(test).red]
     if not (passed.judgement.proof or was_red):
         advice = "Add a test function of its own, which calls the new code and checks its result."
-        return Proven(missing=("nothing broke, but no new test fails on the base",), advice=advice)
+        return Proven(missing=("nothing broke, but no new test fails on the old code",), advice=advice)
     functions, tree = _functions(passed), passed.patch.change.after
     doing = f"break {counted(len(functions), 'function')}, and run the new tests"
     with shown_as_one(passed.on_patch, "feature", doing, tree) as log, passed.on_patch.unobserved() as runner:
         suites = [Suite(runner, passed.goal, check, passed.baseline[check.name], tree) for check in passed.suites]
         trials = _Trials(passed, {suite: tests for suite in suites if (tests := _new_tests(passed, suite))})
         missing = trials.not_held(functions)
-        log += missing or [f"the new tests hold {counted(len(functions), 'function')}"]
+        log += missing or [f"the new tests check {counted(len(functions), 'function')}"]
     if missing:
         return Proven(missing=tuple(missing), advice="Add a test that calls it and checks exactly what it does.")
     names = " or ".join(dict.fromkeys(f"`{function.name}`" for _, function in functions[:5]))
     names += " or another new function" * (len(functions) > 5)
     held = f", and the tests fail again if {names} is emptied or gives wrong results"
     count = len(passed.judgement.proof) or len(was_red)
-    return Proven((f"{counted(count, 'test')} went from red to green{held if functions else ''}",))
+    return Proven((f"{counted(count, 'test')} went from failing to passing{held if functions else ''}",))
 
 
 def _functions(passed: Passed) -> list[tuple[FileChange, Definition]]:

@@ -11,7 +11,7 @@ from signoff_checks.trees.change import FileChange
 def prove(passed: Passed) -> Proven:
     if passed.judgement.verdict == "verified":
         return Proven()
-    return Proven(missing=("nothing broke, but nothing went from red to green",), advice=_advice(passed))
+    return Proven(missing=("nothing broke, but no test went from failing to passing",), advice=_advice(passed))
 
 
 def _advice(passed: Passed) -> str:

@@ -79,7 +79,7 @@ class _Repeats:
             failures, runs = failures + case.red, runs + 1
             if failures >= _ENOUGH_FAILURES or runs >= (_MOST_ON_BASE if failures else _MOST_WITHOUT_A_FAILURE):
                 break
-        on_base = f"failed {failures} of {runs} runs on the base"
+        on_base = f"failed {failures} of {runs} runs before the patch"
         if not failures:
             return Proven(missing=(f"{name} {on_base}, so there is no flakiness to see fixed",))
         if (needed := passes_needed(failures, runs)) > _MOST_ON_PATCH:

@@ -153,7 +153,7 @@ class Logic:
         for version, other in ((new, old), (old, new)):
             for side, statement in self.changed(version):
                 place, name = (
-                    f"{side.path}:{statement.node.line}{' of the base' * version.is_old}",
+                    f"{side.path}:{statement.node.line}{' (old code)' * version.is_old}",
                     version.name(statement),
                 )
                 if not side.path.endswith(".py"):

@@ -152,7 +152,7 @@ def policy_findings(patch: Patch, goal: Goal) -> Iterator[Finding]:
     yield from (finding for file in patch.files for finding in refusals(file, goal.contract))
     for finding in (finding for finding in approval_reasons(patch) if finding.layer == "policy"):
         if waived(files[finding.path], goal.waivers) or (goal.allows_protected and finding.code != "secret"):
-            yield replace(finding, code="waived", message=f"{finding.message}; waived", severity="note")
+            yield replace(finding, code="waived", message=f"{finding.message}; approved", severity="note")
         else:
             yield replace(finding, message=f"{finding.message}; no person has approved that", needs_approval=True)
     yield from missing_companions(list(files), goal.contract.rules)

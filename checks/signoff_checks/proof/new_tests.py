@@ -16,7 +16,7 @@ from signoff_checks.syntax.definitions import Definition, calls_in, defined_by, 
 from signoff_checks.syntax.nodes import CODE_SUFFIXES, Node
 
 _MOST_NOTES = 5
-_OF_A_FEATURE = "it fails on the base for want of a name that the patch adds, so it shows a feature and not a bug"
+_OF_A_FEATURE = "it fails on the old code only because it uses a new name, so it shows a feature and not a bug"
 _FRAME = re.compile(r"""([^\s":()]+\.(?:py|[cm]?[jt]sx?|go|rs))(?:", line |:)\d+""")
 _MISSING_NAME = re.compile(
     r"\b(Import|ModuleNotFound|Name|Reference|Syntax|Indentation)Error\b|AttributeError: (?!'NoneType')"
@@ -200,10 +200,10 @@ class FailureReasons:
         if case.phase != "call" or fails_for_a_name(case) or self._only_looks_at_code(case, code):
             if self.edits.is_new(test, self.before, self.after) and self._exercises_new_code(test, code):
                 return _OF_A_FEATURE
-            return f"it fails on the base in its own code, or for want of a name ({how})"
+            return f"on the old code it fails in the test itself, or because a name is missing ({how})"
         if called or not code or self._names_the_source(code) or self._uses_changed_data(code):
             return ""
-        return f"it fails on the base without using the project's code ({how})"
+        return f"it fails on the old code without using the project's code ({how})"
 
     def _called(self, test: str, result: CheckResult) -> set[str]:
         is_test = self.edits.patch.contract.is_test_or_config

@@ -18,7 +18,7 @@ def test_code_sums_the_evidence_up_with_no_review_model(repo, model):
     model.says([fix(), write("notes.md", "."), done()])
     review = repo.run()["review"]
     assert review["scope"] == "2 files, +2 -1; notes.md: new file"
-    assert review["behaviour"] == f"{TARGET} went from red to green; nothing regressed"
+    assert review["behaviour"] == f"{TARGET} now passes; nothing else broke"
     assert ("pytest 2 passed" in review["evidence"], len(model.requests)) == (True, 1)
 
 

@@ -74,6 +74,6 @@ def test_the_first_request_offers_one_key_for_all(repo, model, sandbox):
     async def story(terminal):
         await terminal.sees("Z allow all in the sandbox", "A always allow git log …")
         await terminal.press("Z")
-        await terminal.sees("accept and apply", "all commands")
+        await terminal.sees("accept and apply", "any command")
 
     on_screen(repo.run()["run"], story, (80, 24))

@@ -38,7 +38,7 @@ def paged(repo, model, tmp_path, monkeypatch):
 
 
 def pages(model):
-    return sum("needs a person" in json.loads(body)["text"] for _, body in model.others)
+    return sum("needs review" in json.loads(body)["text"] for _, body in model.others)
 
 
 def test_the_brief_says_it_all_in_80_by_24_and_the_person_fixes_it_by_hand(paged, model):
@@ -59,7 +59,7 @@ def test_the_brief_says_it_all_in_80_by_24_and_the_person_fixes_it_by_hand(paged
         call.laptop.write({"calc.py": FIXED})
         await terminal.press("h")
         await terminal.answers("judge your working tree", "a sign was wrong")
-        await terminal.sees("Verified success", "Fixed in your working tree")
+        await terminal.sees("Accepted", "Fixed in your working tree")
         assert "claim " not in terminal.text
 
     on_screen(run_screen(call.run), story, (80, 24))

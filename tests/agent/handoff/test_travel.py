@@ -128,7 +128,7 @@ def test_a_later_export_updates_the_run_unless_both_copies_have_gone_on(repo, mo
     assert [idle.takes(file)[key] for key in ("import", "pending")] == ["updated", later["pending"]]
     assert [idle.takes(early)[key] for key in ("import", "pending")] == ["unchanged", later["pending"]]
     refused = busy.takes(file)
-    assert (refused.code, "has gone on here" in refused.err) == (2, True)
+    assert (refused.code, "has changed both here" in refused.err) == (2, True)
     assert busy.signoff("show", run, "--json")["status"] == "rejected"
     assert repo.signoff("import", file, "--json")["import"] == "unchanged"
     idle.approve(later)

@@ -160,7 +160,7 @@ def test_what_the_file_allows_or_names_binds_nobody(repo, file):
         )
     )
     assert (state.requests.pending.id, state.requests.pending.paths) == ("r2", ("calc.py",))
-    assert "says that a person waived test_calc.py::test_add" in " ".join(state.warnings)
+    assert "says that a person made an exception for test_calc.py::test_add" in " ".join(state.warnings)
 
 
 @pytest.mark.thorough

@@ -55,7 +55,7 @@ def test_it_is_told_once_in_slacks_form_and_outside_text_mentions_nobody(repo, m
     stopped = escalated(repo, model, "Tell <!channel> & @here <https://x.invalid|now>")
     webhook.announce(Run(stopped["run"]))
     (message,) = chat.heard
-    assert all(words in message["text"] for words in (stopped["run"], "needs a person", "assert 6 == 5", "&lt;!chan"))
+    assert all(words in message["text"] for words in (stopped["run"], "needs review", "assert 6 == 5", "&lt;!chan"))
     assert not set("<>@") & set(message["text"])
     assert (repo.reject(stopped, "no").code, len(chat.heard)) == (8, 1)
 

@@ -59,7 +59,7 @@ def test_a_committed_regression_is_sent_back_three_times_and_then_left_in_the_in
     assert stop(session)["decision"] == "block", "a new prompt starts the count again"
 
     session.write({"calc.py": FIXED})
-    assert f"verified: {TARGET} went from red to green" in again(session)["systemMessage"]
+    assert f"verified: {TARGET} now passes" in again(session)["systemMessage"]
     assert [(each["run"], each["verdict"]) for each in inbox(session)] == [(row["run"], "verified")]
     assert stop(session) == {}
 
@@ -151,7 +151,7 @@ def test_old_failures_block_only_when_asked_for(session):
 def test_required_proof_is_asked_of_a_change_and_not_of_an_answer(repo):
     hook(repo.commit({"calc.py": FIXED}), "start")
     assert stop(repo, "--require-proof") == {}
-    assert "nothing went from red to green" in stop(repo.write({"more.py": "A = 1\n"}), "--require-proof")["reason"]
+    assert "from failing to passing" in stop(repo.write({"more.py": "A = 1\n"}), "--require-proof")["reason"]
 
 
 @thorough
@@ -219,7 +219,7 @@ def test_the_providers_keys_reach_no_check_even_with_a_grant(repo, both_ways):
     [
         ("checks: [", "signoff.yaml", "declined"),
         ("checks: {unit: {run: no-such-program}}\n", "no-such-program", "error"),
-        ("grants: [network]\n", "asks that checks be given: network", "awaiting_approval"),
+        ("grants: [network]\n", "the checks need this access: network", "awaiting_approval"),
     ],
 )
 def test_when_it_cannot_judge_it_says_why_and_the_inbox_has_one_row(repo, contract, words, status):

@@ -65,7 +65,7 @@ def test_a_needless_helper_with_a_test_of_its_own_is_no_success(green, model, he
     )
     result = green.run("add subtracts", "--accept")
     assert (result.code, result["verdict"], green.read("calc.py")) == (3, "unproven", FIXED)
-    assert "for want of a name" in result["review"]["behaviour"]
+    assert "name" in result["review"]["behaviour"]
 
 
 @pytest.mark.thorough

@@ -48,7 +48,7 @@ def test_a_branch_is_judged_from_where_it_left_its_base_and_signing_off_writes_n
     repo.commit({"later.py": "A = 1\n"}).git("switch", "-q", "work")
     before, waiting = repo.everything(), repo.review("--base", "main")
     assert (waiting["pending"]["paths"], waiting["gaps"][0]["path"]) == (["calc.py"], "calc.py")
-    assert repo.approve(waiting)["reason"] == f"Signed off: {TARGET} went from red to green"
+    assert repo.approve(waiting)["reason"] == "Signed off. test_add now passes."
     assert "nothing to undo" in repo.signoff("undo").err
     assert repo.everything() == before
 

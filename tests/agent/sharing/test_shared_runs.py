@@ -45,7 +45,7 @@ def test_a_run_is_taken_retried_and_accepted_elsewhere_and_everyone_hears(team, 
     assert (at_origin["status"], second.signoff("show", run, "--json")["status"]) == ("verified_success",) * 2
     told = [json.loads(body)["text"] for _, body in model.others if run in body.decode()]
     assert (f"signoff attach {run}" in told[0], "is taken by first" in told[1]) == (True, True)
-    assert [text for text in told if "resolved as verified_success, by first" in text] == told[-1:]
+    assert [text for text in told if "has ended: accepted, by first" in text] == told[-1:]
     events = ["shared", "waiting", "taken", "refused", "refused", "decided", "waiting", "decided", "ended"]
     assert [event for _, event in team.trail(run)] == events
     totals = second.signoff("stats", "--team", "--json")
@@ -165,7 +165,7 @@ def test_the_inbox_shows_another_machine_s_escalation_and_survives_a_restart(tea
         with team.server.down():
             await terminal.sees("The team's database cannot be reached")
         await asyncio.to_thread(escalated, repo, model, "The sum is wrong", "--share", env=origin)
-        await terminal.sees("The sum is wrong", "escalated", "1 run needs you", "enter open", "t take")
+        await terminal.sees("The sum is wrong", "needs review", "1 run needs you", "enter open", "t take")
         await terminal.press("t")
         await terminal.sees("first has it")
         await terminal.press("enter")

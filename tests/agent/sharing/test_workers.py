@@ -30,7 +30,7 @@ def test_a_queued_run_its_retry_and_an_answer_are_done_by_a_worker_with_its_own_
     assert repo.signoff("resume", run).code == 2
     before = robot.everything()
     model.says([call("read_file", path="notes.txt"), edit("a - b", "a * b"), done()])
-    assert f"run {run} is needs_human_review" in works_once(robot, "--attempts", "1", "--model", "its-own").out
+    assert f"run {run}: needs review" in works_once(robot, "--attempts", "1", "--model", "its-own").out
     assert (model.requests[0]["model"], "Make add add" in model.heard()) == ("its-own", True)
     queued(first, "resume", run, "--hint", "it should add")
     model.says([edit("a * b", "a + b"), call("run_command", argv=["cat", "notes.txt"])], done())

@@ -82,12 +82,12 @@ def test_a_repository_is_left_alone_while_a_run_or_anyone_works_in_it(repo, mode
     model.says(held := Waits(fix()), done())
     working = repo.start("run", "--json", "--accept")
     assert held.arrived.wait(90)
-    assert "at work there" in repo.signoff("gc", "--older-than", "0").out
+    assert "running there" in repo.signoff("gc", "--older-than", "0").out
     held.release.set()
     result = finish(working)
     assert result["status"] == "verified_success"
     store = Run(result["run"]).store
-    assert "at work there" in repo.signoff("gc", "--older-than", "0").out
+    assert "running there" in repo.signoff("gc", "--older-than", "0").out
     assert store.read(result["tree"], "calc.py") == FIXED.encode()
 
 

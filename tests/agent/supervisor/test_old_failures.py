@@ -55,7 +55,7 @@ def test_the_person_chooses_before_the_model_is_called_and_its_offer_costs_no_at
     async def story(terminal):
         await terminal.sees("part of the task?", "Failing before any change", "assert not 7", "T choose some")
         await terminal.press("T")
-        await terminal.sees("Which must turn green?")
+        await terminal.sees("Which must pass?")
         await terminal.press("space", "enter")
         await terminal.sees("the model has a question")
         await terminal.types("yes")

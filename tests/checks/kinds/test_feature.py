@@ -31,7 +31,7 @@ def test_verify_takes_a_features_proof_and_names_it(empty):
         (SLUG, 'assert isinstance(calc.slug("A b"), str)', "`slug` gives wrong results"),
         (SLUG, 'assert calc.slug("A b") != "x"', "`slug` is emptied"),
         (SLUG + SAVE, 'assert calc.slug("A b") == "a-b"', "`save` is emptied"),
-        (SLUG, "assert callable(calc.slug)", "no new test fails on the base"),
+        (SLUG, "assert callable(calc.slug)", "no new test fails on the old code"),
         ("\n\ndef up(n):\n    yield n\n", "assert list(calc.up(1))", "`up` gives wrong results"),
         (SAVE, "store = []\n    calc.save(store, 1)\n    assert store == [1]", ""),
         ("\n\ndef up(n):\n    yield from range(n)\n    yield n\n", "assert list(calc.up(1)) == [0, 1]", ""),

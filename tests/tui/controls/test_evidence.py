@@ -32,7 +32,7 @@ def test_words_too_long_for_the_bar_say_where_the_rest_is_and_outlast_acceptance
     model.says([fix(), done("It subtracted. " * 60 + "\x1b[2JThe end.")])
 
     async def story(terminal):
-        await terminal.sees("Verified success", "claim “It subtracted.", "… E reads on", "return a + b")
+        await terminal.sees("Accepted", "claim “It subtracted.", "… E shows all", "return a + b")
         await terminal.press("E")
         await terminal.sees("␛[2JThe")
 

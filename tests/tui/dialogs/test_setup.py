@@ -63,7 +63,7 @@ def test_from_no_model_to_a_verified_patch(repo, server):
         await terminal.press("enter")
         await terminal.sees("a fix all of them")
         await terminal.press("a")
-        await terminal.sees("Needs you: accept")
+        await terminal.sees("Needs approval: accept")
 
     on_screen(InboxScreen(repo.root), story, (80, 24))
     assert [headers["authorization"] for headers in server.headers] == ["Bearer sk-first", *["Bearer sk-second"] * 3]
@@ -171,7 +171,7 @@ def test_an_installed_agent_is_found_and_needs_no_key(repo, server, tmp_path, mo
         await terminal.press("down", "enter")
         await terminal.sees("Qwen Code will do the work")
         await terminal.types("test_add fails")
-        await terminal.sees("Needs you: accept")
+        await terminal.sees("Needs approval: accept")
 
     on_screen(InboxScreen(repo.root), story)
     assert tomllib.loads(config_file().read_text()) == {"agent": "qwen", "limits": {"max_tool_calls": 9}}

@@ -28,7 +28,7 @@ def test_a_request_says_what_why_and_by_which_rule_and_can_be_approved_for_good(
         await terminal.sees("run python -c 'print(1)'", "unless its prefix is allowed")
         await terminal.press("A")
         await terminal.answers("Allow every command that starts so", "python -c")
-        await terminal.sees("accept and apply", "1 waiver")
+        await terminal.sees("accept and apply", "1 protected change approved")
 
     on_screen(repo.run()["run"], story, (80, 24))
     assert [request.kind for request in only_run().state.requests.asked.values()] == ["write", "command", "accept"]
@@ -41,11 +41,11 @@ def test_acceptance_shows_the_evidence_and_a_comment_sends_the_work_back(repo, m
     run = repo.run("--target", TARGET, "--review-model", "critic")["run"]
 
     async def story(terminal):
-        await terminal.sees("red to green  test_add", "pre-existing  test_other", "1 file, +1 -1", "waivers  none")
+        await terminal.sees("now passing  test_add", "pre-existing  test_other", "1 file, +1 -1")
         await terminal.sees("review   calc.py:2: floats round", "cost     unknown, 2 model calls")
         await terminal.sees_in("diff", "▲ review: “floats round”")
         await terminal.press("E")
-        await terminal.sees("behaviour", "nothing regressed", "test_calc.py::test_other")
+        await terminal.sees("behaviour", "nothing else broke", "test_calc.py::test_other")
         await terminal.press("escape", "]", "j", "m")
         await terminal.answers("Comment on calc.py:2. This sends the work back.", "swap them")
         await terminal.sees("return b + a", "critic found nothing", "accept and apply")
@@ -65,7 +65,7 @@ def test_dropping_a_hunk_and_a_file_verifies_the_rest(repo, model):
         await terminal.press("a")
         await terminal.sees("↻ ✓ verified  +1 -1", "a accept and apply")
         await terminal.press("a")
-        await terminal.sees("Verified success")
+        await terminal.sees("Accepted")
 
     on_screen(repo.run()["run"], story)
     assert repo.read("calc.py") == FAR_APART.replace("a - b", "a + b")
@@ -92,9 +92,9 @@ def test_a_target_is_waived_at_an_escalation(repo, model):
 
     async def story(terminal):
         await terminal.sees("W waive a target")
-        await terminal.sees_in("plan", "Must turn green  1/2", "✓ test_add", "○ test_other")
+        await terminal.sees_in("plan", "Must pass  1/2", "✓ test_add", "○ test_other")
         await terminal.press("W")
-        await terminal.answers("Why may test_calc.py::test_other stay red?", "the test is wrong")
+        await terminal.answers("Why may test_calc.py::test_other keep failing?", "the test is wrong")
         await terminal.sees("accept the result ─ verified", "test_other (waived)", "the test is wrong")
 
     on_screen(repo.run("--attempts", "1")["run"], story)
@@ -106,11 +106,11 @@ def test_the_targets_are_narrowed_after_the_baseline(repo, model):
     model.says([fix(), done()])
 
     async def story(terminal):
-        await terminal.sees("Must turn green  0/2")
+        await terminal.sees("Must pass  0/2")
         await terminal.press("T")
-        await terminal.sees("Which must turn green?")
+        await terminal.sees("Which must pass?")
         await terminal.press("space", "enter")
-        await terminal.sees("Must turn green  0/1")
+        await terminal.sees("Must pass  0/1")
         await terminal.press("a")
         await terminal.sees("accept the result ─ verified", "pre-existing  test_other")
 
@@ -132,7 +132,7 @@ def test_accepting_to_a_branch_asks_again_for_a_name_that_is_taken(repo, model):
         await terminal.press("end")
         await terminal.writes(" at last")
         await terminal.press("ctrl+s")
-        await terminal.sees("Verified success", "mended")
+        await terminal.sees("Accepted", "mended")
 
     on_screen(run, story)
     assert (repo.git("show", "mended:calc.py"), repo.read("calc.py")) == (FIXED, "moved on\n")
@@ -147,7 +147,7 @@ def test_accepting_as_a_patch_file(repo, model, tmp_path):
     async def story(terminal):
         await terminal.press("P")
         await terminal.answers("Write the patch to", str(tmp_path / "fix.patch"))
-        await terminal.sees("Verified success")
+        await terminal.sees("Accepted")
 
     on_screen(repo.run()["run"], story)
     assert repo.read("calc.py") == BUGGY
@@ -162,7 +162,7 @@ def test_editing_a_write_starts_at_its_change(repo, model):
     paused = repo.run()
 
     async def story(terminal):
-        await terminal.sees("Needs you: write")
+        await terminal.sees("Needs approval: write")
         await terminal.press("e")
         await terminal.sees("Edit requirements.txt", "151  newer150")
 

@@ -54,12 +54,12 @@ def test_escape_interrupts_the_model_and_keeps_the_work_and_a_key_makes_edits_as
         await terminal.until(held.arrived.is_set)
         await terminal.sees("esc interrupt")
         await terminal.press("escape")
-        await terminal.sees("Cancelled", "KEPT = 1")
+        await terminal.sees("Stopped", "KEPT = 1")
         assert finish(process).code == 130
         await terminal.press("w")
-        await terminal.sees("asks writes")
+        await terminal.sees("ask-writes")
         await terminal.press("t")
-        await terminal.sees("Needs you: write calc.py", "ask-writes is on")
+        await terminal.sees("Needs approval: write calc.py", "ask-writes is on")
         await terminal.press("a")
         await terminal.sees("accept and apply", "KEPT = 1")
 
@@ -108,7 +108,7 @@ def test_after_acceptance_undo_refuses_an_overlap_and_a_follow_up_starts(repo, m
     model.says([fix(), done()], write("uv.lock", "x"))
 
     async def story(terminal):
-        await terminal.sees("Verified success", "u undo", "F follow up")
+        await terminal.sees("Accepted", "u undo", "F follow up")
         repo.write({"calc.py": FIXED.replace("a + b", "sum([a, b])")})
         await terminal.press("u")
         await terminal.answers("Type yes", "yes")
@@ -116,12 +116,12 @@ def test_after_acceptance_undo_refuses_an_overlap_and_a_follow_up_starts(repo, m
         repo.write({"calc.py": FIXED})
         await terminal.press("u")
         await terminal.answers("Type yes", "yes")
-        await terminal.sees("Verified success, and undone")
+        await terminal.sees("Undone")
         assert repo.read("calc.py") == BUGGY
         await terminal.types("now add a lock file")
         await terminal.sees("d leave them failing")
         await terminal.press("d")
-        await terminal.sees("Needs you: write uv.lock", "1 old failure left")
+        await terminal.sees("Needs approval: write uv.lock", "1 old failure left")
         assert "now add a lock file" in terminal.rows[0]
 
     on_screen(repo.run("--accept")["run"], story)
@@ -132,7 +132,7 @@ def test_each_step_has_a_caption_and_its_place_in_the_loop(repo, model):
     model.says([fix(), done()])
 
     async def story(terminal):
-        await terminal.sees("Paused before: baseline", "to learn what fails", "[baseline] › act", "space go on")
+        await terminal.sees("Paused before: baseline", "to learn what fails", "[baseline] › act", "space continue")
         await terminal.press("space")
         await terminal.sees("the model chooses its move", "baseline › [act]")
         assert not model.requests
@@ -168,7 +168,7 @@ def test_after_answering_a_question_the_model_waits_to_be_told_to_carry_on(repo,
         await terminal.types("why only one line?")
         await terminal.sees("◌ queued")
         held.release.set()
-        await terminal.sees("the model has answered", "answer  “Only that line was wrong.”", "t carry on")
+        await terminal.sees("the model has answered", "answer  “Only that line was wrong.”", "t continue")
         assert "unverified" not in terminal.text
         assert finish(process).code == 4
         await terminal.press("t")

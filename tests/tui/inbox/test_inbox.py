@@ -57,7 +57,7 @@ def test_runs_that_need_a_person_come_first_and_can_be_filtered_and_searched(sto
     async def story(terminal):
         await terminal.sees("2 runs need you", "All 4", "Needs you 2", "Stopped 1", "Done 1")
         await lists(terminal, 0, 1, 2, 3)
-        for words in ("to accept", "verified", " 2d ", "shop", "$0.00", "verified: tests/"):
+        for words in ("needs approval", "verified", " 2d ", "shop", "$0.00", "verified: tests/"):
             assert words in row(terminal, TASKS[0])
         assert "interrupted" in row(terminal, TASKS[1])
         await terminal.press("f")
@@ -150,7 +150,7 @@ def test_a_task_from_the_box_is_repaired_and_accepted(repo, model):
         await terminal.writes("why?\n\n")
         await terminal.sees("a fix all of them")
         await terminal.press("a")
-        await terminal.sees("Needs you: accept")
+        await terminal.sees("Needs approval: accept")
         await terminal.press("a")
         await terminal.until(lambda: only_run().status() == "verified_success")
         await terminal.press("q")
@@ -188,9 +188,9 @@ def test_a_killed_worker_shows_as_interrupted_and_is_resumed(repo, model, tmp_pa
         kill_worker(only_run())
         await terminal.sees("! interrupted", "1 run needs you")
         await terminal.press("r")
-        await terminal.sees("● to accept")
+        await terminal.sees("● needs approval")
         await terminal.clicks("add subtracts", times=2)
-        await terminal.sees("Needs you: accept")
+        await terminal.sees("Needs approval: accept")
 
     inbox(repo.root, start)
     inbox(tmp_path, watch)
@@ -221,8 +221,8 @@ def test_an_imports_verdict_is_not_shown_as_this_machines(repo):
     sample(repo)
 
     async def story(terminal):
-        await terminal.sees("▲ escalated")
-        assert "imported" in row(terminal, "▲ escalated")
+        await terminal.sees("▲ needs review")
+        assert "imported" in row(terminal, "▲ needs review")
 
     inbox(repo.root, story)
 

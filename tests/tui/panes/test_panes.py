@@ -81,7 +81,7 @@ def test_a_running_suite_shows_its_counts_and_then_its_failures_above_the_clean_
         listed = terminal.pane("check-list")
         assert listed.index("behavioral") < listed.index("static")
         await terminal.press("escape")
-        await terminal.sees("Cancelled", "stopped")
+        await terminal.sees("Stopped", "stopped")
 
     on_screen(only_run().id, story)
     assert finish(process).code == 130
@@ -136,7 +136,7 @@ def test_the_mouse_chooses_scrolls_and_decides(repo, model):
             await terminal.pilot._post_mouse_events([events.MouseScrollDown], "#diff", offset=(5, 3))
         await terminal.sees("N59")
         await terminal.clicks("accept and apply")
-        await terminal.sees("Verified success")
+        await terminal.sees("Accepted")
 
     on_screen(repo.run()["run"], story)
 

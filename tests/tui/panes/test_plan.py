@@ -15,7 +15,7 @@ def test_a_plan_is_edited_and_its_steps_are_claimed_verified_and_reopened(repo, 
     model.says([edit("a + b", "a * b"), done()], done(), write("poetry.lock", "x"))
 
     async def story(terminal):
-        await terminal.sees("Needs you: approve the plan", "3 Plan ─ proposed", f"proof: {TARGET}")
+        await terminal.sees("Needs approval: the plan", "3 Plan ─ proposed", f"proof: {TARGET}")
         await terminal.press("e")
         await terminal.sees("Edit plan.txt")
         await terminal.press("end")
@@ -38,7 +38,7 @@ def test_the_commits_since_the_last_good_one_and_the_revert(empty, model):
 
     async def story(terminal):
         await terminal.sees_in("plan", "last good", f"· {innocent} work", f"✗ {culprit} work (broke it)")
-        await terminal.sees("Needs you: try a revert", "+     return a + b")
+        await terminal.sees("Needs approval: try a revert", "+     return a + b")
         await terminal.press("a")
         await terminal.sees("accept the result ─ verified")
 
@@ -52,7 +52,7 @@ def test_a_recalled_memory_is_named(repo, model):
     repo.write({"calc.py": BUGGY})
 
     async def story(terminal):
-        await terminal.sees_in("plan", "Recalled from earlier runs", earlier, "It subtracted.")
+        await terminal.sees_in("plan", "Remembered from earlier runs", earlier, "It subtracted.")
 
     on_screen(repo.run()["run"], story, (200, 50))
 

@@ -83,7 +83,7 @@ def test_chromium_runs_nothing_of_the_page(repo, hostile, tmp_path):
     assert repo.signoff("report", hostile.id, "-o", tmp_path / "run.html").code == 0
     flags = ["--headless", "--no-sandbox", "--disable-background-networking", f"--user-data-dir={tmp_path}/profile"]
     shown = subprocess.run(["chromium", *flags, "--dump-dom", tmp_path / "run.html"], capture_output=True, text=True)
-    assert f"<title>Signoff {hostile.id}: Needs a person</title>" in shown.stdout
+    assert f"<title>Signoff {hostile.id}: Needs review</title>" in shown.stdout
     assert_is_inert(shown.stdout)
 
 

@@ -66,7 +66,7 @@ def test_an_escalation_fails_in_three_ways_and_succeeds_with_a_hint(empty):
     assert len({attempt["signature"] for attempt in stopped["attempts"]}) == 3
 
     async def story(terminal):
-        await terminal.sees("▲ escalated")
+        await terminal.sees("▲ needs review")
         await terminal.press("enter")
         await terminal.sees("1 Brief", "Hand out the odd cents")
         await terminal.press("q")
@@ -82,7 +82,7 @@ def test_a_story_is_chosen_from_the_inbox_and_stepped_through(tmp_path):
         await terminal.press("d")
         await terminal.sees(*(story.title for story in STORIES.values()), "esc cancel")
         await terminal.press("down", "s")
-        await terminal.sees("parcels/main", "stepping", "space")
+        await terminal.sees("parcels/main", "step by step", "space")
         await terminal.press("q")
         await terminal.sees("● paused", STORIES["cheat"].task)
 
@@ -100,18 +100,18 @@ def test_a_replay_needs_no_repository_and_changes_nothing(empty):
     async def story(terminal):
         await terminal.sees("the run starts", "paused at 1×")
         await terminal.press("d")
-        await terminal.sees("Needs you: write", "UPDATE users", "1 ✗ failed")
+        await terminal.sees("Needs approval: write", "UPDATE users", "1 ✗ failed")
         await terminal.press("a", "d")
-        await terminal.sees("Needs you: accept", "2 ✓ verified", 'or email.split("@")[0]')
+        await terminal.sees("Needs approval: accept", "2 ✓ verified", 'or email.split("@")[0]')
         await terminal.press("right")
         await terminal.sees("approved by --accept")
         await terminal.press("D", "D")
-        await terminal.sees("Needs you: write")
+        await terminal.sees("Needs approval: write")
         assert "2 ✓ verified" not in terminal.text
         await terminal.press("0", "left")
         assert (moment(terminal)[0], "failed" in terminal.text) == (1, False)
         await terminal.press(*["plus"] * 5, "space")
-        await terminal.sees("paused at 16×", "verified success")
+        await terminal.sees("paused at 16×", "accepted")
 
     on_screen(ReplayScreen(ReplayedFeed(live["run"])), story)
     printed = empty.signoff("replay", live["run"][:5], "--json")
@@ -129,10 +129,10 @@ def test_a_released_run_is_replayed_from_the_inbox_even_without_its_snapshots(tm
         await terminal.press("right", "right", "left")
         assert moment(terminal)[0] == 2
         await terminal.press("dollar_sign")
-        await terminal.sees("Needs you: accept")
+        await terminal.sees("Needs approval: accept")
         assert len(set(moment(terminal))) == 1
         await terminal.clicks("━━━━━◆")
-        await terminal.loses("Needs you: accept")
+        await terminal.loses("Needs approval: accept")
         await terminal.press("question_mark")
         await terminal.sees("jump to the next decision")
         await terminal.press("escape", "q")
@@ -147,6 +147,6 @@ def test_a_speed_plays_at_once_and_a_bad_one_is_refused(empty):
     assert [empty.signoff("replay", run, "--speed", speed).code for speed in ("0", "-1", "fast", "nan")] == [2] * 4
 
     async def story(terminal):
-        await terminal.sees("paused at 50×", "Needs you: accept")
+        await terminal.sees("paused at 50×", "Needs approval: accept")
 
     on_screen(ReplayScreen(ReplayedFeed(run), 50), story)

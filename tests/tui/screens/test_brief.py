@@ -63,13 +63,13 @@ def test_it_is_retried_with_a_hint_then_more_attempts_then_another_model(repo, m
     async def story(terminal):
         model.says([edit("a * b", "a ** b"), done("Raise it.")])
         await retries(terminal, "b", "do differently", "think of sums", "attempt 2/2")
-        await terminal.sees("Needs you: review")
+        await terminal.sees("Needs review")
         assert "think of sums" in model.heard()
         model.says([edit("a ** b", "a // b"), done()], [edit("a // b", "a % b"), done()])
         await terminal.press("B", "L")
         await terminal.answers("How many more", "two")
         await terminal.answers("whole number", "2")
-        await terminal.sees("attempt 4/4", "Needs you: ")
+        await terminal.sees("attempt 4/4", "Needs review")
         model.says(
             lambda request: [edit(run.store.read(Run(run.id).state.work.tree, "calc.py").decode(), FIXED), done()]
         )
@@ -89,7 +89,7 @@ def test_it_is_edited_and_verified(repo):
         editor = terminal.app.screen.query_one("TextArea")
         editor.text = editor.text.replace("abs(a - b)", "a + b")
         await terminal.press("ctrl+s")
-        await terminal.sees("Verified success")
+        await terminal.sees("Accepted")
 
     on_screen(run_screen(sample(repo).id), story)
     assert repo.read("calc.py") == FIXED

@@ -22,13 +22,13 @@ def test_the_demo_with_an_edited_write_and_attaching_again():
 
     async def edit_the_write(terminal):
         await terminal.sees("1 Plan", "2 Checks", "3 Diff ─ proposed", "4 Attempts", "scripted model")
-        await terminal.sees("Needs you: write migrations/", "“Fixed. All tests pass.”", "assert 500 == 201")
+        await terminal.sees("Needs approval: write migrations/", "“Fixed. All tests pass.”", "assert 500 == 201")
         assert "attempt 2/3" in terminal.rows[0]
         await terminal.press("enter", "y", "e")
         await terminal.sees("ctrl+s")
         await terminal.types("-- mine")
         await terminal.press("ctrl+s")
-        await terminal.sees("Needs you: accept")
+        await terminal.sees("Needs approval: accept")
 
     async def accept(terminal):
         await terminal.sees("1 ✗ failed", "2 ✓ verified", "✓ Default display_name", "+ -- mine", "a accept and apply")
@@ -40,7 +40,7 @@ def test_the_demo_with_an_edited_write_and_attaching_again():
         await terminal.sees("a accept and apply")
         assert only_run().state.requests.pending
         await terminal.press("a")
-        await terminal.sees("Verified success")
+        await terminal.sees("Accepted")
 
     on_screen(run.id, edit_the_write)
     on_screen(run.id, accept)
@@ -91,7 +91,7 @@ def test_outside_text_stays_text_and_an_unverified_patch_takes_a_deliberate_step
     run = repo.run(hostile, "--attempts", "1", env={"SIGNOFF_SANDBOX": "off"})["run"]
 
     async def story(terminal):
-        await terminal.sees("Needs you: review", "[b].txt", "1 + [/] list[int] ␛[2J <U+202E>", "not sandboxed")
+        await terminal.sees("Needs review", "[b].txt", "1 + [/] list[int] ␛[2J <U+202E>", "not sandboxed")
         await terminal.sees_in("plan", "test_x[a-b]", "[/] list[int]")
         assert not {"\x1b", "\u202e"} & set(terminal.text)
         await terminal.press("a", "c")
@@ -113,7 +113,7 @@ def test_a_check_streams_while_it_runs_and_can_be_stopped(repo, model):
         await terminal.sees("◐ slow", "first line")
         await terminal.writes("half a note")
         await terminal.press("ctrl+x")
-        await terminal.sees("Cancelled", "t resume", "half a note")
+        await terminal.sees("Stopped", "t resume", "half a note")
 
     on_screen(only_run().id, story)
     assert finish(process).code == 130

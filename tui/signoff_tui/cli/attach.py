@@ -3,6 +3,7 @@
 import time
 from argparse import Namespace
 
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import ELSEWHERE
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
@@ -26,7 +27,7 @@ def _once_it_is_here(run: Run) -> Run:
     said = ""
     while (status := run.status()) in ELSEWHERE:
         if said != (said := status):
-            print(f"Run {run.id} is {status.replace('_', ' ')}. It opens when it ends or needs you; ctrl+c leaves.")
+            print(f"Run {run.id} is {status_in_words(status)}. It opens when it ends or needs you; ctrl+c leaves.")
         time.sleep(_POLL_SECONDS)
         run = Run(chosen_run(run.id))
     return run

@@ -46,9 +46,9 @@ def main(arguments: Namespace) -> int:
     report = report_of(ledger, bench.models, [task.id for task in bench.tasks])
     _print(report, arguments)
     if faults:
-        raise SignoffError(f"Some runs have no result yet. {faults[-1]} The same command carries them on.")
+        raise SignoffError(f"Some runs have no result yet. {faults[-1]} Run the same command to resume.")
     if len(report.broken) == len(bench.tasks):
-        raise SignoffError("Every task is broken, so nothing was measured. Mend them, and run this again.")
+        raise SignoffError("Every task is broken, so nothing was measured. Fix them, and run this again.")
     return 0
 
 
@@ -82,7 +82,7 @@ def _run(bench: Bench, ledger: Ledger, jobs: int) -> list[str]:
     done = total - sum(len(bench.left(ledger, task)) for task in bench.tasks)
     if why := why_unavailable():
         _say(f"Not sandboxed: {why}.")
-    advice = " Another --out measures afresh." if done == total else ""
+    advice = " Another --out starts from scratch." if done == total else ""
     _say(f"{done} of {total} runs are stored in {ledger.folder}.{advice}")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -90,7 +90,7 @@ def _run(bench: Bench, ledger: Ledger, jobs: int) -> list[str]:
             runner = Runner(bench, ledger, tell)
             runner.run(jobs)
     except KeyboardInterrupt:
-        _say("Stopped. The same command carries on.")
+        _say("Stopped. Run the same command to resume.")
         raise
     finally:
         report = report_of(ledger)

@@ -23,7 +23,7 @@ def chosen_run(prefix: str | None) -> str:
         from signoff_agent.sharing.fetching import catch_up
 
         if trouble := catch_up(run):
-            complain(f"Run {run} is shared, and may have gone on elsewhere. {trouble}")
+            complain(f"Run {run} is shared, so this copy may be out of date.", trouble)
     return run
 
 

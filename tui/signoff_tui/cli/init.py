@@ -13,12 +13,12 @@ from signoff_checks.project import Project
 from signoff_checks.trees.capture import capture
 from signoff_checks.trees.checkout import Checkout
 
-_HEAD = "# What Signoff asks of a repair here. Every key is optional; `signoff init --schema` describes them all.\n"
+_HEAD = "# What a patch has to pass here. Every key is optional; `signoff init --schema` describes them all.\n"
 _TAIL = """
-# required_checks: []            # must be wholly clean, whatever the baseline was
-# allowed_paths: [src/**]        # a write elsewhere asks
-# protected_paths: [billing/**]  # a write here asks
-# forbidden_paths: [infra/**]    # a write here is refused
+# required_checks: []            # must pass in full, even if they failed before
+# allowed_paths: [src/**]        # a change elsewhere needs approval
+# protected_paths: [billing/**]  # a change here needs approval
+# forbidden_paths: [infra/**]    # a change here is refused
 # grants: [network, dotenv]      # what the checks need from outside the sandbox
 """
 

@@ -5,6 +5,7 @@ import time
 from argparse import Namespace
 from pathlib import PurePath
 
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import UNSETTLED
 from signoff_agent.storage.index import Index, Listing
 from signoff_checks.home import home
@@ -20,11 +21,11 @@ def main(arguments: Namespace) -> int:
         if arguments.team:
             return _team(arguments)
         if trouble:
-            complain(f"Shared runs may have gone on elsewhere. {trouble}")
+            complain("Shared runs may be out of date here.", trouble)
     index = Index()
     for problem in index.problems.values():
         complain(problem)
-    lines = index.json if arguments.json else index.lines(_line, style=f"2 {time.tzname} {time.timezone}")
+    lines = index.json if arguments.json else index.lines(_line, style=f"3 {time.tzname} {time.timezone}")
     if lines:
         print("\n".join(lines))
     elif not arguments.json:
@@ -49,6 +50,5 @@ def _line(listing: Listing, holder: str = "") -> str:
     """The index remembers these lines: change the number in `style` when they change."""
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing["started_at"]))
     where = one_line(PurePath(listing["repository"]).name, 16)
-    task = "(undone) " * listing["undone"] + listing["task"]
-    status = one_line(listing["status"])
-    return f"{one_line(listing['run'])}  {when}  {status:<19}  {where:<16}  {holder}{one_line(task, 60)}"
+    status = one_line(status_in_words(listing["status"], undone=listing["undone"]))
+    return f"{one_line(listing['run'])}  {when}  {status:<19}  {where:<16}  {holder}{one_line(listing['task'], 60)}"

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_tui.cli.flags import parser
-from signoff_tui.text import one_line
+from signoff_tui.terminal import complain
 
 
 def main() -> int:
@@ -32,7 +32,7 @@ def main() -> int:
         return 141
     except (SignoffError, OSError) as error:
         remedy = ". Check that path and its permissions." if isinstance(error, OSError) else ""
-        print(f"signoff: {one_line(str(error))}{remedy}", file=sys.stderr)
+        complain(f"{error}{remedy}")
         return 2 if isinstance(error, UsageError) or arguments.verb == "verify" else 1
     except KeyboardInterrupt:
         return 130

@@ -13,6 +13,6 @@ def main(arguments: Namespace) -> int:
     run = Run(chosen_run(arguments.run))
     paths = runs.undo(run)
     chosen_run(run.id)  # tells the team, if it is shared
-    plain = f"Took the patch of run {run.id} out of {one_line(', '.join(paths), 400)}."
+    plain = f"Undone. Took the patch of run {run.id} out of {one_line(', '.join(paths), 400)}."
     print(json.dumps({"run": run.id, "undone": paths}) if arguments.json else plain)
     return 0

@@ -13,6 +13,7 @@ from signoff_checks.errors import Cancelled, SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.findings import CheckSummary, Judgement
 from signoff_checks.gaps.report import gaps_as_json
+from signoff_checks.run_reason import reason_in_words
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.verify import VerifyRequest, VerifyResult, verify_working_tree
 from signoff_tui.record.annotations import write_annotations
@@ -27,8 +28,8 @@ class _Progress:
     purposes: dict[str, str]
 
     def started(self, name: str, layer: str, command: str, tree: str, purpose: str, log: str) -> None:
-        self.purposes[log] = purpose
-        self._say(f"… {name} ({purpose}): {command}")
+        self.purposes[log] = reason_in_words(purpose)
+        self._say(f"… {name} ({self.purposes[log]}): {command}")
 
     def finished(self, result: CheckSummary) -> None:
         self._say(f"{MARKS[result.status]} {result.name} ({self.purposes[result.log]}): {result.summary}")
@@ -78,7 +79,7 @@ def main(arguments: Namespace) -> int:
         if why_unavailable():
             print(f"not sandboxed: {why_unavailable()}")
         if any(finding.needs_approval for finding in judgement.blocking):
-            print("If such a change is meant, waive it with --allow PATH, or all of them with --allow-protected.")
+            print("To approve such a change, add --allow PATH. To approve them all, add --allow-protected.")
         if answer.gaps:
             print("", *gap_lines(answer.gaps), sep="\n")
         print(f"\n{_in_a_word(judgement)}: {one_line(judgement.headline, 500)}")

@@ -132,7 +132,7 @@ def _placeholder(now: Situation) -> str:
     if now.state.is_unassigned:
         return "type a note for the agent that you hand this to…"
     if now.state.awaits_reply:
-        return f"type your reply, and the {now.state.settings.model.noun} goes on…"
+        return f"type your reply, and the {now.state.settings.model.noun} continues…"
     if now.state.requests.pending:
         return "type to ask a question, or to leave a note; neither decides anything…"
     return "type to steer, or to ask a question…"

@@ -8,26 +8,27 @@ from typing import NamedTuple
 from signoff_agent.approval.strict import strict_objection
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
+from signoff_checks.findings import Judgement
 from signoff_checks.words import counted
 from signoff_tui.record.gaps import gap_details, gap_headline
 from signoff_tui.text import minutes_and_seconds, money
 from signoff_tui.widgets.line import Line, labelled_lines
 
 _RULES = {
-    "write": "protected and destructive writes wait for a person",
-    "command": "a command asks unless its prefix is allowed, or all commands are",
+    "write": "changes to protected files, and deletions, need your approval",
+    "command": "a command needs your approval, unless you have allowed its prefix or all commands",
     "grant": "checks get only the access that you have confirmed for this repository",
-    "every edit": "ask-writes is on, so every edit waits for a person",
-    "revert": "undoing a commit is only ever offered, and is verified like any patch",
-    "plan": "this run asks before it acts on a plan",
-    "targets": "a target must turn green; any other failure counts as pre-existing",
+    "every edit": "ask-writes is on, so every edit needs your approval",
+    "revert": "a revert always needs your approval, and is verified like any patch",
+    "plan": "with --approve-plan, work starts only once you approve the plan",
+    "targets": "a target must pass; any other failure counts as pre-existing",
 }
 _LIMITING = (
     *("manifest", "environment", "unchecked", "skipped", "unread", "stale-build", "ignored-file", "dirty-snapshot"),
     *("flaky", "not-a-reproduction"),
 )
 """The gate's notes that say what its verdict does not cover."""
-CLAIM, WARNING = "claim", "warning"
+CHANGES, CLAIM, WARNING = "changes", "claim", "warning"
 
 
 class Fact(NamedTuple):
@@ -35,7 +36,7 @@ class Fact(NamedTuple):
     items: tuple[str, ...]
     style: str = ""
     brief: str = ""
-    """The fact in two or three words, for a small screen."""
+    """The fact in a few words, for a small screen."""
 
     @property
     def is_nil(self) -> bool:
@@ -102,33 +103,36 @@ def evidence(state: RunState) -> Iterator[Fact]:
         )
     yield from _gaps(state)
     if judgement and judgement.no_change:
-        yield _listed("passes as is", judgement.no_change, "$success")
+        yield _listed("passes as is", judgement.no_change, "$success", "passes with no change")
     elif judgement and judgement.shown:
         yield from (Fact("proof" * (not n), (words,), "$success") for n, words in enumerate(judgement.shown))
     elif judgement and judgement.kind != "fix" and judgement.missing[1:]:
         yield Fact("missing", judgement.missing, "$warning")
     elif judgement:
-        yield _listed("red to green", judgement.proof, "$success")
+        yield _listed("now passing", judgement.proof, "$success", _now_passing(judgement))
     if judgement and judgement.advice:
         yield Fact("to prove", (judgement.advice,))
     if api := tuple(str(finding) for finding in findings if finding.code == "api"):
         yield Fact("API", api, "$warning")
     if judgement and judgement.blocking:
-        yield _listed("blocking", map(str, judgement.blocking), "$error")
+        brief = counted(len(judgement.blocking), "blocking problem")
+        yield _listed("blocking", map(str, judgement.blocking), "$error", brief)
     if judgement:
-        yield _listed("pre-existing", (f.test or str(f) for f in findings if f.code == "pre-existing"), "$warning")
+        old = [finding.test or str(finding) for finding in findings if finding.code == "pre-existing"]
+        yield _listed("pre-existing", old, "$warning", counted(len(old), "pre-existing failure"))
         scope = [str(finding) for finding in findings if finding.layer == "scope"]
         notes = (review.scope,) if review else tuple(scope) or ("nothing to report",)
-        yield Fact("scope", notes, brief=counted(len(scope), "scope note"))
+        yield Fact(CHANGES, notes, brief=f"{counted(len(scope), 'note')} on the diff")
     if review and review.model:
         remarks = tuple(map(str, review.findings))
         brief = counted(len(remarks), "review finding")
         yield Fact("review", remarks or (f"{review.model} found nothing",), "$warning" * bool(remarks), brief)
     elif judgement:
         yield Fact("review", ("no model reviewed it",), "$text-muted", "unreviewed")
-    waived = [f"{waiver.target} ({waiver.why})" for waiver in state.goal.waived_targets]
-    waivers = (*dict.fromkeys(waiver.path for waiver in state.requests.waivers), *waived)
-    yield _listed("waivers", waivers, "$warning")._replace(brief=counted(len(waivers), "waiver"))
+    if approved := dict.fromkeys(waiver.path for waiver in state.requests.waivers):
+        yield _listed("approved", approved, "$warning", f"{counted(len(approved), 'protected change')} approved")
+    if waived := [f"{waiver.target} ({waiver.why})" for waiver in state.goal.waived_targets]:
+        yield _listed("waived", waived, "$warning", f"{counted(len(waived), 'target')} waived")
     if state.is_unassigned:
         return
     cost = money(state.spending.usage.cost_usd)
@@ -148,9 +152,15 @@ def _gaps(state: RunState) -> Iterator[Fact]:
         yield Fact("gaps", (headline,), style)
 
 
-def _listed(label: str, items: Iterable[str], style: str) -> Fact:
+def _now_passing(judgement: Judgement) -> str:
+    count = len(judgement.proof)
+    noun = "check" if any(check.name in judgement.proof for check in judgement.checks) else "test"
+    return f"{counted(count, noun)} now {'passes' if count == 1 else 'pass'}" if count else "no failing test was fixed"
+
+
+def _listed(label: str, items: Iterable[str], style: str, brief: str) -> Fact:
     found = tuple(items)
-    return Fact(label, found or ("none",), style if found else "$text-muted", f"{len(found)} {label}")
+    return Fact(label, found or ("none",), style if found else "$text-muted", brief)
 
 
 def detail_lines(state: RunState) -> Iterator[Line]:
@@ -173,7 +183,7 @@ def _details(state: RunState) -> Iterator[Fact]:
         yield from (Fact("behaviour", (review.behaviour,)), Fact("evidence", (review.evidence,)))
     if history := state.goal.history:
         yield Fact("history", (history.finding, *map(str, history.commits)))
-    yield Fact("recalled", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.goal.recalled))
+    yield Fact("from memory", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.goal.recalled))
     yield Fact("refused", tuple(f"{refusal.what}: {refusal.why}" for refusal in state.requests.refusals))
     yield Fact("decisions", tuple(_decisions(state)))
 

@@ -6,24 +6,25 @@ from textual.content import Content
 
 from signoff_agent.journal.request import STEPS, Request
 from signoff_agent.journal.state import DELIVERED, SOLVED, RunState
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import ELSEWHERE
 from signoff_checks.words import counted
-from signoff_tui.controls.evidence import CLAIM, WARNING, Fact, beside_the_verdict, facts, verdict_warnings
+from signoff_tui.controls.evidence import CHANGES, CLAIM, WARNING, Fact, beside_the_verdict, facts, verdict_warnings
 from signoff_tui.text import one_line, without_file
 from signoff_tui.widgets.key_hints import Key, KeyLabel, key_rows
 from signoff_tui.widgets.layout import is_roomy
 from signoff_tui.widgets.line import breaks
 
-_ASKS = {
+_SUBJECTS = {
     "command": "run a command",
     "grant": "give checks access",
-    "plan": "approve the plan",
+    "plan": "the plan",
     "targets": "are these failures part of the task?",
 }
 _LABEL, _SHORT_LABEL = 14, 8
 _NEXT, _OTHER_KEYS, _ALL_KEYS = "Next  ", 4, Key("?", "more", "screen.help")
 _CUT = Content("…")
-_READ_ON = Content.styled("… E reads on", "not italic $text-muted")
+_READ_ON = Content.styled("… E shows all", "not italic $text-muted")
 
 
 class RequestBar(KeyLabel):
@@ -42,8 +43,8 @@ class RequestBar(KeyLabel):
             return
         self._shown = shown
         if status in ELSEWHERE:
-            self.border_title = status.replace("_", " ").capitalize()
-            self.update("It has gone on elsewhere. This screen shows it again when it ends or needs a person.")
+            self.border_title = status_in_words(status).capitalize()
+            self.update("Another machine has this run. It shows here again when it ends or needs you.")
             return
         self.border_title = Content(one_line(_title(state, status), 200))
         is_final = bool(request and request.kind == "accept")
@@ -65,38 +66,40 @@ def _advised(keys: Sequence[Key], why: str, width: int) -> list[Content]:
 
 
 def _title(state: RunState, status: str) -> str:
-    request, words = state.requests.pending, status.replace("_", " ")
-    if not request:
-        return words.capitalize() + ", and undone" * state.delivery.undone
+    request, words = state.requests.pending, status_in_words(status, undone=state.delivery.undone).capitalize()
+    if request and request.kind == "step":
+        return f"Paused before: {request.words[0]}"
+    return ": ".join(filter(None, [words, request and _subject(state, request)]))
+
+
+def _subject(state: RunState, request: Request) -> str:
     match request.kind:
         case "escalation" if state.steering.last_word:
             news = "has answered" if state.steering.last_word.is_answer else "has a question"
-            return f"Needs you: the {state.settings.model.noun} {news}"
+            return f"the {state.settings.model.noun} {news}"
         case "escalation" if state.is_unassigned and state.work.judgement and state.work.judgement.blocking:
-            return f"Needs you: the patch does not pass ─ {state.work.judgement.verdict}"
+            return f"the patch does not pass ─ {state.work.judgement.verdict}"
         case "write":
             what = request.paths[0] if len(request.paths) == 1 else counted(len(request.paths), "file")
             if state.asks_to_keep_a_change:
-                return f"Needs you: keep the change to {what}?"
-            return f"Needs you: write {what}" if request.call else "Needs you: try a revert"
-        case "step":
-            return f"Paused before: {request.words[0]}"
+                return f"keep the change to {what}?"
+            return f"write {what}" if request.call else "try a revert"
         case "accept":
             verdict = state.work.judgement.standing if state.work.judgement else "not judged"
             if state.work.is_verified and not state.work.is_verified_here:
-                return "Needs you: accept the result ─ verified elsewhere, not verified here"
+                return "accept the result ─ verified elsewhere, not verified here"
             verified = verdict if verdict == "verified" else verdict.capitalize()
             standing = verified if state.work.is_verified else f"NOT verified ({verdict})"
             warnings = len(verdict_warnings(state))
             doubts = f", with {counted(warnings, 'warning')}" * bool(warnings)
-            return f"Needs you: {'sign off' if state.work.on_disk else 'accept the result'} ─ {standing}{doubts}"
-    return f"Needs you: {_ASKS.get(request.kind, words.removeprefix('needs human '))}"
+            return f"{'sign off' if state.work.on_disk else 'accept the result'} ─ {standing}{doubts}"
+    return _SUBJECTS.get(request.kind, "")
 
 
 def _body(state: RunState, status: str, width: int, height: int, *, roomy: bool) -> Iterator[Content]:
     most = {WARNING: height // 8, CLAIM: 1 if state.steering.has_answered else height // 4}  # an answer needs the room
     if not (request := state.requests.pending):
-        reason = state.reason or "The worker is gone. Nothing is lost."
+        reason = state.reason or "The run's process ended early. Nothing is lost."
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
         yield from _in_words(list(beside_the_verdict(state)) * (status in DELIVERED), width, most, roomy)
     elif request.kind == "step":
@@ -124,14 +127,12 @@ def _in_words(found: Sequence[Fact], width: int, most: Mapping[str, int], roomy:
 
 def _in_columns(listed: Sequence[Fact], width: int, roomy: bool) -> Iterator[Content]:
     if not roomy:
-        if _briefly(listed).cell_length > width:
-            listed = [listed[0], *(fact for fact in listed[1:] if not fact.is_nil)]
-        yield from _wrapped(_briefly(listed), width, 2)
+        yield from _wrapped(_briefly([*listed[:1], *(fact for fact in listed[1:] if not fact.is_nil)]), width, 2)
         return
     half, left = (len(listed) + 1) // 2, width * 11 // 20
     for row in range(half):
         (first,) = _labelled(listed[row], left - 2, _LABEL, 1)
-        rest = [cell for fact in listed[half + row :][:1] for cell in _labelled(fact, width - left, 9, 1)]
+        rest = [cell for fact in listed[half + row :][:1] for cell in _labelled(fact, width - left, 10, 1)]
         yield Content.assemble(first.pad_right(left - first.cell_length), *rest)
 
 
@@ -140,7 +141,7 @@ def _briefly(found: Sequence[Fact]) -> Content:
 
 
 def _labelled(fact: Fact, width: int, indent: int, most: int, if_cut: Content = _CUT) -> Iterator[Content]:
-    count = f"{len(fact.items)}: " * (len(fact.items) > 1 and fact.label != "scope")
+    count = f"{len(fact.items)}: " * (len(fact.items) > 1 and fact.label != CHANGES)
     items = (without_file(item) if fact.brief else item for item in fact.items[:20])
     text = Content.styled(count + one_line("; ".join(items), 8000), fact.style)
     for number, row in enumerate(_wrapped(text, width - indent, most, if_cut)):

@@ -40,9 +40,9 @@ def status_line(feed: Feed, width: int) -> Content:
     ]
     # On a narrow screen, those with the highest number are left out first.
     figures = [
-        (0, "asks writes" * state.settings.asks_writes, "bold $warning"),
-        (0, "stepping" * state.settings.stepping, "bold $primary"),
-        (1, "all commands" * runs_any_command, "$warning"),
+        (0, "ask-writes" * state.settings.asks_writes, "bold $warning"),
+        (0, "step by step" * state.settings.stepping, "bold $primary"),
+        (1, "any command" * runs_any_command, "$warning"),
         (1, "strict" * started.strict, "bold $primary"),
         *([(0, "review", "$accent")] if state.is_unassigned else of_work),
         (0, "not sandboxed", "bold $warning") if unboxed else (1, "sandboxed" * bool(state.goal.baseline), "$success"),
@@ -95,7 +95,7 @@ def _note(note: Note, width: int, most: int) -> Iterator[Content]:
     answer = f"“{one_line(note.answer, 4000)}”"
     rows = [answer[start:end] for start, end in breaks(answer, width - 10)] if note.answer else []
     for number, row in enumerate(rows[:most]):
-        more = "… c reads on" * (number == most - 1 and len(rows) > most)
+        more = "… c shows all" * (number == most - 1 and len(rows) > most)
         lead = ("  answer  " if number == 0 else " " * 10, "$text-muted")
         yield Content.assemble(lead, (row[: width - 10 - len(more)], "italic $accent"), (more, "$text-muted"))
 

@@ -10,6 +10,7 @@ from textual.widget import Widget
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
+from signoff_agent.status_words import status_in_words
 from signoff_tui.narration import Voice, narrate
 from signoff_tui.text import minutes_and_seconds, one_line
 
@@ -45,11 +46,11 @@ def moments(run: str, recording: Sequence[e.Event]) -> list[Moment]:
 def _caption(body: e.Body, state: RunState) -> tuple[Voice, str] | None:
     match body:
         case e.PersonAsked(request):
-            return None if request.kind == "step" else ("person", f"is asked: {request.reason}")
+            return None if request.kind == "step" else ("person", f"needed: {request.reason}")
         case e.PersonDecided(decision) if state.requests.asked[decision.request].kind == "step":
             return None
         case e.RunStopped(status, reason):
-            return "person" if state.requests.pending else "note", f"{status.replace('_', ' ')}: {reason}"
+            return "person" if state.requests.pending else "note", f"{status_in_words(status)}: {reason}"
         case e.CallAnswered(tree=tree) if tree:
             return "tool", "the workspace changes"
         case e.PlanSet():

@@ -39,7 +39,7 @@ def _arms(report: Report, standing: Standing) -> Table:
     if not settings.sandboxed:
         notes.append("NOT sandboxed: commands were refused, but code that a test ran could have read the hidden tests.")
     title = f"{standing.model}: {counted(len(standing.pairs), 'task')}"
-    return Table(title, ("", "Baseline", "Harness", "Harness less baseline"), rows, notes)
+    return Table(title, ("", "Baseline", "Harness", "Difference"), rows, notes)
 
 
 def _costs(report: Report, standing: Standing) -> Table:
@@ -48,7 +48,7 @@ def _costs(report: Report, standing: Standing) -> Table:
     rows = []
     for result in standing.results:
         share = report.share_of_limit(result)
-        tokens = (f"{result.input_tokens:,}", f"{result.output_tokens:,}")
+        tokens = [f"{count:,}" if count else "n/a" for count in (result.input_tokens, result.output_tokens)]
         cost = ("unknown" if result.cost_usd is None else money(result.cost_usd), _amount(share, "rate"))
         rows.append((result.task, result.arm, result.outcome, *tokens, *cost, result.run))
     against = "with no limit (SIGNOFF_MAX_COST_USD)" if limit is None else f"against the limit of {money(limit)} a run"

@@ -4,12 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from signoff_agent.stats.totals import Totals
+from signoff_agent.status_words import status_in_words
 from signoff_checks.words import counted
 from signoff_tui.figures.tables import Table, duration
 from signoff_tui.text import money, one_line
 
 _SIGNATURES_SHOWN = 10
-_SHORT = ("Verified", "Tries each", "Recovered", "Repairing", "Lost", "Cost each", "Waiting")
+_SHORT = ("Verified", "Attempts each", "Recovered", "Repairing", "Lost", "Cost each", "Waiting")
 _LONG = (
     *("Verified solutions", "Attempts per verified solution", "Recovery after errors", "Time in repair loops"),
     *("Cost of unsuccessful attempts", "Cost per verified solution", "Time waiting for people"),
@@ -18,7 +19,8 @@ _LONG = (
 
 def tables(totals: Totals, period: str) -> Iterator[Table]:
     outcomes = sorted(totals["outcomes"].items(), key=lambda item: -item[1])
-    yield Table(counted(totals["runs"], "run"), ("Outcome", "Runs"), [(name, str(n)) for name, n in outcomes if n])
+    counts = [(status_in_words(status), str(count)) for status, count in outcomes if count]
+    yield Table(counted(totals["runs"], "run"), ("Status", "Runs"), counts)
     yield Table("In all", ("Figure", "Value"), list(zip(_LONG, _cells(totals), strict=True)), list(_notes(totals)))
     if repeated := totals["repeated_failure_signatures"]:
         rows = [(str(item["count"]), str(item["runs"]), one_line(item["example"], 200)) for item in repeated]

@@ -32,7 +32,7 @@ async def _copy(pane: Lines) -> str:
     if await asyncio.to_thread(_to_clipboard, content):
         return ""
     if len(content) > _MOST_THROUGH_TERMINAL:
-        return "No clipboard is within reach."
+        return "No clipboard was found."
     pane.app.copy_to_clipboard(content.decode(errors="replace"))
     return "The terminal was asked to copy it, but may not have."
 

@@ -37,7 +37,7 @@ async def always(flow: FlowContext) -> None:
 async def reject(flow: FlowContext) -> None:
     hearer = flow.state.settings.model.noun
     ends = flow.request.is_final or flow.request.kind == "targets"
-    question = "Reject: why? " + ("This ends the run." if ends else f"The {hearer} will hear this.")
+    question = "Reject: why? " + ("This ends the run." if ends else f"The {hearer} will be told this.")
     if flow.state.asks_to_keep_a_change:
         question = "Take this change out of the patch: why?"
     if why := await flow.ask_for_words(question):

@@ -22,7 +22,7 @@ async def unverified(flow: FlowContext) -> None:
 
 
 async def fixed_by_hand(flow: FlowContext) -> None:
-    question = "Enter has the gate judge your working tree. A note on your fix, if you like:"
+    question = "Enter verifies your working tree. A note on your fix, if you like:"
     if (note := await flow.ask_for_words(question, may_be_empty=True)) is not None:
         await flow.do(runs.answer_request, await flow.do(own_fix, flow.request, note))
 
@@ -74,7 +74,7 @@ async def acceptance(flow: FlowContext) -> Decision | None:
 
 
 async def undo(flow: FlowContext) -> None:
-    if (word := await flow.ask("Take the patch back out of your working tree? Type yes.")) is None:
+    if (word := await flow.ask("Undo the patch in your working tree? Type yes.")) is None:
         return
     if word.lower() in ("y", "yes"):
         await flow.do(runs.undo)

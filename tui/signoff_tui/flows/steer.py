@@ -26,7 +26,7 @@ async def send(flow: FlowContext) -> None:
     elif not flow.state.finished:
         await flow.do(runs.steer, text)
     elif Deciding.FOLLOW_UP.why_not(flow.now):
-        raise UsageError("This run has ended, so nobody would hear that. Start another with `signoff run`.")
+        raise UsageError("This run has ended, so it takes no more notes. Start another with `signoff run`.")
     else:
         await _start_follow_up(flow, text)
 
@@ -47,20 +47,20 @@ async def interrupt(flow: FlowContext) -> None:
 async def switch_asking(flow: FlowContext) -> None:
     asks = not flow.state.settings.asks_writes
     await flow.do(runs.set_mode, asks_writes=asks)
-    flow.say("Every edit now asks." if asks else "Only protected and destructive writes ask.")
+    flow.say("Every edit now needs approval." if asks else "Only protected changes and deletions need approval.")
 
 
 async def switch_all_commands(flow: FlowContext) -> None:
     allows, request = not flow.state.settings.allows_all_commands, flow.shown
     is_answered = allows and request and request.kind == "command" and request.call
     await flow.do(runs.allow_all_commands, allows, request if is_answered else None)
-    flow.say("All commands run in the sandbox. Protected writes still ask." if allows else "Commands ask again.")
+    flow.say("Any command may run in the sandbox, without approval." if allows else "Commands need approval again.")
 
 
 async def switch_stepping(flow: FlowContext) -> None:
     steps = not flow.state.settings.stepping
     await flow.do(runs.set_mode, stepping=steps)
-    flow.say("The run pauses before each step." if steps else "The run goes on without pauses.")
+    flow.say("The run pauses before each step." if steps else "The run continues without pauses.")
 
 
 async def comment(flow: FlowContext) -> None:
@@ -97,7 +97,7 @@ async def rewind(flow: FlowContext) -> None:
 async def narrow(flow: FlowContext) -> None:
     assert flow.state.goal.baseline
     targets = flow.state.goal.baseline.targets
-    picker = PickerDialog("Which must turn green? The others will count as pre-existing.", targets, several=True)
+    picker = PickerDialog("Which must pass? The others will count as pre-existing.", targets, several=True)
     if not (kept := [targets[index] for index in await flow.app.push_screen_wait(picker) or ()]):
         return
     if flow.shown and flow.shown.kind == "targets":
@@ -113,7 +113,7 @@ async def no_targets(flow: FlowContext) -> None:
 async def waive(flow: FlowContext) -> None:
     targets = red_targets(flow.state)
     index = await flow.pick("Waive which target?", targets) if len(targets) > 1 else 0
-    if index is not None and (why := await flow.ask_for_words(f"Why may {targets[index]} stay red?")):
+    if index is not None and (why := await flow.ask_for_words(f"Why may {targets[index]} keep failing?")):
         await flow.do(runs.waive_target, targets[index], why)
 
 

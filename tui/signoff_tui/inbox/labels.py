@@ -12,26 +12,26 @@ from signoff_tui.inbox.rows import Group, Row
 from signoff_tui.text import money, one_line, safe
 from signoff_tui.themes import VERDICT_COLOURS
 
-_STATUSES = {
-    "running": ("◐ running", "$primary"),
-    "running_elsewhere": ("◐ running", "$primary"),
-    "queued": ("○ queued", "$primary"),
-    "interrupted": ("! interrupted", "$error"),
-    "error": ("! error", "$error"),
-    "needs_human_review": ("▲ escalated", "$warning"),
-    "stuck": ("▲ stuck", "$warning"),
-    "budget_exhausted": ("▲ over budget", "$warning"),
-    "cancelled": ("■ stopped", "$text-muted"),
-    "verified_success": ("✓ accepted", "$success"),
-    "no_change_required": ("✓ no change", "$success"),
-    "answered": ("✓ answered", "$accent"),
-    "accepted_unverified": ("✓ unverified", "$accent"),
-    "rejected": ("✗ rejected", "$text-muted"),
-    "declined": ("✗ declined", "$text-muted"),
+_LOOKS = {
+    "running": ("◐", "$primary"),
+    "running_elsewhere": ("◐", "$primary"),
+    "queued": ("○", "$primary"),
+    "interrupted": ("!", "$error"),
+    "error": ("!", "$error"),
+    "needs_human_review": ("▲", "$warning"),
+    "stuck": ("▲", "$warning"),
+    "budget_exhausted": ("▲", "$warning"),
+    "cancelled": ("■", "$text-muted"),
+    "verified_success": ("✓", "$success"),
+    "no_change_required": ("✓", "$success"),
+    "answered": ("✓", "$accent"),
+    "accepted_unverified": ("✓", "$accent"),
+    "rejected": ("✗", "$text-muted"),
+    "declined": ("✗", "$text-muted"),
 }
-_REQUESTS = {"accept": "to accept", "step": "paused"}
+_WAITING, _UNDONE = ("●", "$warning"), ("↺", "$text-muted")
 _AGES = (("y", 365 * 86400), ("d", 86400), ("h", 3600), ("m", 60))
-_STATUS_WIDTH, _FIGURES_WIDTH = 16, 13
+_STATUS_WIDTH, _FIGURES_WIDTH = 19, 13
 
 
 def age(seconds: float) -> str:
@@ -39,12 +39,8 @@ def age(seconds: float) -> str:
 
 
 def status(row: Row) -> Content:
-    if row.listing["undone"]:
-        return Content.styled("↺ undone", "$text-muted")
-    needs = row.listing["needs"]
-    is_doubtful = needs == "accept" and row.listing["verdict"] != "verified"
-    waiting = "to review" if is_doubtful else _REQUESTS.get(needs, f"asks: {one_line(str(needs), 20)}")
-    words, colour = _STATUSES.get(row.status, (f"● {waiting}", "$warning"))
+    mark, colour = _UNDONE if row.listing["undone"] else _LOOKS.get(row.status, _WAITING)
+    words = f"{mark} {one_line(row.status_in_words, 20)}"
     return Content.styled(words, f"bold {colour}" if row.group == "needs you" else colour)
 
 
@@ -67,9 +63,10 @@ def _holder(row: Row) -> Content:
 def two_lines(row: Row, width: int, now: float) -> tuple[Content, Content]:
     listing, cost = row.listing, row.listing["cost_usd"]
     rest = width - _STATUS_WIDTH - _FIGURES_WIDTH - 2
+    lead = max(_STATUS_WIDTH, (state := status(row)).cell_length + 1)  # the two longest push the task aside
     first = Content.assemble(
-        _fit(status(row), _STATUS_WIDTH),
-        _fit(Content(one_line(listing["task"], 300)), rest),
+        _fit(state, lead),
+        _fit(Content(one_line(listing["task"], 300)), rest + _STATUS_WIDTH - lead),
         "  ",
         _fit(verdict(row), _FIGURES_WIDTH - 4),
         (f"{age(now - listing['updated_at']):>4}", "$text-muted"),

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import ELSEWHERE
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ def fetch(run: str, cwd: Path) -> str:
     elif run not in run_ids():
         fetch(run, cwd)
     if (status := Run(run).status()) in ELSEWHERE:
-        raise UsageError(f"This run is {status.replace('_', ' ')}. It can be opened when it ends or needs a person.")
+        raise UsageError(f"This run is {status_in_words(status)}. It can be opened when it ends or needs you.")
     return run
 
 

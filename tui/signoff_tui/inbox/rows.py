@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import PurePath
 from typing import Literal
 
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import ELSEWHERE
 from signoff_agent.storage.index import Listing
 
@@ -25,6 +26,10 @@ class Row:
     @property
     def status(self) -> str:
         return str(self.listing["status"])
+
+    @property
+    def status_in_words(self) -> str:
+        return status_in_words(self.status, undone=self.listing["undone"])
 
     @property
     def repository(self) -> PurePath:
@@ -55,12 +60,12 @@ class Row:
     @property
     def reason(self) -> str:
         if self.status == "interrupted":
-            return "Its worker is gone. Nothing is lost, and it can be resumed."
+            return "Its process ended early. Nothing is lost, and you can resume it."
         is_claim = bool(self.listing["judged_elsewhere"] and self.listing["needs"] == "accept")
         return "Not checked here. It says: " * is_claim + str(self.listing["reason"])
 
     def matches(self, words: Iterable[str]) -> bool:
-        text = " ".join(self.listing.get(key) or "" for key in _SEARCHED).casefold()
+        text = " ".join([self.status_in_words, *(self.listing.get(key) or "" for key in _SEARCHED)]).casefold()
         return all(word in text or word in text.replace("_", " ") for word in words)
 
 

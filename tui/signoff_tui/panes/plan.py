@@ -1,4 +1,4 @@
-"""The Plan pane: the model's steps with their proof, what must turn green, and what the run was told."""
+"""The Plan pane: the model's steps with their proof, what must pass, and what the run was told."""
 
 from collections.abc import Iterator, Sequence
 
@@ -74,7 +74,7 @@ def _review(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Lin
     old = [finding.test for finding in findings if finding.code == "pre-existing" and finding.test]
     yield Line(f"Your files, against {state.started.head[:7] or 'the start'}", "$text-muted")
     for heading, tests, mark in (
-        ("Red to green", fixed, ("✓ ", "$success")),
+        ("Now passing", fixed, ("✓ ", "$success")),
         ("Failed before too", old, ("~ ", "$warning")),
     ):
         listed = [Line(_short_name(test), "", *mark, _source(test, tree)) for test in tests[:_TARGETS_SHOWN]]
@@ -107,7 +107,7 @@ def _targets(state: RunState, attempt: Attempt | None, tree: str) -> Iterator[Li
         if state.goal.excused
         else "Nothing failed at the start"
     )
-    yield Line(f"Must turn green  {green}/{len(targets)}" if targets else none, "$text-muted")
+    yield Line(f"Must pass  {green}/{len(targets)}" if targets else none, "$text-muted")
     for target in sorted(targets, key=lambda target: target in proof)[:_TARGETS_SHOWN]:
         mark = ("✓ ", "$success") if target in proof else ("○ ", "$error")
         yield Line(_short_name(target), "", *mark, _source(target, tree))
@@ -133,6 +133,6 @@ def _history(state: RunState) -> Iterator[Line]:
 
 def _recalled(state: RunState) -> Iterator[Line]:
     if state.goal.recalled:
-        yield Line("Recalled from earlier runs", "$text-muted")
+        yield Line("Remembered from earlier runs", "$text-muted")
     for lesson in state.goal.recalled:
         yield Line(Content.assemble((f"{one_line(lesson.id)} ", "$text-muted"), one_line(lesson.fix, 160)), "", "· ")

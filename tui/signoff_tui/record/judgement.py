@@ -41,9 +41,9 @@ def gap_lines(report: GapReport, headline: str = "") -> Iterator[str]:
 
 def _rows(judgement: Judgement, layer: str, skipping: Collection[Finding]) -> Iterator[str]:
     checks = [check for check in judgement.checks if check.layer == layer]
-    found = sorted(
-        (f for f in judgement.findings if f.layer == layer and f not in skipping), key=lambda f: f.severity == "note"
-    )
+    # A skipped check's own row says why it was skipped.
+    found = [f for f in judgement.findings if f.layer == layer and f not in skipping and f.code != "skipped"]
+    found.sort(key=lambda finding: finding.severity == "note")
     for check in checks:
         mark = EXCUSED if judgement.excuses(check) else MARKS[check.status]
         yield f"{mark} {check.name}: {check.summary} ({check.duration:.1f}s)"

@@ -3,10 +3,10 @@
 from signoff_checks.findings import Kind
 
 PROOFS: dict[Kind, str] = {
-    "fix": "a failing test turns green",
-    "feature": "new tests hold the new code",
-    "refactor": "the same tests see the same results",
+    "fix": "a failing test now passes",
+    "feature": "new tests fail without the new code",
+    "refactor": "the same tests pass, with the same results",
     "upgrade": "the checks pass on the new packages",
-    "flaky": "a flaky test passes too often for luck",
+    "flaky": "a flaky test now passes many times in a row",
     "question": "an answer, with no change and no proof",
 }

@@ -31,10 +31,10 @@ def _sections(brief: Brief, room: int) -> Iterator[str]:
     yield _block(brief.reason, room // 8)
     yield _list((f"{label}: {_code(text)}" for label, text in wording.facts(brief).items()), MOST_BYTES)
     yield from _headed("Task", _block(brief.task, room // 4))
-    yield from _headed("Must turn green", _list(map(_code, brief.targets), room // 16))
+    yield from _headed("Must pass", _list(map(_code, brief.targets), room // 16))
     yield from _headed("Attempts", _list(map(_attempt, brief.attempts), room))
     yield from _headed(wording.CLOSING_WORDS, _block(brief.closing_words, room))
-    yield from _headed("Waiting for approval", _block(brief.proposed, room, "diff"))
+    yield from _headed("Needs approval", _block(brief.proposed, room, "diff"))
     yield f"### Patch: {brief.standing}"
     checks = (wording.check_line(brief, check) for check in brief.checks)
     yield _list((f"{mark} {_code(words)}" for mark, words in checks), room)

@@ -7,6 +7,7 @@ from signoff_agent.handoff.brief import Brief, brief
 from signoff_agent.handoff.next_commands import RECOMMENDED, NextCommand, next_commands
 from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.journal.state import RunState
+from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.run import Run
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import text_of
@@ -17,10 +18,18 @@ from signoff_tui.record.judgement import gap_lines, judgement_lines, proof_lines
 from signoff_tui.text import money, one_line, safe
 
 
+def outcome(state: RunState, status: str) -> str:
+    words = status_in_words(status, undone=state.delivery.undone)
+    return f"Run {state.id}: {words}\n{one_line(state.reason)}".rstrip()
+
+
 def describe(run: Run, *, whole: bool) -> str:
     """`whole` adds the task, every attempt, the patch and what fails, for someone who did not watch."""
     state, status = run.state, run.status()
-    lines = [f"Run {run.id}: {status}", *filter(None, [one_line(state.reason)])]
+    lines = [
+        f"Run {run.id}: {status_in_words(status, undone=state.delivery.undone)}",
+        *filter(None, [one_line(state.reason)]),
+    ]
     if shown := brief(run) if whole else None:
         lines += ["", *_story_lines(state, shown)]
     if words := state.work.closing_words:
@@ -39,11 +48,18 @@ def describe(run: Run, *, whole: bool) -> str:
         lines += ["", _verbatim(text_of(run.store.diff(change))), ""]
     if shown:
         lines += _brief_lines(shown)
-    usage = state.spending.usage
-    tokens = f"{usage.input_tokens} tokens in ({usage.cached_tokens} cached), {usage.output_tokens} out"
     if not state.is_unassigned:
-        lines.append(f"{counted(state.spending.model_calls, 'model call')}, {tokens}, {money(usage.cost_usd)}")
-    return "\n".join([*lines, *(_way(way) for way in next_commands(state, status, advice(state)))])
+        lines.append(", ".join(_spent(state)))
+    ways = [_way(way) for way in next_commands(state, status, advice(state))]
+    return "\n".join([*lines, *["Next:"] * bool(ways), *ways])
+
+
+def _spent(state: RunState) -> Iterator[str]:
+    usage = state.spending.usage
+    yield counted(state.spending.model_calls, "agent turn" if state.settings.model.agent else "model call")
+    if usage.input_tokens or usage.output_tokens:  # many agents do not say
+        yield f"{usage.input_tokens} tokens in ({usage.cached_tokens} cached), {usage.output_tokens} out"
+    yield money(usage.cost_usd)
 
 
 def _story_lines(state: RunState, shown: Brief) -> Iterator[str]:
@@ -52,10 +68,10 @@ def _story_lines(state: RunState, shown: Brief) -> Iterator[str]:
     yield from (one_line(f"{label}: {text}") for label, text in wording.whereabouts(shown).items())
     for attempt in state.work.attempts if state.goal.kind != "question" else ():
         judgement = attempt.judged.judgement if attempt.judged else None
-        outcome = f"{judgement.standing}: {judgement.headline}" if judgement else "not judged"
+        verdict = f"{judgement.standing}: {judgement.headline}" if judgement else "not judged"
         words = one_line(attempt.claim, 90 * (attempt.claim in state.work.claims))  # those follow in full
         claim = f"Attempt “{words}”" if attempt.by_model else f"{'Patch' if attempt.is_given else 'Recheck'} ({words})"
-        yield f"{claim} → {one_line(outcome, 300)}"
+        yield f"{claim} → {one_line(verdict, 300)}"
     yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)
     yield from (one_line(f"Warning: {warning}") for warning in state.warnings)
 

@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from signoff_agent.handoff.brief import Brief, Decided
 from signoff_agent.handoff.failing import Failure
+from signoff_agent.status_words import status_in_words
 from signoff_checks.findings import CheckSummary
 from signoff_checks.words import counted
 from signoff_tui.record.gaps import gap_details, gap_headline
@@ -11,19 +12,10 @@ from signoff_tui.text import EXCUSED, MARKS, money
 
 IMPORTED_COMMANDS = "These come from the imported run. Read them before you run them."
 CLOSING_WORDS = "Closing words (a claim, not checked)"
-_TITLES = {
-    "verified_success": "Verified and accepted",
-    "no_change_required": "No change is needed",
-    "answered": "Answered",
-    "accepted_unverified": "Accepted without being verified",
-    "awaiting_approval": "Waiting for a decision",
-    "needs_human_review": "Needs a person",
-    "budget_exhausted": "Out of budget",
-}
 
 
 def title(brief: Brief) -> str:
-    return _TITLES.get(brief.status, brief.status.capitalize()) + ", and undone" * brief.undone
+    return status_in_words(brief.status, undone=brief.undone).capitalize()
 
 
 def moment(time: float) -> str:
@@ -33,7 +25,7 @@ def moment(time: float) -> str:
 def facts(brief: Brief) -> dict[str, str]:
     spent = ", ".join([*brief.models, counted(brief.model_calls, "call"), money(brief.usage.cost_usd)])
     rows = {
-        "Run": f"{brief.run}, {brief.status}",
+        "Run": f"{brief.run}, {title(brief).lower()}",
         "Where": f"{brief.repository}/{brief.branch} {brief.commit[:12]}".strip() + f", {brief.environment}",
         "Commit": _commit(brief),
         "CI job": brief.provenance.job_url,
@@ -88,5 +80,10 @@ def decision(made: Decided) -> str:
 
 
 def record_lists(brief: Brief) -> dict[str, tuple[str, ...]]:
-    lists = {"Refused": brief.refusals, "Warnings": brief.warnings, "Waived": brief.waivers, "Steering": brief.steering}
+    lists = {
+        "Refused": brief.refusals,
+        "Warnings": brief.warnings,
+        "Exceptions": brief.waivers,
+        "Steering": brief.steering,
+    }
     return {heading: items for heading, items in lists.items() if items}

@@ -40,12 +40,12 @@ class BaseRunScreen(PaneScreen, ScreenWithHelp):
     ALLOW_IN_MAXIMIZED_VIEW = "#status, BottomPanel, .-textual-system"
     BINDINGS: ClassVar[list[BindingType]] = [
         *ACTION_BINDINGS,
-        Binding("i", "type", "go to the steering box; starting to type does too"),
-        Binding("escape", "back", "go back one step; with nothing to leave, interrupt the run"),
-        Binding("c", "conversation", "read the conversation, with tool calls and results"),
-        Binding("E", "details", "read the request and the evidence in full"),
+        Binding("i", "type", "type a note or a question"),
+        Binding("escape", "back", "go back, or else stop the run"),
+        Binding("c", "conversation", "read the conversation"),
+        Binding("E", "details", "read all the evidence"),
         *SHARED_BINDINGS,
-        Binding("q", "close", "close the screen; the run goes on, and `signoff attach` brings it back"),
+        Binding("q", "close", "quit; the run continues"),
     ]
 
     def __init__(self, feed: Feed) -> None:

@@ -43,7 +43,7 @@ class BriefScreen(BaseRunScreen):
         Binding("1", "pane('#story')", "go to the brief; tab goes to the next pane"),
         Binding("2", "pane('#output')", "go to the failing output"),
         Binding("3", "pane('#diff')", "go to the best diff"),
-        Binding("z", "zoom", "zoom the pane in or out"),
+        Binding("z", "zoom", "zoom the pane"),
         Binding("B", "leave", "go to the run's own screen"),
     ]
 

@@ -18,7 +18,7 @@ from signoff_tui.widgets.lines import Lines
 GROUPS = ("Inbox", "Replay", "Deciding", "Pairing", "Looking", "In a pane")
 _UNAVAILABLE = "Not now"
 SHARED_BINDINGS = [
-    Binding("ctrl+t", "app.switch_theme", "switch between the light and the dark theme"),
+    Binding("ctrl+t", "app.switch_theme", "switch light and dark theme"),
     Binding("ctrl+p", "palette", "open the command palette", priority=True),
     Binding("question_mark", "help", "show the keys"),
 ]

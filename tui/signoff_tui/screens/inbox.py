@@ -26,22 +26,22 @@ from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
 from signoff_tui.widgets.layout import ROOMY
 
 _BINDINGS: list[BindingType] = [
-    Binding("enter", "open", "open the run; an escalation opens on its brief"),
-    Binding("r", "resume", "resume a run that was interrupted, stopped or hit an error"),
+    Binding("enter", "open", "open the run"),
+    Binding("r", "resume", "resume the run"),
     Binding("p", "replay", "replay the run"),
-    Binding("t", "take", "take a run that is shared with your team, or release it"),
+    Binding("t", "take", "take or release a shared run"),
     # These two have priority so that the focus has moved before the next letter arrives.
-    Binding("n", "new_task", "type a new task; enter starts it, and ctrl+j is a new line", priority=True),
-    Binding("slash", "search", "search tasks, reasons, repositories, statuses and ids", priority=True),
-    Binding("f,right", "filter(1)", "filter: show the next group of runs", key_display="f →"),
-    Binding("F,left", "filter(-1)", "filter: show the previous group", key_display="F ←"),
-    Binding("o", "one_repository", "show only the repository of this run, or all again"),
+    Binding("n", "new_task", "type a new task (ctrl+j: new line)", priority=True),
+    Binding("slash", "search", "search the runs", priority=True),
+    Binding("f,right", "filter(1)", "filter: next group", key_display="f →"),
+    Binding("F,left", "filter(-1)", "filter: previous group", key_display="F ←"),
+    Binding("o", "one_repository", "filter: only this repository"),
     Binding("d,ctrl+g", "demo", "watch a demo"),
-    Binding("m,ctrl+o", "set_up", "choose an agent, or set up a model"),
-    Binding("ctrl+t", "choose_kind", "choose the new task's kind, such as a feature or a question"),
-    Binding("escape", "back", "go to the list, or clear the search and the filters"),
+    Binding("m,ctrl+o", "set_up", "choose an agent or a model"),
+    Binding("ctrl+t", "choose_kind", "choose the kind of task"),
+    Binding("escape", "back", "go back, or clear the filters"),
     *SHARED_BINDINGS,
-    Binding("q", "app.quit", "quit; the runs go on"),
+    Binding("q", "app.quit", "quit; runs continue"),
 ]
 _IN_BOX = (
     Key("enter", "start"),
@@ -193,7 +193,7 @@ class InboxScreen(ScreenWithHelp):
             self.action_set_up()
         elif not task.strip() and not self._warned_of_empty_task:
             self._warned_of_empty_task = True
-            self._notice.say("With no task, the run repairs whatever checks fail. Press enter again to start it.")
+            self._notice.say("With no task, the run fixes whatever checks fail. Press enter again to start it.")
         elif run := await self._notice.during("Taking a snapshot", lambda: launching.start_task(self._cwd, task, kind)):
             self._warned_of_empty_task = False
             if self._box.text == task:

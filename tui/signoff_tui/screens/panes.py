@@ -20,7 +20,7 @@ class PaneScreen(Screen[None]):
     ALLOW_SELECT = False
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("slash", "search", "search the pane"),
-        Binding("y", "copy", "copy the pane: the patch, the whole log, or the text"),
+        Binding("y", "copy", "copy the pane"),
         Binding("Y", "save", "save the pane to a file"),
     ]
 

@@ -32,22 +32,22 @@ class RunScreen(BaseRunScreen):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-medium"), (160, "-wide")]  # noqa: RUF012
     AUTO_FOCUS = "#diff"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("1", "pane('#plan')", "go to the Plan pane; tab goes to the next pane"),
-        Binding("2", "pane('#check-list')", "go to the Checks pane"),
-        Binding("3", "pane('#diff')", "go to the Diff pane"),
-        Binding("4", "pane('#attempts')", "go to the Attempts pane, and choose one to look at"),
-        Binding("z", "zoom", "zoom the pane in or out"),
-        Binding("B", "brief", "read the brief: the task, the attempts, what fails and how to reproduce it"),
-        Binding("l", "next_log", "show the next check's output"),
+        Binding("1", "pane('#plan')", "Plan pane (tab: next pane)"),
+        Binding("2", "pane('#check-list')", "Checks pane"),
+        Binding("3", "pane('#diff')", "Diff pane"),
+        Binding("4", "pane('#attempts')", "Attempts pane"),
+        Binding("z", "zoom", "zoom the pane"),
+        Binding("B", "brief", "read a stopped run's brief"),
+        Binding("l", "next_log", "next check's output"),
         Binding("right_square_bracket", "jump('hunk', 1)", "next hunk"),
         Binding("left_square_bracket", "jump('hunk', -1)", "previous hunk"),
-        Binding("right_curly_bracket", "jump('file', 1)", "next file of the diff"),
-        Binding("left_curly_bracket", "jump('file', -1)", "previous file of the diff"),
-        Binding("exclamation_mark", "next_gap", "next gap: changed lines that the tests do not hold"),
-        Binding("f", "files", "choose a file of the diff"),
-        Binding("s", "side_by_side", "show the diff side by side, or unified"),
-        Binding("v", "span", "show the diff since the start, or of this attempt alone"),
-        Binding("equals_sign", "compare", "compare from the chosen attempt; then choose another"),
+        Binding("right_curly_bracket", "jump('file', 1)", "next file"),
+        Binding("left_curly_bracket", "jump('file', -1)", "previous file"),
+        Binding("exclamation_mark", "next_gap", "next gap (untested change)"),
+        Binding("f", "files", "choose a file"),
+        Binding("s", "side_by_side", "toggle side-by-side diff"),
+        Binding("v", "span", "toggle this attempt's own diff"),
+        Binding("equals_sign", "compare", "compare two attempts"),
     ]
 
     def __init__(self, feed: Feed, *, may_open_brief: bool = False) -> None:

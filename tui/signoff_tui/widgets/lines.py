@@ -37,8 +37,8 @@ class Lines(Widget, can_focus=True):
         Binding("pagedown,ctrl+d", "page(1)", "next page"),
         Binding("pageup,ctrl+u", "page(-1)", "previous page"),
         Binding("home", "first", "go to the top"),
-        Binding("end,G", "last", "go to the end, and follow new output"),
-        Binding("enter", "open", "open the line: a failure's source, a check's output, a file's diff"),
+        Binding("end,G", "last", "follow the end"),
+        Binding("enter", "open", "open this failure, check or file"),
         Binding("n", "find(1)", "next match"),
         Binding("N", "find(-1)", "previous match"),
     ]

@@ -26,7 +26,7 @@ class RunGoal:
     excused: tuple[str, ...] = ()
     """The failures of a run for which the person chose no target."""
     targets: tuple[str, ...] = ()
-    """All that must turn green, as it stands after additions and waivers."""
+    """All that must pass, as it stands after additions and waivers."""
     screened: bool = False
     baseline: e.BaselineMeasured | None = None
     history: e.HistorySearched | None = None

@@ -23,7 +23,7 @@ def refusal(profile: Profile, error: acp.RequestError) -> str:
     said = " ".join(" ".join([str(error), *(each for each in details if isinstance(each, str))]).split())[:400]
     if error.code == _AUTHENTICATION_REQUIRED or _ABOUT_LOGIN.search(said):
         return _not_logged_in(profile, said)
-    return f"{profile.model} failed ({said}). Resume when that is put right."
+    return f"{profile.model} failed ({said}). Fix that, then resume."
 
 
 def breakdown(profile: Profile, link: Link, *, has_started: bool) -> str:

@@ -160,7 +160,7 @@ def gap_flags(verb: ArgumentParser, strict: str) -> _ArgumentGroup:
 def goal_flags(verb: ArgumentParser) -> None:
     verb.add_argument("--kind", choices=KINDS, help="the kind of task, which says what counts as proof")
     contract(verb)
-    many(verb, "--target", "NAME", "a test id or check that must turn green")
+    many(verb, "--target", "NAME", "a test id or check that must pass")
     many(verb, "--known-failure", "NAME", "a failing test id or check to excuse")
     check(verb, "add or replace a check (repeatable)")
     grant(verb)

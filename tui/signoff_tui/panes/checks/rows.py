@@ -7,6 +7,7 @@ from textual.content import Content
 
 from signoff_agent.journal.parts.attempt import CheckRun
 from signoff_checks.findings import LAYERS, CheckSummary, Finding
+from signoff_checks.run_reason import reason_in_words
 from signoff_tui.panes.checks.progress import Progress, progress_of
 from signoff_tui.panes.view import VERDICTS, Source, View, severity_look
 from signoff_tui.text import EXCUSED, MARKS, one_line
@@ -31,12 +32,12 @@ def check_lines(view: View, runs: Mapping[str, CheckRun], now: float | None) -> 
     judgement = view.judgement
     if judgement:
         mark, style = VERDICTS[judgement.verdict]
-        proof = f"  {len(judgement.proof)} red to green" * bool(judgement.proof)
+        proof = f"  {len(judgement.proof)} now passing" * bool(judgement.proof)
         yield Line(Content.assemble((judgement.standing, style), proof), "", f"{mark} ", style)
     elif not runs:
-        yield Line("Taking the baseline…" if now else "No check has run.", "$text-muted")
+        yield Line("Running the checks before any change…" if now else "No check has run.", "$text-muted")
     elif all(run.started.traits.is_baseline for run in runs.values()):
-        yield Line("Baseline, before any change", "bold")
+        yield Line("Before any change (the baseline)", "bold")
     width = max((len(one_line(name, 16)) for name in runs), default=0)
     findings = sorted(view.findings, key=lambda finding: finding.severity == "note")
     failing = {finding.layer for finding in findings if finding.severity != "note"}
@@ -94,7 +95,7 @@ def _check(run: CheckRun, width: int, view: View, now: float | None) -> Line:
         return Line(f"{name}stopped", "$text-muted", "- ", target=started)
     seconds, usual = max(0, now - run.time), view.durations.get(started.name)
     estimate = Progress(min(0.95, seconds / usual), f"usually {usual:.0f}s") if usual and usual >= 1 else None
-    progress = progress_of(started.log) or estimate or Progress(0, started.purpose)
+    progress = progress_of(started.log) or estimate or Progress(0, reason_in_words(started.purpose))
     done = int(progress.share * _BAR)
     text = Content.assemble(
         name,

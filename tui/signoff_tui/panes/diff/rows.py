@@ -147,7 +147,7 @@ def _file_lines(
             yield _annotation(annotation, Spot(file), f"line {annotation.line}: " * bool(annotation.line))
     if file.is_folded:
         size = counted(file.added + file.removed, "changed line")
-        yield Line(f"Too large to show unasked: {size}. Enter shows it.", "$warning", target=Spot(file))
+        yield Line(f"Too large to show by default: {size}. Enter shows it.", "$warning", target=Spot(file))
     # Carriage returns are hidden if every line ends with one.
     all_crlf = all(row.endswith("\r") for hunk in file.hunks for row in _ended(hunk.rows))
     for index, hunk in enumerate(file.hunks):
