@@ -1,5 +1,6 @@
 """The help's examples are real commands, and a verb needs no id for the latest run."""
 
+import re
 import shlex
 from importlib.metadata import version
 from typing import get_args
@@ -8,7 +9,7 @@ import pytest
 
 from signoff_agent.approval.roles import ENVIRONMENTS
 from signoff_agent.journal.profile import Effort
-from signoff_tui.cli.flags import parser
+from signoff_tui.cli.flags import JOBS, commands_of, parser
 from signoff_tui.cli.flags.common import EFFORTS
 from signoff_tui.cli.flags.examples import EXAMPLES
 from support.repo import BUGGY, TESTS, Repo
@@ -20,6 +21,12 @@ def test_every_example_is_accepted(verb):
     for example in EXAMPLES[verb]:
         words = shlex.split(example.partition(" | ")[0].partition(" > ")[0], comments=True)
         assert parser().parse_args([verb, *words]).verb == verb
+
+
+def test_the_help_lists_each_verb_under_one_job(empty):
+    listed = re.findall(r"^  (?!signoff)(\w+)  +\w", empty.signoff("--help").out, re.MULTILINE)
+    assert listed == [verb for verbs in JOBS.values() for verb in verbs]
+    assert sorted(listed) == sorted(commands_of(parser()))
 
 
 def test_the_flag_takes_each_environment_that_roles_know():

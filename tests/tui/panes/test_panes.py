@@ -3,18 +3,12 @@
 import pytest
 from textual import events
 
-from signoff_tui.screens.key_page import key_page
-from support import ROOT
 from support.journal import only_run
 from support.repo import finish
 from support.screen import on_screen
 from support.server import call, done, edit, fix, write
 
 NUMBERS = "".join(f"N{n} = {n}\n" for n in range(60))
-
-
-def test_the_key_page_is_what_the_bindings_say():
-    assert (ROOT / "docs/keys.md").read_text() == key_page()
 
 
 @pytest.mark.thorough

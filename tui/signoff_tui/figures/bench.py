@@ -39,7 +39,7 @@ def _arms(report: Report, standing: Standing) -> Table:
     if not settings.sandboxed:
         notes.append("NOT sandboxed: commands were refused, but code that a test ran could have read the hidden tests.")
     title = f"{standing.model}: {counted(len(standing.pairs), 'task')}"
-    return Table(title, ("", "Baseline", "Harness", "Difference"), rows, notes)
+    return Table(title, ("", "Baseline", "Harness", "Harness less baseline"), rows, notes)
 
 
 def _costs(report: Report, standing: Standing) -> Table:

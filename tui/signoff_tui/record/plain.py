@@ -26,10 +26,7 @@ def outcome(state: RunState, status: str) -> str:
 def describe(run: Run, *, whole: bool) -> str:
     """`whole` adds the task, every attempt, the patch and what fails, for someone who did not watch."""
     state, status = run.state, run.status()
-    lines = [
-        f"Run {run.id}: {status_in_words(status, undone=state.delivery.undone)}",
-        *filter(None, [one_line(state.reason)]),
-    ]
+    lines = [outcome(state, status)]
     if shown := brief(run) if whole else None:
         lines += ["", *_story_lines(state, shown)]
     if words := state.work.closing_words:

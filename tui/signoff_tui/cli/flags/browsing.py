@@ -22,21 +22,21 @@ def add(verbs: Verbs) -> None:
     demo.add_argument("--step", action="store_true", help="pause before each step, and say what comes next")
     demo.add_argument("--choose", action="store_true", help="choose the story on the screen")
 
-    verbs.add("inbox", "the runs of every repository, those that need you first (the default)", json=False)
-    listing = verbs.add("list", "list the runs")
-    listing.add_argument("--team", action="store_true", help="the team's runs, with who has each")
+    verbs.add("inbox", "browse runs and start tasks (the default command)", json=False)
+    listing = verbs.add("list", "list runs, newest first")
+    listing.add_argument("--team", action="store_true", help="use the team's runs instead of yours")
     listing.add_argument(
-        "--limit", type=count, metavar="N", help="with --team: N open and N finished (default 200, 50)"
+        "--limit", type=count, metavar="N", help="with --team: how many (default 200 open, 50 finished)"
     )
 
     replay = verbs.add("replay", "go through a stored run again, with no model and no repository", "run")
     replay.add_argument("--speed", type=amount, metavar="N", help="start playing at once, at N times the usual pace")
     replay.add_argument("--headless", action="store_true", help="print the events")
 
-    gc = verbs.add("gc", "free disk space; unfinished runs always stay")
+    gc = verbs.add("gc", "free disk space; unfinished runs stay")
     gc.add_argument("runs", nargs="*", metavar="RUN", help="remove only these finished runs, whatever their age")
     gc.add_argument("--older-than", type=days, default=30, metavar="DAYS", help="keep what is newer (default 30)")
-    gc.add_argument("--dry-run", action="store_true", help="say what would go, and remove nothing")
+    gc.add_argument("--dry-run", action="store_true", help="only list what would go")
 
 
 def _story(text: str) -> str:

@@ -11,6 +11,7 @@ LIMIT_FLAGS = ("max_model_calls", "max_tool_calls", "max_runtime_minutes", "max_
 EFFORTS = ("none", "minimal", "low", "medium", "high", "xhigh", "max")
 """As in a profile, which is slow to load."""
 AGENTS = "claude, codex, gemini, opencode, qwen, or an [agents.NAME] of your config"
+REPEATABLE = " (repeatable)"
 
 
 class Verbs(NamedTuple):
@@ -27,7 +28,7 @@ class Verbs(NamedTuple):
             allow_abbrev=False,
         )
         if ids == ("run",):
-            verb.add_argument("run", nargs="?", metavar="RUN", help="the run's id (default: this repository's latest)")
+            verb.add_argument("run", nargs="?", metavar="RUN", help="its id (default: this repository's latest)")
         else:
             for positional in ids:
                 verb.add_argument(positional, metavar=positional.upper(), help=f"the {positional}'s id")
@@ -36,62 +37,65 @@ class Verbs(NamedTuple):
         return verb
 
 
-def headless(verb: ArgumentParser) -> None:
-    verb.add_argument("--headless", action="store_true", help="print lines, and exit 3 when a person is needed")
-
-
-def many(verb: ArgumentParser, flag: str, value: str, purpose: str) -> None:
-    verb.add_argument(flag, action="append", default=[], metavar=value, help=f"{purpose} (repeatable)")
-
-
-def check(verb: ArgumentParser, purpose: str) -> None:
-    verb.add_argument("--check", action="append", default=[], type=_named_command, metavar="NAME=COMMAND", help=purpose)
-
-
-def contract(verb: ArgumentParser) -> None:
-    verb.add_argument("--contract", type=Path, metavar="FILE", help="use this in place of signoff.yaml")
-
-
-def environment(verb: ArgumentParser, purpose: str, default: str | None = None) -> None:
-    verb.add_argument("--env", type=str.lower, choices=["dev", "staging", "prod"], default=default, help=purpose)
-
-
-def grant(verb: ArgumentParser) -> None:
-    many(verb, "--grant", "GRANT", "give checks network, dotenv, env:NAME, socket:PATH or read:PATH")
-
-
-def models(verb: ArgumentParser) -> _ArgumentGroup:
-    group = verb.add_argument_group("who does the work")
-    group.add_argument("--model", metavar="NAME", help="a model or a profile (default SIGNOFF_MODEL)")
-    base_url(group)
-    group.add_argument("--strong-model", metavar="NAME", help="takes over after a failed attempt or a stall")
-    group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
-    server(group)
-    group.add_argument("--agent", metavar="NAME", help=f"in place of a model: {AGENTS}")
-    group.add_argument("--acp", metavar="CMD", help="any agent that speaks the Agent Client Protocol")
-    group.add_argument("--agent-command", metavar="CMD", help="any command that reads a task and changes files")
-    return group
-
-
-def base_url(group: _ActionsContainer) -> None:
-    group.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible API (default OPENAI_BASE_URL)")
-
-
-def server(group: _ActionsContainer) -> None:
-    group.add_argument("--protocol", choices=["tools", "text"], help="text is for models without tool calls")
-    group.add_argument("--context-tokens", type=count, metavar="N", help="the model's context size (default 128000)")
+def headless(group: _ActionsContainer) -> None:
     group.add_argument(
-        "--reasoning-effort",
-        type=str.lower,
-        choices=EFFORTS,
-        metavar="LEVEL",
-        help="%(choices)s (default SIGNOFF_REASONING_EFFORT)",
+        "--headless", action="store_true", help="print lines instead of a screen, and exit when you are needed"
     )
 
 
-def budgets(verb: ArgumentParser, attempts: str) -> None:
-    group = verb.add_argument_group("budgets")
-    group.add_argument("--attempts", type=count, metavar="N", help=attempts)
+def many(group: _ActionsContainer, flag: str, value: str, purpose: str) -> None:
+    group.add_argument(flag, action="append", default=[], metavar=value, help=f"{purpose}{REPEATABLE}")
+
+
+def check(group: _ActionsContainer) -> None:
+    purpose = f"add or replace a check{REPEATABLE}"
+    group.add_argument(
+        "--check", action="append", default=[], type=_named_command, metavar="NAME=COMMAND", help=purpose
+    )
+
+
+def checks(verb: ArgumentParser) -> None:
+    group = verb.add_argument_group("check flags")
+    group.add_argument("--contract", type=Path, metavar="FILE", help="use this file instead of signoff.yaml")
+    check(group)
+    grant(group)
+
+
+def grant(group: _ActionsContainer) -> None:
+    many(group, "--grant", "GRANT", "give checks network, dotenv, env:NAME, socket:PATH or read:PATH")
+
+
+def allow_command(group: _ActionsContainer) -> None:
+    many(group, "--allow-command", "PREFIX", "approve commands that start with PREFIX; '*' is all, in the sandbox")
+
+
+def environment(group: _ActionsContainer, default: str | None = "dev") -> None:
+    purpose = "the environment, which decides who may approve (default dev, or the imported run's)"
+    group.add_argument("--env", type=str.lower, choices=["dev", "staging", "prod"], default=default, help=purpose)
+
+
+def models(verb: ArgumentParser) -> _ArgumentGroup:
+    group = verb.add_argument_group("model flags")
+    group.add_argument("--agent", metavar="NAME", help=AGENTS)
+    group.add_argument("--acp", metavar="CMD", help="any agent that speaks the Agent Client Protocol")
+    group.add_argument("--agent-command", metavar="CMD", help="any command that reads a task and edits files")
+    group.add_argument("--model", metavar="NAME", help="a model or profile (default SIGNOFF_MODEL)")
+    group.add_argument("--strong-model", metavar="NAME", help="takes over after a failed attempt or stall")
+    group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
+    server(group)
+    return group
+
+
+def server(group: _ActionsContainer) -> None:
+    group.add_argument("--base-url", metavar="URL", help="an OpenAI-compatible API (default OPENAI_BASE_URL)")
+    group.add_argument("--protocol", choices=["tools", "text"], help="text suits models without tool calls")
+    group.add_argument("--context-tokens", type=count, metavar="N", help="the model's context size (default 128000)")
+    group.add_argument("--reasoning-effort", type=str.lower, choices=EFFORTS, metavar="LEVEL", help="%(choices)s")
+
+
+def budgets(verb: ArgumentParser) -> None:
+    group = verb.add_argument_group("budget flags")
+    group.add_argument("--attempts", type=count, metavar="N", help="default 3; with resume, how many more")
     group.add_argument("--max-model-calls", type=count, metavar="N", help="default 60")
     group.add_argument("--max-tool-calls", type=count, metavar="N", help="default 150")
     group.add_argument("--max-runtime-minutes", type=amount, metavar="N", help="default 30")

@@ -10,7 +10,11 @@ EXAMPLES = {
         '--follows 4f2a "now document it"',
         "--headless --json --accept  # for scripts and CI",
     ),
-    "verify": ("# your uncommitted changes", "--base main --require-proof", "--gaps  # what the tests do not hold"),
+    "verify": (
+        "# your uncommitted changes",
+        "--base main --require-proof",
+        "--gaps  # what is not tested",
+    ),
     "review": (
         "# your uncommitted changes",
         "--base main  # the whole branch",
@@ -32,7 +36,7 @@ EXAMPLES = {
     "undo": ("# the latest run here", "4f2a"),
     "memory": ("# what is remembered here", "forget --all"),
     "init": ("# write signoff.yaml", "--schema > signoff.schema.json"),
-    "doctor": ("# in the repository that you want to repair",),
+    "doctor": ("# in your repository",),
     "completion": ("bash > ~/.local/share/bash-completion/completions/signoff",),
     "demo": ("# a false claim is caught, and a migration asks", "cheat --step", "--headless --accept"),
     "inbox": ("# the same as plain `signoff`",),

@@ -3,21 +3,23 @@
 from argparse import ArgumentParser
 from pathlib import Path
 
-from signoff_tui.cli.flags.common import Verbs, check, contract, environment, grant, models
+from signoff_tui.cli.flags.common import Verbs, checks, environment, models
 
 _FORMATS = ("markdown", "html", "json", "patch")
 
 
 def add(verbs: Verbs) -> None:
-    _report(verbs.add("report", "write a run's record as Markdown, HTML, JSON or a patch", "run", json=False))
-    export = verbs.add("export", "write a run into one file, without its secrets", "run")
+    _report(verbs.add("report", "write a run's report", "run", json=False))
+    export = verbs.add("export", "save a run as one file, without secrets", "run")
     export.add_argument("-o", "--output", type=Path, metavar="FILE", help="default RUN.signoff")
-    export.add_argument("--whole", action="store_true", help="include the committed files, however large they are")
-    _import(verbs.add("import", "make an exported run a live run of this clone"))
+    export.add_argument("--whole", action="store_true", help="include all committed files, however large")
+    _import(verbs.add("import", "continue an exported run in this clone"))
 
 
 def _report(report: ArgumentParser) -> None:
-    report.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here; its suffix can name the format")
+    report.add_argument(
+        "-o", "--output", type=Path, metavar="FILE", help="write to FILE, whose suffix can choose the format"
+    )
     form = report.add_mutually_exclusive_group()
     form.add_argument(
         "--format",
@@ -26,13 +28,11 @@ def _report(report: ArgumentParser) -> None:
         help="default markdown",
     )
     for name in _FORMATS:
-        form.add_argument(f"--{name}", dest="format", action="store_const", const=name, help=f"--format {name}")
+        form.add_argument(f"--{name}", dest="format", action="store_const", const=name, help="short for --format")
 
 
 def _import(verb: ArgumentParser) -> None:
-    verb.add_argument("file", type=Path, metavar="FILE", help="what `signoff export` wrote")
-    environment(verb, "default: the run's own")
-    contract(verb)
-    check(verb, "as for `run`")
-    grant(verb)
+    verb.add_argument("file", type=Path, metavar="FILE")
+    environment(verb, default=None)
+    checks(verb)
     models(verb)
