@@ -8,7 +8,6 @@ from importlib import import_module
 
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_tui.cli.flags import parser
-from signoff_tui.terminal import complain
 
 
 def main() -> int:
@@ -31,6 +30,8 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
     except (SignoffError, OSError) as error:
+        from signoff_tui.terminal import complain  # --help has no time for it
+
         remedy = ". Check that path and its permissions." if isinstance(error, OSError) else ""
         complain(f"{error}{remedy}")
         return 2 if isinstance(error, UsageError) or arguments.verb == "verify" else 1

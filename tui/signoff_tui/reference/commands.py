@@ -50,9 +50,7 @@ def commands_page() -> Iterator[str]:
     for title, flags in sets.items():
         yield from (f"### {title.capitalize()}", columns(flag[1:] for flag in flags))
     yield "## Exit codes"
-    yield (
-        "Without a screen, a command that starts or continues a run exits with its status ([as JSON](json.md#run-summary)):"
-    )
+    yield ("Without a screen, a command that starts or continues a run exits with its status:")
     yield from (columns(_exit_codes()), _OTHER_EXIT_CODES)
 
 

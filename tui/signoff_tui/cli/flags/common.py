@@ -1,7 +1,14 @@
 """Flags and value types that several verbs share."""
 
-from argparse import ArgumentParser, ArgumentTypeError, RawDescriptionHelpFormatter, _ActionsContainer, _ArgumentGroup
-from collections.abc import Callable
+from argparse import (
+    Action,
+    ArgumentParser,
+    ArgumentTypeError,
+    RawDescriptionHelpFormatter,
+    _ActionsContainer,
+    _ArgumentGroup,
+)
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +21,12 @@ AGENTS = "claude, codex, gemini, opencode, qwen, or an [agents.NAME] of your con
 REPEATABLE = " (repeatable)"
 
 
+class _Help(RawDescriptionHelpFormatter):
+    def add_usage(self, usage: str | None, actions: Iterable[Action], _: object, prefix: str | None = None) -> None:
+        """The flags follow under their headings, so the first line has only what is needed."""
+        super().add_usage(usage, [each for each in actions if each.required or not each.option_strings], [], prefix)
+
+
 class Verbs(NamedTuple):
     add_parser: Callable[..., ArgumentParser]
 
@@ -24,7 +37,7 @@ class Verbs(NamedTuple):
             help=purpose,
             description=purpose,
             epilog=f"examples:{examples}",
-            formatter_class=RawDescriptionHelpFormatter,
+            formatter_class=_Help,
             allow_abbrev=False,
         )
         if ids == ("run",):
