@@ -20,6 +20,10 @@ STATUS_WORDS = {
 }
 
 
-def status_in_words(status: str, *, undone: bool = False) -> str:
-    """A teammate's newer Signoff may have a status that this one lacks."""
-    return "undone" if undone else STATUS_WORDS.get(status, status.replace("_", " "))
+def status_in_words(status: str, *, needs: str | None = None, undone: bool = False) -> str:
+    """`needs` is the kind of the open request."""
+    if undone:
+        return "undone"
+    if status == "awaiting_approval" and needs == "step":
+        return "paused"
+    return STATUS_WORDS.get(status, status.replace("_", " "))  # a teammate's newer Signoff may have others

@@ -41,7 +41,7 @@ class Attachment:
         is_own_doing = state.finished or status == "cancelled" or bool(request and request.kind == "step")
         if self._seen and status != "running" and not is_own_doing:
             self._panel.app.bell()
-        what = status_in_words(status).capitalize()
+        what = status_in_words(status, needs=request.kind if request else None).capitalize()
         title = one_line(f"{what} - {Path(state.started.repository).name} - Signoff", 100)
         self._write(f"{_SAVE_TITLE * (not self._seen)}\x1b]2;{title}\x1b\\")
         self._seen = now

@@ -38,7 +38,7 @@ def paged(repo, model, tmp_path, monkeypatch):
 
 
 def pages(model):
-    return sum("needs review" in json.loads(body)["text"] for _, body in model.others)
+    return sum("(request r" in json.loads(body)["text"] for _, body in model.others)
 
 
 def test_the_brief_says_it_all_in_80_by_24_and_the_person_fixes_it_by_hand(paged, model):
@@ -53,12 +53,12 @@ def test_the_brief_says_it_all_in_80_by_24_and_the_person_fixes_it_by_hand(paged
         await terminal.sees("Next  b retry with a hint", "h I fixed it myself")
         assert "unverified" not in terminal.text
         await terminal.press("h")
-        await terminal.answers("judge your working tree", "")
+        await terminal.answers("verifies your working tree", "")
         await terminal.sees("Nothing was judged")  # main passes, but never had the fault
         call.laptop.git("switch", "-q", "feature/vat")
         call.laptop.write({"calc.py": FIXED})
         await terminal.press("h")
-        await terminal.answers("judge your working tree", "a sign was wrong")
+        await terminal.answers("verifies your working tree", "a sign was wrong")
         await terminal.sees("Accepted", "Fixed in your working tree")
         assert "claim " not in terminal.text
 

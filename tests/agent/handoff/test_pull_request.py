@@ -41,7 +41,7 @@ def test_a_verified_patch_becomes_one_pull_request_whatever_goes_wrong(repo, for
         assert (result.code, result["pull_request"]["url"], len(forge.pulls)) == (0, pull["url"], 1)
     assert (pull["branch"], pull["base"], pull["draft"]) == (branch, "feature/vat", False)
     assert pull["title"] == "add the numbers together"
-    assert all(words in pull["text"] for words in ("verified and accepted", TARGET, "+    return a + b"))
+    assert all(words in pull["text"] for words in ("Signoff: accepted\n", TARGET, "+    return a + b"))
     assert (forge.git("rev-parse", f"{branch}^{{tree}}"), repo.read("calc.py")) == (result["tree"], BUGGY)
     assert forge.git("log", "-1", "--format=%(trailers:key=Approved-by,valueonly)", branch) == getpass.getuser()
 
@@ -54,7 +54,7 @@ def test_an_unverified_patch_is_a_draft(repo, forge, model):
     result = repo.approve(waiting, "--pr", "--branch", "try", "--unverified", "--reason", "let CI judge")
     (pull,) = forge.pulls
     assert (result.code, pull["branch"], pull["draft"], result["pull_request"]["is_draft"]) == (9, "try", True, True)
-    assert "accepted without being verified" in pull["text"]
+    assert "Signoff: accepted unverified" in pull["text"]
 
 
 @thorough

@@ -117,6 +117,7 @@ def test_with_the_server_down_work_goes_on_and_no_shared_request_is_answered(tea
     with team.server.down():
         unanswered, unseen = repo.approve(seen), waiting(repo, model)
         assert (unanswered.code, "nothing was done" in unanswered.err, repo.read("calc.py")) == (1, True, BUGGY)
+        assert unanswered.err.count("cannot be reached") == 1
         assert (unseen.code, "The team does not have" in unseen.err) == (3, True)
         assert repo.approve(unseen)["status"] == "verified_success"
     with team.server.frozen():

@@ -76,7 +76,7 @@ def test_an_extracted_helper_is_verified(cart):
             "left its arguments as ([2, 1])",
         ),
         ("total(prices) - 1", "-1 + total(prices)", "cart.py:24: no test runs this changed line"),
-        (GUARD, "", "cart.py:8 of the base: no test runs this line"),
+        (GUARD, "", "cart.py:8 (old code): no test runs this line"),
         ("tip=0", "tip=0.0", "another default for `tip`"),
         ("def mean", "@staticmethod\ndef mean", "the decorators of `mean` changed"),
         ("RATE = 2", "RATE = 2.0", "RATE was 2 before, and was 2.0 now"),

@@ -23,9 +23,9 @@ def test_a_request_says_what_why_and_by_which_rule_and_can_be_approved_for_good(
     )
 
     async def story(terminal):
-        await terminal.sees("write uv.lock", "not in your checkout", "protected (", "writes wait for a person")
+        await terminal.sees("write uv.lock", "not in your checkout", "protected (", "need your approval")
         await terminal.press("A")
-        await terminal.sees("run python -c 'print(1)'", "unless its prefix is allowed")
+        await terminal.sees("run python -c 'print(1)'", "unless you have allowed its prefix")
         await terminal.press("A")
         await terminal.answers("Allow every command that starts so", "python -c")
         await terminal.sees("accept and apply", "1 protected change approved")
@@ -41,7 +41,7 @@ def test_acceptance_shows_the_evidence_and_a_comment_sends_the_work_back(repo, m
     run = repo.run("--target", TARGET, "--review-model", "critic")["run"]
 
     async def story(terminal):
-        await terminal.sees("now passing  test_add", "pre-existing  test_other", "1 file, +1 -1")
+        await terminal.sees("now passing   test_add", "pre-existing  test_other", "1 file, +1 -1")
         await terminal.sees("review   calc.py:2: floats round", "cost     unknown, 2 model calls")
         await terminal.sees_in("diff", "▲ review: “floats round”")
         await terminal.press("E")

@@ -18,7 +18,7 @@ def test_protected_changes_ask_one_by_one_and_a_dropped_hunk_leaves_the_files_at
     repo.write({"calc.py": RATE.format(2) + FIXED, "migrations/1.sql": "select 1;\n", "uv.lock": "one\n"})
 
     async def story(terminal):
-        await terminal.sees("keep the change to migrations/1.sql?", "1 more will ask", "? uv.lock", "review")
+        await terminal.sees("keep the change to migrations/1.sql?", "1 more will need approval", "? uv.lock", "review")
         await terminal.press("a")
         await terminal.sees("keep the change to uv.lock?", "✓ migrations/1.sql")
         await terminal.press("r")

@@ -104,13 +104,13 @@ def test_help_and_the_palette_say_what_can_be_done_now(stored, tmp_path):
         await terminal.sees("A task needs a repository")
         await terminal.press("question_mark")
         await terminal.sees("Not now", "replay the run")
-        assert "resume a run" in terminal.text.partition("Not now")[2]
+        assert "resume the run" in terminal.text.partition("Not now")[2]
         await terminal.press("escape", "down", "question_mark")
         await terminal.sees("Not now")
-        assert "resume a run" in terminal.text.partition("Not now")[0]
+        assert "resume the run" in terminal.text.partition("Not now")[0]
         await terminal.press("escape", "ctrl+p")
         await terminal.commands("next group")
-        await terminal.loses("show the next group")
+        await terminal.loses("filter: next group")
         await lists(terminal, 0, 1)
 
     inbox(tmp_path, story)

@@ -142,17 +142,17 @@ def test_the_help_and_the_palette_say_what_can_be_done_now(repo, model):
 
     async def story(terminal):
         await terminal.press("ctrl+p")
-        await terminal.sees("approve the request")
+        await terminal.sees("approve, or accept")
         await terminal.press("enter")
-        await terminal.sees("─ Keys", "approve the request")
-        assert "take the applied patch back" not in terminal.text
+        await terminal.sees("─ Keys", "approve, or accept")
+        assert "undo the applied patch" not in terminal.text
         await terminal.press("end")
-        await terminal.sees("take the applied patch back  (No patch has been applied")
+        await terminal.sees("undo the applied patch  (No patch has been applied")
         await terminal.press("escape", "ctrl+p")
-        await terminal.sees("approve the request")
+        await terminal.sees("approve, or accept")
         repo.approve(paused)  # from elsewhere, so the palette's offer is stale
         await terminal.sees("poetry.lock: protected")
-        await terminal.commands("approve the request")
+        await terminal.commands("approve, or accept")
         await terminal.sees("already approved")
         assert only_run().state.requests.pending.paths == ("poetry.lock",)
         await terminal.press("ctrl+p")

@@ -54,7 +54,7 @@ def test_rejecting_at_80_by_24_where_typing_never_decides(repo, model):
     async def story(terminal):
         await terminal.sees("1 Plan", "2 Checks", "3 Diff", "4 Attempts", "a approve", "r reject")
         await terminal.press("r")
-        await terminal.sees("The model will hear this")
+        await terminal.sees("The model will be told this")
         await terminal.types("a quite bad idea")
         await terminal.sees("a accept and apply")
         await terminal.press("r", "a", "escape", "r")

@@ -50,5 +50,5 @@ def _line(listing: Listing, holder: str = "") -> str:
     """The index remembers these lines: change the number in `style` when they change."""
     when = time.strftime("%Y-%m-%d %H:%M", time.localtime(listing["started_at"]))
     where = one_line(PurePath(listing["repository"]).name, 16)
-    status = one_line(status_in_words(listing["status"], undone=listing["undone"]))
+    status = one_line(status_in_words(listing["status"], needs=listing["needs"], undone=listing["undone"]))
     return f"{one_line(listing['run'])}  {when}  {status:<19}  {where:<16}  {holder}{one_line(listing['task'], 60)}"

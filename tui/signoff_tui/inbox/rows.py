@@ -29,7 +29,7 @@ class Row:
 
     @property
     def status_in_words(self) -> str:
-        return status_in_words(self.status, undone=self.listing["undone"])
+        return status_in_words(self.status, needs=self.listing["needs"], undone=self.listing["undone"])
 
     @property
     def repository(self) -> PurePath:

@@ -19,7 +19,8 @@ from signoff_tui.text import money, one_line, safe
 
 
 def outcome(state: RunState, status: str) -> str:
-    words = status_in_words(status, undone=state.delivery.undone)
+    request = state.requests.pending
+    words = status_in_words(status, needs=request.kind if request else None, undone=state.delivery.undone)
     return f"Run {state.id}: {words}\n{one_line(state.reason)}".rstrip()
 
 

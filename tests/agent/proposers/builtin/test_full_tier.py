@@ -178,7 +178,8 @@ def test_a_checker_that_is_not_installed_is_not_reported_to_the_model(repo, mode
     model.says([edit("a - b", "a * b"), call("run_checks"), done()], [edit("*", "+"), done()])
     result = repo.run("--accept")
     assert [m["content"] for m in model.requests[-1]["messages"][2:] if "mypy" in (m["content"] or "")] == []
-    assert (result["verdict"], "mypy" in result.out) == ("verified", True)
+    events = result.out.splitlines()[:-1]
+    assert (result["verdict"], sum("mypy" in line for line in events)) == ("verified", 1), "the person is told once"
 
 
 @pytest.mark.thorough

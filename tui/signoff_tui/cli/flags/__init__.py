@@ -28,6 +28,7 @@ Examples:
   signoff run "POST /users returns 500" --agent claude
   signoff run --from-log ci.log --model gpt-5-mini
   signoff verify --base main
+  eval "$(signoff completion bash)"
 
 `signoff COMMAND --help` lists flags. `signoff --version` prints the version.
 """
