@@ -42,7 +42,7 @@ def test_acceptance_shows_the_evidence_and_a_comment_sends_the_work_back(repo, m
 
     async def story(terminal):
         await terminal.sees("now passing   test_add", "pre-existing  test_other", "1 file, +1 -1")
-        await terminal.sees("review   calc.py:2: floats round", "cost     unknown, 2 model calls")
+        await terminal.sees("review    calc.py:2: floats round", "cost      unknown, 2 model calls")
         await terminal.sees_in("diff", "▲ review: “floats round”")
         await terminal.press("E")
         await terminal.sees("behaviour", "nothing else broke", "test_calc.py::test_other")

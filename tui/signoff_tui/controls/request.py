@@ -69,7 +69,7 @@ def _title(state: RunState, status: str) -> str:
     request, words = state.requests.pending, status_in_words(status, undone=state.delivery.undone).capitalize()
     if request and request.kind == "step":
         return f"Paused before: {request.words[0]}"
-    return ": ".join(filter(None, [words, request and _subject(state, request)]))
+    return ": ".join(filter(None, [words, _subject(state, request) if request else ""]))
 
 
 def _subject(state: RunState, request: Request) -> str:
