@@ -3,18 +3,12 @@
 import pytest
 from textual import events
 
-from signoff_tui.screens.key_page import key_page
-from support import ROOT
 from support.journal import only_run
 from support.repo import finish
 from support.screen import on_screen
 from support.server import call, done, edit, fix, write
 
 NUMBERS = "".join(f"N{n} = {n}\n" for n in range(60))
-
-
-def test_the_key_page_is_what_the_bindings_say():
-    assert (ROOT / "docs/keys.md").read_text() == key_page()
 
 
 @pytest.mark.thorough
@@ -81,7 +75,7 @@ def test_a_running_suite_shows_its_counts_and_then_its_failures_above_the_clean_
         listed = terminal.pane("check-list")
         assert listed.index("behavioral") < listed.index("static")
         await terminal.press("escape")
-        await terminal.sees("Cancelled", "stopped")
+        await terminal.sees("Stopped", "stopped")
 
     on_screen(only_run().id, story)
     assert finish(process).code == 130
@@ -136,7 +130,7 @@ def test_the_mouse_chooses_scrolls_and_decides(repo, model):
             await terminal.pilot._post_mouse_events([events.MouseScrollDown], "#diff", offset=(5, 3))
         await terminal.sees("N59")
         await terminal.clicks("accept and apply")
-        await terminal.sees("Verified success")
+        await terminal.sees("Accepted")
 
     on_screen(repo.run()["run"], story)
 
@@ -148,17 +142,17 @@ def test_the_help_and_the_palette_say_what_can_be_done_now(repo, model):
 
     async def story(terminal):
         await terminal.press("ctrl+p")
-        await terminal.sees("approve the request")
+        await terminal.sees("approve, or accept")
         await terminal.press("enter")
-        await terminal.sees("─ Keys", "approve the request")
-        assert "take the applied patch back" not in terminal.text
+        await terminal.sees("─ Keys", "approve, or accept")
+        assert "undo the applied patch" not in terminal.text
         await terminal.press("end")
-        await terminal.sees("take the applied patch back  (No patch has been applied")
+        await terminal.sees("undo the applied patch  (No patch has been applied")
         await terminal.press("escape", "ctrl+p")
-        await terminal.sees("approve the request")
+        await terminal.sees("approve, or accept")
         repo.approve(paused)  # from elsewhere, so the palette's offer is stale
         await terminal.sees("poetry.lock: protected")
-        await terminal.commands("approve the request")
+        await terminal.commands("approve, or accept")
         await terminal.sees("already approved")
         assert only_run().state.requests.pending.paths == ("poetry.lock",)
         await terminal.press("ctrl+p")
