@@ -1,7 +1,10 @@
 """Puts a run's supervisor and proposers together. The demo and the bench plug in here, and nowhere else."""
 
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
+
+from langgraph.graph import StateGraph
 
 from signoff_agent.bench import bare_arm
 from signoff_agent.demo import script
@@ -9,10 +12,16 @@ from signoff_agent.proposers.builtin.proposer import BuiltinProposer
 from signoff_agent.proposers.table import PROPOSERS, chooser
 from signoff_agent.run_context import RunContext
 from signoff_agent.storage.run import Run
-from signoff_agent.supervisor.graph import build, drive
+from signoff_agent.supervisor.graph import Position, build, drive, work_ahead
+from signoff_agent.supervisor.siblings import Siblings
 
 
 def supervise(context: RunContext, on_rest: Callable[[Run], None]) -> None:
+    with closing(Siblings(context, lambda sibling: work_ahead(sibling, _loop(sibling, siblings)))) as siblings:
+        drive(context, _loop(context, siblings), siblings, on_rest)
+
+
+def _loop(context: RunContext, siblings: Siblings) -> StateGraph[Position]:
     started = context.state.started
     context.has_memory = started.purpose != "bench" and not started.patch
     proposers, nodes = PROPOSERS, bare_arm.NODES if started.unchecked else {}
@@ -20,4 +29,4 @@ def supervise(context: RunContext, on_rest: Callable[[Run], None]) -> None:
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, is_coached=False)}
     elif started.models.first.protocol == "script":
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, connect=script.connect_or_play)}
-    drive(context, build(context, chooser(context, proposers), nodes), on_rest)
+    return build(context, chooser(context, proposers), siblings, nodes)

@@ -14,12 +14,11 @@ class GiveUp(SignoffError):
 
 
 def seconds_left(state: RunState) -> float:
-    return state.settings.limits.max_runtime_minutes * 60 - state.spending.seconds
+    return state.allowance.max_runtime_minutes * 60 - state.spending.seconds
 
 
 def out_of_time(state: RunState) -> str:
-    minutes = state.settings.limits.max_runtime_minutes
-    return f"The {minutes:g} minutes of working time are used up. Resume with a higher --max-runtime-minutes."
+    return _used_up(state, "The {:g} minutes of working time are used up", "max_runtime_minutes")
 
 
 def afford_time(state: RunState) -> None:
@@ -28,13 +27,20 @@ def afford_time(state: RunState) -> None:
 
 
 def afford_model_call(state: RunState) -> None:
-    if state.spending.model_calls >= (most := state.settings.limits.max_model_calls):
-        raise GiveUp("budget_exhausted", f"All {most} model calls are used. Resume with a higher --max-model-calls.")
+    if state.spending.model_calls >= state.allowance.max_model_calls:
+        raise GiveUp("budget_exhausted", _used_up(state, "All {} model calls are used", "max_model_calls"))
 
 
 def afford_tool_call(state: RunState) -> None:
-    if state.spending.tool_calls >= (most := state.settings.limits.max_tool_calls):
-        raise GiveUp("budget_exhausted", f"All {most} tool calls are used. Resume with a higher --max-tool-calls.")
+    if state.spending.tool_calls >= state.allowance.max_tool_calls:
+        raise GiveUp("budget_exhausted", _used_up(state, "All {} tool calls are used", "max_tool_calls"))
+
+
+def _used_up(state: RunState, words: str, limit: str) -> str:
+    flag, most = f"--{limit.replace('_', '-')}", getattr(state.settings.limits, limit)
+    if state.candidates.are_being_tried:
+        words = f"The candidate has used its share of {flag} {{:g}}"
+    return f"{words.format(most)}. Resume with a higher {flag}."
 
 
 def renewed(state: RunState) -> dict[str, float]:

@@ -1,6 +1,7 @@
 """How providers differ. A row is chosen by the profile's `provider`, by its address, or by the model's name."""
 
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
@@ -181,3 +182,14 @@ def is_self_hosted(profile: Profile) -> bool:
     with suppress(ValueError):
         return not ip_address(host).is_global
     return bool(profile.provider) or "." not in host or host.endswith((".localhost", ".local", ".lan", ".internal"))
+
+
+def can_work_in_parallel(profiles: Sequence[Profile]) -> bool:
+    """A small or a local model's server answers one request at a time, and two conversations spoil its cache."""
+
+    def is_one_at_a_time(profile: Profile) -> bool:
+        is_small = profile.is_terse or server_of(profile).name in ("ollama", "llama.cpp")
+        return not profile.agent and (is_small if profile.parallel is None else not profile.parallel)
+
+    servers = [profile.base_url for profile in profiles if is_one_at_a_time(profile)]
+    return len(servers) == len(set(servers))

@@ -46,7 +46,7 @@ class RunContext:
         self.has_memory = True
         """Whether the run uses and adds to the repository's memory."""
         self.until_closed = ExitStack()
-        """For what a proposer keeps running between its turns."""
+        """For what a proposer keeps running between its turns. It is also closed between candidates."""
         self._watch: Stopwatch | None = None
         self._gates: dict[object, Gate] = {}
         self._polled, self._is_stop_waiting, self._closed = 0.0, False, False

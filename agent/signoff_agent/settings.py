@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,7 +19,10 @@ from signoff_agent.models.prices import has_price
 from signoff_agent.providers import PROVIDERS, require_client
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
+from signoff_checks.limits import MOST_CANDIDATES
 from signoff_checks.words import either, suggestion
+
+_PROPOSER_FLAGS = ("model", "agent", "agent_command", "acp")
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
         given["reasoning_effort"] = flags.reasoning_effort or (None if previous else _standing_effort())
         return replace(profile, **{key: value for key, value in given.items() if value})
 
-    def others(roles: Sequence[str], beside: Profile) -> dict[str, Profile | None]:
+    def others(roles: Sequence[str], beside: Profile) -> dict[str, Any]:
         found = {role: chosen(f"{role}_model", beside, getattr(previous, role, None)) for role in roles}
         return {role: profile and _checked(profile) for role, profile in found.items()}
 
@@ -71,6 +75,42 @@ def choose_models(flags: ModelFlags, previous: Models | None = None) -> Models:
         )
     first = _checked(at_server(first))
     return Models(first, **others(("strong", "fallback", "screening", "review"), first))
+
+
+def choose_candidates(
+    flags: ModelFlags, named: Sequence[tuple[str, str]], count: int | None, previous: Models | None = None
+) -> Models:
+    """`named` has each flag that names a proposer, with its value. They take turns until there are `count`."""
+    count = count or len(named) or 1
+    if count < len(named):
+        raise UsageError(f"{len(named)} models and agents are named, but --candidates is {count}. Leave it out.")
+    if count > MOST_CANDIDATES:
+        raise UsageError(f"A run can have at most {MOST_CANDIDATES} candidates, and this one would have {count}.")
+    if count == 1:
+        return choose_models(flags, previous)
+    has_model = any(flag == "model" for flag, _ in named)
+
+    def alone(flag: str, value: str) -> Models:
+        own: dict[str, Any] = dict.fromkeys(_PROPOSER_FLAGS) | {flag: value}
+        helpers: dict[str, Any] = dict.fromkeys(("strong_model", "fallback_model") * (has_model and flag != "model"))
+        return choose_models(replace(flags, **own, **helpers), previous)
+
+    each = [alone(*one) for one in named] or [choose_models(flags, previous)]
+    return with_candidates(
+        next((models for models in each if not models.first.agent), each[0]),
+        list(islice(cycle(models.first for models in each), count)),
+    )
+
+
+def with_candidates(models: Models, profiles: Sequence[Profile]) -> Models:
+    """A fixed seed would give every candidate of one model the same replies."""
+
+    def reseeded(profile: Profile, repeats: int) -> Profile:
+        seed = (body := profile.extra_body or {}).get("seed")
+        return replace(profile, extra_body=body | {"seed": seed + repeats}) if isinstance(seed, int) else profile
+
+    varied = tuple(reseeded(profile, profiles[:place].count(profile)) for place, profile in enumerate(profiles))
+    return replace(models, first=varied[0], candidates=varied)
 
 
 def usual_models() -> Models:

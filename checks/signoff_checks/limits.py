@@ -58,6 +58,7 @@ REPORT = Limit(64 * MB, "Split the check, or have it report less.")
 YAML_VALUES = 200_000
 """The most values in one YAML file, with its aliases expanded."""
 LOGGED_FAILURES = 5000
+MOST_CANDIDATES = 8
 EXPORT_BYTES = 256 * MB
 EXPORT_UNPACKED_BYTES = 1024 * MB
 EXPORT_MEMBER_BYTES = 128 * MB

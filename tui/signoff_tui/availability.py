@@ -33,6 +33,8 @@ class Situation:
     status: str
     chosen: int | None = None
     """The attempt that is being looked at."""
+    candidate: int | None = None
+    """The number of the candidate that is being looked at, if it is not the current one."""
     shows_request: bool = True
     """The diff on the screen is the one that a decision would be about."""
     spot: Spot | None = None
@@ -230,6 +232,21 @@ def _with_gaps(now: Situation) -> None:
     _need(report and report.gaps, "No gap has been found")
 
 
+def _pick(now: Situation) -> str:
+    _not_ended(now)
+    candidates, request = now.state.candidates, now.state.requests.pending
+    why = candidates.why_not_offered(now.candidate or candidates.current.number)
+    _need(not why, why)
+    _need(request and request.is_final, "No patch is waiting for a decision")
+    return f"pick candidate {now.candidate}" if now.candidate else "another candidate"
+
+
+def _settle(now: Situation) -> str:
+    _pick(now)
+    _need(now.state.candidates.comparison.disagreements, "The candidates were not found to disagree")
+    return "choose the right result"
+
+
 def _comment(now: Situation) -> str:
     _not_ended(now)
     _need(now.spot, "Put the Diff pane's cursor on a line first")
@@ -294,6 +311,7 @@ def _hand_back(now: Situation) -> str:
 
 def _rewind(now: Situation) -> str:
     _between_calls(now)
+    _need(not now.candidate, "Another candidate is on the screen; I picks it, and esc goes back")
     _need(now.state.work.attempts, "There is no attempt to go back to")
     return "rewind to here" if now.chosen is not None else "rewind"
 
@@ -351,6 +369,8 @@ class Deciding:
     DROP_FILE = Action("X", _drop, SHORT_PAUSE, "drop or restore this file")
     DROP_NEEDLESS = Action("D", _drop_needless, LONG_PAUSE, "drop this needless hunk, and verify")
     CLOSE_GAPS = Action("K", _close_gaps, LONG_PAUSE, "send back to close the gaps")
+    PICK = Action("I", _pick, SHORT_PAUSE, "offer another candidate instead")
+    SETTLE = Action("Q", _settle, SHORT_PAUSE, "turn a disagreement into a test")
     COMMENT = Action("m", _comment, SHORT_PAUSE, "send back with a line comment")
     FOLLOW_UP = Action("F", _follow_up, SHORT_PAUSE, "give a follow-up task")
     UNDO = Action("u", _undo, SHORT_PAUSE, "undo the applied patch")
@@ -385,7 +405,7 @@ def action_of(binding: Binding) -> Action | None:
 def in_bar(now: Situation) -> Iterator[tuple[Action, str]]:
     """The actions that the request bar lists, with their labels. The others are only in the help."""
     request = now.state.requests.pending
-    keys = ["H", *"aKtLMgUJCpPebrAWFu"]
+    keys = ["H", *"aQIKtLMgUJCpPebrAWFu"]
     if request and request.kind == "step":
         keys = ["space", "S"]
     elif request and request.kind == "targets":

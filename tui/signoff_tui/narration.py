@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from signoff_agent.handoff.candidates import disagreements, row
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_checks.findings import KINDS
@@ -98,6 +99,19 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
                 else f"has {counted(len(findings), 'finding')}"
             )
             yield "note", f"the reviewer, {model}, {outcome}"
+        case e.CandidatesPlanned(in_parallel):
+            how = "at the same time" if in_parallel else "one after another"
+            yield "note", f"trying {len(state.candidates.all)} candidates {how}"
+        case e.CandidateBegan(number):
+            yield "note", f"candidate {number} of {len(state.candidates.all)}: {proposer.noun} {proposer.model}"
+        case e.CandidateEnded(reason, status) if status and state.candidates.are_being_tried:
+            yield "note", f"candidate {state.candidates.current.number} stopped: {reason}"
+        case e.CandidatesCompared(comparison):
+            yield from (("gate", f"the candidates disagree: {found}") for found in disagreements(state.candidates))
+            if comparison.calls and not comparison.disagreements:
+                yield "gate", f"the passing candidates agree on {counted(comparison.calls, 'input')}"
+        case e.CandidateChosen(who=""):
+            yield "gate", f"the best is {row(state.candidates.current, state.candidates)}"
         case e.WorkspaceRestored(why=why):
             yield "note", why
         case e.NoteQueued(text, who):

@@ -59,7 +59,7 @@ def second_opinion(
         )
         return facts
     has_sent_back = any(attempt.review and attempt.review.sent_back for attempt in state.work.attempts)
-    limits = state.settings.limits
+    limits = state.allowance
     can_go_on = (
         state.work.attempts_used < limits.max_repair_attempts
         and state.spending.model_calls + 1 < limits.max_model_calls

@@ -104,6 +104,8 @@ def _objection(state: RunState, request: Request, decision: Decision) -> str:
         return f"`{unknown[0]}` is not one of the failures. {suggestion(unknown[0], request.words)}"
     if decision.message and decision.into != "branch":
         return "A message is for a commit. Add --branch."
+    if decision.candidate and (objection := _about_the_candidate(state, request, decision)):
+        return f"{objection}."
     if decision.answer == "revise" and not (request.is_final and decision.tree):
         return "Only the whole patch can be judged again."
     if decision.into != "tree" and (not request.is_final or state.work.needs_no_change):
@@ -117,6 +119,23 @@ def _objection(state: RunState, request: Request, decision: Decision) -> str:
     if request.is_final and decision.answer in ("approve", "edit") and decision.into == "tree":
         return _about_the_branch(state, decision)
     return ""
+
+
+def _about_the_candidate(state: RunState, request: Request, decision: Decision) -> str:
+    candidates, number = state.candidates, decision.disagreement
+    if not request.is_final:
+        return f"Approve or reject request {request.id} first"
+    if why := candidates.why_not_offered(decision.candidate):
+        return why
+    picked, found = candidates.all[decision.candidate - 1], candidates.comparison.disagreements
+    if not number:
+        return f"Candidate {picked.number} is the one on offer" * (picked is candidates.current)
+    if number > len(found):
+        return f"There is no disagreement {number}. This run has {len(found)}"
+    if not (sides := picked.sides_in(found[number - 1])):
+        return f"Candidate {picked.number} has no part in disagreement {number}"
+    outcome = found[number - 1].outcomes[sides[0]]
+    return "" if outcome.is_testable else f"That result cannot become a test: {outcome.why.rstrip('.')}"
 
 
 def _about_the_branch(state: RunState, decision: Decision) -> str:

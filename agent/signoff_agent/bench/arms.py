@@ -64,7 +64,7 @@ def measure(sitting: Sitting, stopping: Event) -> Result:
         status,
         without_folders(reason),
         claimed=bool(state.work.attempts) if sitting.arm == "baseline" else status in (*SOLVED, "answered"),
-        attempts=state.work.attempts_used,
+        attempts=state.attempts_used,
         seconds=round(state.spending.seconds, 2),
         check_seconds=round(state.work.check_seconds, 2),
         model_calls=state.spending.model_calls,

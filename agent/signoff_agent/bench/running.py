@@ -32,6 +32,7 @@ _LATER_KEYS = (
     ("provider", ""),
     ("quirks", list[str]()),
     ("cache_write", None),
+    ("parallel", None),
 )
 """At these defaults they are left out, so that results which were stored without them can be added to."""
 

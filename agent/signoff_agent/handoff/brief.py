@@ -6,6 +6,7 @@ from pathlib import Path
 
 from signoff_agent.approval.mismatch import Mismatch, mismatch
 from signoff_agent.handoff.advice import Advice, advice
+from signoff_agent.handoff.candidates import disagreements, rows
 from signoff_agent.handoff.failing import Failure, failures
 from signoff_agent.handoff.next_commands import NextCommand, next_commands
 from signoff_agent.journal.events import Event, NoteQueued, PersonDecided, Provenance, RunImported, TargetsChosen
@@ -68,6 +69,8 @@ class Brief:
     imported_by: str
     targets: tuple[str, ...]
     attempts: tuple[Tried, ...]
+    candidates: tuple[str, ...]
+    disagreements: tuple[str, ...]
     closing_words: str
     """The proposer's, about the patch that is shown. They are a claim."""
     verdict: str | None
@@ -152,6 +155,8 @@ def brief(run: Run, scrubbed: Callable[[Change], Change] = lambda change: change
         imported_by=state.imported.who if state.imported else "",
         targets=state.goal.targets,
         attempts=tuple(_attempts(state)),
+        candidates=tuple(rows(state.candidates)),
+        disagreements=tuple(disagreements(state.candidates)),
         closing_words=state.work.closing_words,
         verdict=judgement.verdict if judgement else None,
         kind=judgement.kind if judgement else state.goal.kind,

@@ -73,8 +73,8 @@ def _without_endpoints(body: e.Body) -> e.Body:
         return Profile(profile.model, base_url="")
 
     match body:
-        case e.RunStarted(models=Models(first)) | e.RunResumed(models=Models(first)):
-            return structs.replace(body, models=Models(name(first)))
+        case e.RunStarted(models=Models(first, candidates=more)) | e.RunResumed(models=Models(first, candidates=more)):
+            return structs.replace(body, models=Models(name(first), candidates=tuple(map(name, more))))
         case e.RunImported(started):
             return structs.replace(body, started=structs.replace(started, models=Models(name(started.models.first))))
         case e.ModelChanged(profile):

@@ -64,6 +64,10 @@ def _approvals(state: RunState, request: Request) -> Iterator[NextCommand]:
         yield NextCommand("Verify it here, and apply it" if request.is_final and state.imported else "Approve", approve)
     if request.kind == "command" and request.call and not why_not_all(state.settings, sandboxed=state.is_sandboxed):
         yield NextCommand("Approve it, and all later commands in the sandbox", f"{approve} --prefix '{EVERY_COMMAND}'")
+    if request.is_final and state.candidates.several and not state.candidates.are_being_tried:
+        yield NextCommand("Look at another candidate", f"{approve} --pick CANDIDATE")
+    if request.is_final and state.candidates.comparison.disagreements:
+        yield NextCommand("Make the right result a test", f"{approve} --pick CANDIDATE --as-test DISAGREEMENT")
     if request.is_final and not (state.work.is_verified or state.started.patch):
         yield NextCommand("Verify the fix that you made in your own files", f"{approve} --fixed")
     if not request.is_final or state.work.base == state.work.tree or state.work.needs_no_change:

@@ -6,11 +6,13 @@ import msgspec
 
 from signoff_agent.handoff.advice import advice
 from signoff_agent.handoff.failing import failures
+from signoff_agent.journal.candidates import Candidate
 from signoff_agent.journal.events import HistorySearched
 from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.listing import headline
 from signoff_agent.storage.run import Run
+from signoff_checks.disagreements.report import Disagreement
 from signoff_checks.gaps.report import GapReport, gaps_as_json
 from signoff_checks.trees.change import Change
 
@@ -65,6 +67,9 @@ def summary(run: Run) -> dict[str, Any]:
         "undone": state.delivery.undone,
         "attempts": [_attempt(attempt) for attempt in state.work.attempts if attempt.by_model],
         "rechecks": [_attempt(attempt) for attempt in state.work.attempts if not attempt.by_model],
+        "candidates": [_candidate(run, candidate) for candidate in state.candidates.several],
+        "disagreements": [_disagreement(state, found) for found in state.candidates.comparison.disagreements],
+        "not_compared": list(state.candidates.comparison.notes),
         "failures": msgspec.to_builtins(failures(run)),
         "waivers": _waivers(state),
         "refusals": [{"what": r.what, "why": r.why, "by_person": r.by_person} for r in state.requests.refusals],
@@ -116,6 +121,33 @@ def _attempt(attempt: Attempt) -> dict[str, Any]:
         "tree": attempt.change.after,
         "usage": msgspec.to_builtins(attempt.usage),
     } | facts
+
+
+def _candidate(run: Run, candidate: Candidate) -> dict[str, Any]:
+    work, candidates = candidate.work, run.state.candidates
+    judged = work.attempt and work.attempt.judged
+    return {
+        "candidate": candidate.number,
+        "model": candidate.name,
+        "chosen": candidate is candidates.current and not candidates.are_being_tried,
+        "verdict": work.judgement and work.judgement.verdict,
+        "reason": candidate.ending and candidate.ending.reason,
+        "attempts": work.attempts_used,
+        **gaps_as_json(work.gaps or GapReport()),
+        "added": judged and judged.added,
+        "removed": judged and judged.removed,
+        "tree": work.tree,
+        "diff": _diff(run, work.change),
+        "usage": {"model_calls": len(candidate.calls), **msgspec.to_builtins(candidate.usage)},
+    }
+
+
+def _disagreement(state: RunState, found: Disagreement) -> dict[str, Any]:
+    results = [
+        {"candidate": candidate.number, "result": outcome.text, "can_be_a_test": outcome.is_testable}
+        for candidate, outcome in zip(state.candidates.behind(found), found.outcomes, strict=True)
+    ]
+    return {"path": found.path, "function": found.function, "input": found.call, "results": results}
 
 
 def _diff(run: Run, change: Change) -> str:

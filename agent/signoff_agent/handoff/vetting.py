@@ -15,6 +15,7 @@ from signoff_agent.proposers.builtin.tools.admission import arguments_of
 from signoff_agent.proposers.builtin.tools.schemas import Command
 from signoff_agent.supervisor.entry import entry
 from signoff_checks.errors import UsageError
+from signoff_checks.limits import MOST_CANDIDATES
 from signoff_checks.trees.change import Change
 
 _LATEST = 2**33
@@ -84,6 +85,10 @@ def _is_in_turn(state: RunState, body: e.Body) -> bool:
                 and decision.request == state.requests.pending.id
                 and 0 <= decision.at <= _LATEST
             )
+        case e.CandidatesPlanned():
+            return state.candidates.are_unplanned and len(state.settings.models.candidates) <= MOST_CANDIDATES
+        case e.CandidatesCompared(comparison):
+            return all(map(state.candidates.behind, comparison.disagreements))
         case e.PatchReplaced(base, tree):
             return bool(base and tree)
         case e.WorkspaceRestored(tree) | e.ChangeProposed(tree=tree):

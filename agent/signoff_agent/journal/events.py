@@ -15,6 +15,7 @@ from msgspec import Struct
 from signoff_agent.journal.messages import Reply, Usage
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.request import Decision, Delivery, Request
+from signoff_checks.disagreements.report import Comparison
 from signoff_checks.findings import CheckSummary, Finding, Judgement, Kind, Waiver
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.run_reason import Traits, traits_of
@@ -252,6 +253,50 @@ class HistorySearched(Struct, frozen=True):
 
 class MemoryRecalled(Struct, frozen=True):
     entries: tuple[Lesson, ...]
+
+
+class CandidatesPlanned(Struct, frozen=True):
+    """Each of the run's candidates starts from here, with a proposer and a conversation of its own."""
+
+    in_parallel: bool = False
+
+
+class CandidateBegan(Struct, frozen=True):
+    """The events that follow are this candidate's."""
+
+    number: int
+    shares: int
+    """The budget has one share for each candidate. This many may be spent before this one has to end."""
+    is_ahead: bool = False
+    """It is at work in a sibling run, whose events are copied here."""
+
+
+class CandidateCopied(Struct, frozen=True):
+    seq: int
+    """Of the last event that was copied from the sibling run."""
+    is_over: bool = False
+    """No more will come. If the candidate has not ended, it goes on here."""
+
+
+class CandidateEnded(Struct, frozen=True):
+    """In place of the stop and the request that would have ended a run with no other candidates."""
+
+    reason: str
+    status: Status | None = None
+    asks: Literal["accept", "escalation"] | None = None
+    seconds: float = 0
+
+
+class CandidatesCompared(Struct, frozen=True):
+    comparison: Comparison
+
+
+class CandidateChosen(Struct, frozen=True):
+    """The run goes on as this candidate."""
+
+    number: int
+    who: str = ""
+    """Empty if it is the best one."""
 
 
 class ModelTold(Struct, frozen=True):
@@ -591,6 +636,7 @@ class RunResumed(Struct, frozen=True):
 Body = (
     RunStarted | RunImported | TaskScreened | CheckStarted | CheckFinished | BaselineMeasured
     | TargetsChosen | TargetWaived | KindChosen | Reproduced | HistorySearched | MemoryRecalled
+    | CandidatesPlanned | CandidateBegan | CandidateCopied | CandidateEnded | CandidatesCompared | CandidateChosen
     | ModelTold | ModelAsked | ModelReplied | ModelConsulted | ModelFailed | ModelChanged | TranscriptCompacted
     | AgentStarted | AgentSaid | AgentCalled | AgentAnswered | AgentSpent | AgentEnded
     | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | StepEnded | StepsJudged

@@ -78,6 +78,8 @@ class Profile:
     """Who is behind `base_url`, if the address does not say."""
     quirks: tuple[Quirk, ...] = ()
     """Beyond the provider's known ones. A run adds those that it learns from the server's refusals."""
+    parallel: bool | None = None
+    """Whether candidates may use the server at the same time. By default, unless it is a small or a local model."""
 
     def with_extra_body_lifted(self) -> "Profile":
         """Settings in `extra_body` that each API names in its own way become the profile's own."""
@@ -109,10 +111,13 @@ class Models:
     fallback: Profile | None = None
     screening: Profile | None = None
     review: Profile | None = None
+    candidates: tuple[Profile, ...] = ()
+    """If the run tries several proposals: who makes each, beginning with `first`."""
 
     @property
     def profiles(self) -> list[Profile]:
-        return [profile for profile in vars(self).values() if profile]
+        others = (self.strong, self.fallback, self.screening, self.review)
+        return [self.first, *filter(None, others), *self.candidates]
 
 
 NO_MODELS = Models(Profile("", base_url=""))

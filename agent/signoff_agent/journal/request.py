@@ -67,9 +67,15 @@ class Decision:
     """The edit is the person's working tree, so there is nothing to write."""
     on_any_branch: bool = False
     """An imported patch is to be applied although the clone is on another branch than the run was."""
+    candidate: int = 0
+    """For a revision: the candidate that is to be offered instead."""
+    disagreement: int = 0
+    """With that: the number of a disagreement, of which the candidate's result becomes a test."""
 
     @property
     def in_words(self) -> str:
+        if self.candidate:
+            return f"exchanged for candidate {self.candidate}"
         words = {
             "always": "approved for the rest of the run",
             "edit": "edited",

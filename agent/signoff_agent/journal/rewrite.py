@@ -11,13 +11,13 @@ T = TypeVar("T")
 Rewriter = Callable[[str, str], str]
 """From a field's name and a string in it to the new string."""
 
-TREE_FIELDS = ("tree", "base", "before", "after", "revert", "on_disk")
+TREE_FIELDS = ("tree", "base", "before", "after", "revert", "on_disk", "trees")
 FILE_FIELDS = ("log", "artifacts", "stream")
 """These hold paths on the machine that recorded the event."""
 TEXT_FIELDS = (
     *("task", "background", "text", "output", "refusal", "feedback", "summary", "question", "fault", "message"),
     *("finding", "failures", "reason", "why", "what", "plan", "added", "removed", "scope", "behaviour", "evidence"),
-    *("notes", "shown", "missing", "advice"),
+    *("notes", "shown", "missing", "advice", "call"),
 )
 """These hold free text, which could quote a key. The others are names and ids, which masking would break."""
 

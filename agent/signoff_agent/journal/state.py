@@ -1,21 +1,22 @@
 """What a run's events add up to. The worker and every front end use this one state."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import assert_never
 
 from msgspec import structs
 
 from signoff_agent.journal import events as e
-from signoff_agent.journal.parts.conversation import Conversation, ConversationEvent
+from signoff_agent.journal.candidates import Candidate, Candidates, CandidatesEvent
+from signoff_agent.journal.parts.conversation import Conversation
 from signoff_agent.journal.parts.delivery import DeliveryEvent, RunDelivery
-from signoff_agent.journal.parts.goal import GoalEvent, RunGoal
-from signoff_agent.journal.parts.plan import Plan, PlanEvent
+from signoff_agent.journal.parts.goal import RunGoal
+from signoff_agent.journal.parts.plan import Plan
 from signoff_agent.journal.parts.requests import Requests, RequestsEvent
-from signoff_agent.journal.parts.settings import RunSettings, SettingsEvent
+from signoff_agent.journal.parts.settings import RunSettings
 from signoff_agent.journal.parts.spending import Spending, SpendingEvent
-from signoff_agent.journal.parts.steering import Note, Steering, SteeringEvent
-from signoff_agent.journal.parts.turns import Turns, TurnsEvent
-from signoff_agent.journal.parts.work import Work, WorkEvent
+from signoff_agent.journal.parts.steering import Note, Steering
+from signoff_agent.journal.parts.turns import Turns
+from signoff_agent.journal.parts.work import Work
 
 DELIVERED: tuple[e.Status, ...] = ("verified_success", "accepted_unverified")
 SOLVED: tuple[e.Status, ...] = ("verified_success", "no_change_required")
@@ -31,7 +32,7 @@ _BESIDE_A_STEP = (
 StatusEvent = (
     e.ModelAsked | e.AgentStarted | e.ModelReplied | e.ModelConsulted | e.ModelFailed | e.AgentEnded | e.NoteAnswered
     | e.GapsSearched | e.Noted | e.StopAsked | e.RunStopped | e.RunResumed | e.PersonDecided | e.RunImported
-    | e.AgentAnswered
+    | e.AgentAnswered | e.CandidateEnded
 )  # fmt: skip
 
 
@@ -42,19 +43,15 @@ class RunState:
     started_at: float
     updated_at: float
 
-    settings: RunSettings
-    goal: RunGoal
-    work: Work
-    plan: Plan = field(default_factory=Plan)
+    candidates: Candidates
     requests: Requests = field(default_factory=Requests)
-    steering: Steering = field(default_factory=Steering)
     delivery: RunDelivery = field(default_factory=RunDelivery)
     spending: Spending = field(default_factory=Spending)
-    conversation: Conversation = field(default_factory=Conversation)
-    turns: Turns = field(default_factory=Turns)
 
     seq: int = 1
     stop: e.RunStopped | None = None
+    last_stop: e.Status | None = None
+    """It stays when the run goes on."""
     stop_asked: bool = False
     stream: str = ""
     """While a model or an agent is speaking: the file that its words arrive in."""
@@ -65,45 +62,27 @@ class RunState:
     def begin(run: str, event: e.Event) -> "RunState":
         first = event.body
         assert isinstance(first, e.RunStarted)
-        goal = RunGoal(first.targets, first.kind or "fix", is_kind_given=bool(first.kind))
-        parts = RunSettings.of(first), goal, Work.of(first)
-        return RunState(run, first, event.time, event.time, *parts)
+        only = Candidate.of(first)
+        return RunState(run, first, event.time, event.time, Candidates([only], only))
 
     def fold(self, event: e.Event) -> None:
         """Each part takes the events that it names. The order matters where one part is given a fact of another."""
         self.seq, self.updated_at, body = event.seq, event.time, event.body
-        work, plan, usage = self.work, self.plan, self.spending.attempt_usage
+        usage, paid = self.spending.attempt_usage, len(self.spending.calls)
         if not isinstance(body, _BESIDE_A_STEP):
             self.requests.cleared_step = ""
         if isinstance(body, SpendingEvent):
             self.spending.fold(body, self.conversation.open_calls)
-        if isinstance(body, ConversationEvent):
-            self.conversation.fold(body, work.tree, plan.claimed)
-        if isinstance(body, PlanEvent):
-            plan.fold(body)
-        if isinstance(body, WorkEvent):
-            work.fold(body, event.time, plan, usage, self.conversation.ignored_error)
-        if isinstance(body, e.WorkspaceRestored) and not body.sets_aside:
-            self._restore_plan()
-        if isinstance(body, SettingsEvent):
-            self.settings.fold(body)
-        if isinstance(body, GoalEvent):
-            self.goal.fold(body)
+            self.candidates.current.calls += self.spending.calls[paid:]
+        self.candidates.pass_on(body, event.time, usage)
+        if isinstance(body, CandidatesEvent):
+            self.candidates.fold(body)
         if isinstance(body, RequestsEvent):
             self.requests.fold(body)
-        if isinstance(body, SteeringEvent):
-            self.steering.fold(body)
         if isinstance(body, DeliveryEvent):
-            self.delivery.fold(body, work.base)
-        if isinstance(body, TurnsEvent):
-            self.turns.fold(body)
+            self.delivery.fold(body, self.work.base)
         if isinstance(body, StatusEvent):
             self._fold_status(body)
-
-    def _restore_plan(self) -> None:
-        """Back at an earlier attempt, the steps stand as the gate found them then."""
-        if (attempt := self.work.attempt) and attempt.judged and attempt.plan == self.plan.steps:
-            self.plan.judge(attempt.judged.proven_steps, attempt.judged.red_steps)
 
     def _fold_status(self, event: StatusEvent) -> None:
         match event:
@@ -111,7 +90,7 @@ class RunState:
                 self.stream = file
             case e.AgentAnswered():  # a question on the side may have come between
                 self.stream = self.turns.all[-1].started.log
-            case e.ModelReplied() | e.ModelConsulted() | e.ModelFailed() | e.AgentEnded():
+            case e.ModelReplied() | e.ModelConsulted() | e.ModelFailed() | e.AgentEnded() | e.CandidateEnded():
                 self.stream = ""
             case e.NoteAnswered():
                 self.stream = ""
@@ -125,6 +104,7 @@ class RunState:
                 self.stop_asked = True
             case e.RunStopped():
                 self.stop, self.stop_asked, self.stream = event, False, ""
+                self.last_stop = event.status
             case e.RunResumed() | e.PersonDecided():
                 self.stop, self.stop_asked = None, False
             case e.RunImported(here):
@@ -133,6 +113,48 @@ class RunState:
                 self.warnings += event.notes
             case _:
                 assert_never(event)
+
+    def seen_as(self, candidate: Candidate) -> "RunState":
+        """For showing a candidate that is not the current one."""
+        return replace(self, candidates=replace(self.candidates, current=candidate))
+
+    @property
+    def settings(self) -> RunSettings:
+        return self.candidates.current.settings
+
+    @property
+    def goal(self) -> RunGoal:
+        return self.candidates.current.goal
+
+    @property
+    def work(self) -> Work:
+        return self.candidates.current.work
+
+    @property
+    def plan(self) -> Plan:
+        return self.candidates.current.plan
+
+    @property
+    def steering(self) -> Steering:
+        return self.candidates.current.steering
+
+    @property
+    def conversation(self) -> Conversation:
+        return self.candidates.current.conversation
+
+    @property
+    def turns(self) -> Turns:
+        return self.candidates.current.turns
+
+    @property
+    def attempts_used(self) -> int:
+        """By all candidates."""
+        return sum(candidate.work.attempts_used for candidate in self.candidates.all)
+
+    @property
+    def allowance(self) -> e.Limits:
+        """What the run may have spent before the proposer has to stop."""
+        return self.candidates.allowance(self.settings.limits)
 
     @property
     def side_question(self) -> Note | None:

@@ -103,7 +103,7 @@ class Connection:
     def _affordable_reply(self, input_tokens: int, lost: float) -> int | None:
         """In tokens. `lost` is what this call's earlier tries cost, which the state does not hold yet."""
         state, context_tokens = self.context.state, self.profile.context_tokens
-        limit, spent = state.settings.limits.max_cost_usd, state.spending.known_cost + lost
+        limit, spent = state.allowance.max_cost_usd, state.spending.known_cost + lost
         allowance = None if limit is None else affordable_output(self.profile, input_tokens, limit - spent)
         if allowance == 0:
             reason = f"${spent:.4f} is spent, and another call could pass the ${limit:g} limit."

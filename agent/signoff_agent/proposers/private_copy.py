@@ -85,7 +85,8 @@ class PrivateCopy:
 
     @property
     def _folder(self) -> Path:
-        return self.context.run.folder / _COPIES / self.name
+        number = self.context.state.candidates.current.number
+        return self.context.run.folder / _COPIES / (self.name + f"-{number}" * (number > 1))
 
     @property
     def _layout(self) -> Layout:

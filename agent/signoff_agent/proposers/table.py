@@ -22,8 +22,13 @@ PROPOSERS: Proposers = {"builtin": BuiltinProposer, "command": CommandProposer, 
 
 
 def chooser(context: RunContext, table: Proposers) -> Callable[[], Proposer]:
-    """Gives the run's proposer at the time, as `resume` can change it."""
-    made = cache(lambda name: table[name](context))
+    """Gives the run's proposer at the time, as `resume` can change it, and each candidate has its own."""
+
+    @cache
+    def made(name: str) -> Proposer:
+        context.until_closed.callback(made.cache_clear)
+        return table[name](context)
+
     return lambda: made(_name(context.state.settings.model.agent))
 
 

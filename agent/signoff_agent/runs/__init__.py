@@ -6,6 +6,7 @@ from signoff_agent.runs.pairing import (
     change_kind,
     choose_targets,
     narrow_targets,
+    pick_candidate,
     rewind,
     set_mode,
     steer,
@@ -18,6 +19,6 @@ from signoff_agent.runs.waking import answer_request, require_model, stop, wake
 
 __all__ = [
     "Resumption", "allow_all_commands", "answer_request", "change_kind", "choose_targets", "follow_up", "following",
-    "hand_back", "narrow_targets", "require_model", "resume", "rewind", "set_mode", "steer", "stop", "take_over",
-    "undo", "waive_target", "wake",
+    "hand_back", "narrow_targets", "pick_candidate", "require_model", "resume", "rewind", "set_mode", "steer", "stop",
+    "take_over", "undo", "waive_target", "wake",
 ]  # fmt: skip

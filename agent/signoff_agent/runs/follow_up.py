@@ -26,6 +26,7 @@ def follow_up(run: Run, task: str) -> Run:
     run.refresh()
     started, settings = run.state.started, run.state.settings
     models = settings.models if settings.model.model else choose_models(ModelFlags())  # a review may have none
+    models = replace(models, candidates=())
     require_key(models.first)
     order = Order(
         Path(started.repository, started.folder),

@@ -89,6 +89,13 @@ def go_on_from(run: Run, note: e.NoteQueued, wish: Resumption | None = None) -> 
         resume(run, wish or Resumption(limits=renewed(run.state)), note)
 
 
+def pick_candidate(run: Run, request: Request, number: int, disagreement: int = 0) -> None:
+    """It is offered in place of the waiting patch. With a disagreement, its result there becomes a test first."""
+    known = {candidate.number: candidate for candidate in run.state.candidates.all}
+    tree = known.get(number, run.state.candidates.current).work.tree
+    answer_request(run, replace(answer(request, "revise"), tree=tree, candidate=number, disagreement=disagreement))
+
+
 def choose_targets(run: Run, request: Request, chosen: Collection[str]) -> None:
     """Answers the request that shows what fails at the baseline. None of it need be chosen."""
     answer_request(run, replace(answer(request, "approve"), targets=tuple(dict.fromkeys(chosen))))

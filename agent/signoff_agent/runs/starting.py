@@ -85,7 +85,7 @@ def started_for(order: Order) -> RunStarted:
     project = Project(Checkout.around(order.cwd))
     TASK.enforce("The task", len(order.task))
     insist_if_required()
-    if order.models.first.agent and order.asks_plan:
+    if order.asks_plan and any(profile.agent for profile in order.models.profiles):
         raise UsageError("An agent's command shows no plan to approve. Leave out --approve-plan.")
     logged = read_log(order.log) if order.log else ()
     last_good = resolve_last_good(project.checkout, order.last_good) if order.last_good else ""
@@ -105,6 +105,13 @@ def started_for(order: Order) -> RunStarted:
         raise UsageError(f"Say what the task is: {KINDS[kind or 'fix']} cannot be worked out from the checks.")
     if review and kind == "question":
         raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
+    limits = choose_limits(contract.limits.model_dump(exclude_none=True), order.limits)
+    if (count := len(order.models.candidates)) and kind == "question":
+        raise UsageError("Answers are not judged, so candidates could not be compared. Ask one model or agent.")
+    if count > min(limits.max_model_calls, limits.max_tool_calls):
+        raise UsageError(
+            f"{count} candidates share one budget. Raise --max-model-calls and --max-tool-calls to {count}."
+        )
     head = review.commit if review else project.checkout.commit("HEAD") or ""
     started = RunStarted(
         repository=str(project.root),
@@ -115,7 +122,7 @@ def started_for(order: Order) -> RunStarted:
         contract=contract.model_dump(mode="json", exclude_unset=True),
         python=order.python or find_python(project.root, folder, contract.python),
         models=order.models,
-        limits=choose_limits(contract.limits.model_dump(exclude_none=True), order.limits),
+        limits=limits,
         targets=tuple(order.targets),
         known_failures=tuple(order.known_failures),
         left_out=snapshot.left_out,

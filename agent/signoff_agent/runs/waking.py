@@ -35,9 +35,9 @@ def answer_request(run: Run, decision: Decision, also: Sequence[Body] = ()) -> N
 
 
 def stop(run: Run) -> None:
-    """Of a run that is waiting for a person, this stops only the search for gaps."""
+    """Of a run that is waiting for a person, this stops only the search for gaps and the other candidates."""
     run.refresh()
-    if not run.state.at_rest or run.state.owes_gap_search:
+    if not run.state.at_rest or run.state.owes_gap_search or run.state.candidates.are_being_tried:
         _refuse_another_machine_s(run)
         permit(run.state.started, "resume")
         run.record([StopAsked(person())])

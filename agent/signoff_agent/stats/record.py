@@ -57,9 +57,8 @@ def record_of(run_id: str, now: float) -> Record | None:
         return None
     if state.is_unassigned:
         return None
-    judged = [
-        (attempt, attempt.judged.judgement) for attempt in state.work.attempts if attempt.by_model and attempt.judged
-    ]
+    attempts = (attempt for candidate in state.candidates.all for attempt in candidate.work.attempts)
+    judged = [(attempt, attempt.judged.judgement) for attempt in attempts if attempt.by_model and attempt.judged]
     lost = [attempt.usage for attempt, judgement in judged if judgement.verdict != "verified"]
     lost += (
         [] if status in (*SOLVED, *_UNDER_WAY, "answered") else [state.spending.attempt_usage]
@@ -71,7 +70,7 @@ def record_of(run_id: str, now: float) -> Record | None:
         state.goal.kind,
         datetime.fromtimestamp(state.started_at),
         status,
-        state.work.attempts_used,
+        state.attempts_used,
         tuple(
             FailedAttempt(attempt.signature, judgement.headline) for attempt, judgement in judged if attempt.signature
         ),

@@ -9,8 +9,8 @@ from signoff_checks.locks import is_locked, try_lock
 JOURNAL = "journal.sqlite"
 CHECKPOINT = "checkpoint.sqlite"
 """LangGraph's. It can be deleted at any time that no worker has the run."""
-
-
+SIBLING = "candidate-{}.sqlite"
+"""The journal of a candidate that works ahead, until its events are in the run's own."""
 TAKEN_OVER = "taken-over"
 """Holds the workspace while a person has it."""
 ELSEWHERE = ("queued", "running_elsewhere")

@@ -13,7 +13,7 @@ from typing import Literal
 
 from signoff_agent.journal.store import Journal
 from signoff_agent.status_words import status_in_words
-from signoff_agent.storage.folder import JOURNAL, SESSIONS, has_worker, runs_folder, take_lock
+from signoff_agent.storage.folder import JOURNAL, SESSIONS, SIBLING, has_worker, runs_folder, take_lock
 from signoff_agent.storage.index import Index, Listing
 from signoff_agent.storage.link import unsettled_runs
 from signoff_agent.storage.run import Run
@@ -164,7 +164,9 @@ class Collector:
 
 def _mentioned(run: str) -> set[str]:
     """Every word that could be an object's id or a log's name, whatever kind of event holds it."""
-    return set(re.findall(r"[\w-]{20,}", Journal(runs_folder() / run / JOURNAL).text()))
+    folder = runs_folder() / run
+    journals = map(Journal, (folder / JOURNAL, *folder.glob(SIBLING.format("*"))))
+    return {word for journal in journals for word in re.findall(r"[\w-]{20,}", journal.text())}
 
 
 def _unneeded_objects(store: Path, mentioned: set[str]) -> list[Path]:

@@ -30,10 +30,12 @@ class NoSuchRun(UsageError):
 
 
 class Run:
-    def __init__(self, run: str, on_event: Callable[[Event, RunState], None] | None = None) -> None:
-        """`on_event` hears each event just after the state has taken it in."""
+    def __init__(
+        self, run: str, on_event: Callable[[Event, RunState], None] | None = None, *, journal: Journal | None = None
+    ) -> None:
+        """`on_event` hears each event just after the state has taken it in. `journal` is that of a sibling run."""
         self.id, self.folder = run, runs_folder() / run
-        self.journal = Journal(self.folder / JOURNAL)
+        self.journal = journal or Journal(self.folder / JOURNAL)
         self._on_event, self._folding = on_event, threading.RLock()
         self._begin()
 

@@ -14,6 +14,7 @@ from signoff_agent.prompt.kinds import INSTRUCTIONS
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.baseline import after_baseline
+from signoff_agent.supervisor.candidates import exchanged
 from signoff_agent.supervisor.history import try_revert
 from signoff_agent.supervisor.nodes import Node
 from signoff_agent.supervisor.protected_changes import settle_protected_change
@@ -46,6 +47,8 @@ def apply_decision(context: RunContext, request: Request) -> Iterator[e.Body]:
             yield e.RunStopped("rejected", f"Rejected by {decision.who}: {decision.why}")
         case "targets" if decision.targets is not None:
             yield e.TargetsChosen(decision.targets, decision.who, excused=() if decision.targets else request.words)
+        case "accept" | "escalation" if decision.candidate:
+            yield from exchanged(context, request, decision)
         case "accept" | "escalation":
             yield from _final(context, decision)
 
@@ -70,7 +73,7 @@ def after_sign_off(state: RunState, answer: Answer) -> Node:
         case "approve" | "always":
             return "apply"
         case "edit" | "revise":
-            return "verify"
+            return "end" if state.requests.open else "verify"  # another candidate is judged already
         case "retry":
             return "propose" if state.steering.is_briefed and state.work.due in ("act", "prove") else "end"
         case "reject":

@@ -10,7 +10,7 @@ from signoff_agent.journal import events as e
 from signoff_agent.journal.parts.attempt import steady
 from signoff_agent.journal.state import RunState
 from signoff_agent.run_context import RunContext
-from signoff_agent.supervisor.nodes import Node, waiting_for
+from signoff_agent.supervisor.nodes import Node, start_of_work, waiting_for
 from signoff_checks.baseline import Baseline
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.goal import Goal
@@ -93,7 +93,7 @@ def after_baseline(state: RunState) -> Node:
         return "end"
     if state.work.due == "verify":  # a review has its patch already
         return "verify"
-    return "history" if state.started.last_good and not state.goal.history else "brief"
+    return "history" if state.started.last_good and not state.goal.history else start_of_work(state)
 
 
 def baseline_again(context: RunContext) -> Iterator[e.Body]:

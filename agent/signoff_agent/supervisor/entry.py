@@ -13,6 +13,8 @@ def entry(state: RunState) -> Node:
         return waiting_for(request)
     if state.stop:
         return "end"
+    if state.candidates.need_attention:
+        return "candidates"
     if state.work.due == "apply":
         return "apply"
     if state.settings.models.screening and not (

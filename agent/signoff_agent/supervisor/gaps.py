@@ -1,4 +1,4 @@
-"""Searches a passing patch for gaps: while its request waits, or in a strict run before the patch is offered."""
+"""Searches a passing patch for gaps: while its request waits, or first, in a strict run and to rank candidates."""
 
 import time
 import traceback
@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 from msgspec import structs
 
+from signoff_agent.approval.strict import is_held_to_strict
 from signoff_agent.journal import events as e
 from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.parts.work import Work
@@ -28,7 +29,7 @@ def gaps(context: RunContext) -> Iterator[e.Body]:
     yield e.GapsSearched(report)
     has_attempts_left = work.attempts_used < state.settings.limits.max_repair_attempts
     is_new_work = work.attempt and work.attempt.by_model and not _same_patch_before(work)
-    if report.gaps and has_attempts_left and is_new_work:
+    if report.gaps and is_held_to_strict(state) and has_attempts_left and is_new_work:
         noun = state.settings.model.noun
         yield e.Noted(f"sent {counted(len(report.gaps), 'gap')} back to the {noun}, to test or remove")
         yield close_the_gaps(report)

@@ -10,7 +10,7 @@ from signoff_agent.journal.state import RunState
 from signoff_agent.prompt.fence import fenced_diff
 from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.run_context import RunContext
-from signoff_agent.supervisor.nodes import Node
+from signoff_agent.supervisor.nodes import Node, start_of_work
 from signoff_checks.findings import Waiver
 from signoff_checks.policy.rule import Allow, Ask, approval_reasons, rule
 from signoff_checks.trees.change import Change
@@ -22,14 +22,14 @@ def history(context: RunContext) -> Iterator[e.Body]:
     yield search(context.gate, context.goal, started.last_good, started.head)
 
 
-def after_history(_: RunState) -> Node:
-    return "brief"
+def after_history(state: RunState) -> Node:
+    return start_of_work(state)
 
 
 def offer_revert(context: RunContext) -> Iterator[e.Body]:
     """Undoing someone's commit is always a person's choice."""
     state, found = context.state, context.state.goal.history
-    if not (found and found.revert):
+    if not (found and found.revert) or state.candidates.current.number > 1:
         return
     change = Change(state.work.base, found.revert)
     ruling = rule(context.patch(found.revert), state.requests.waivers)

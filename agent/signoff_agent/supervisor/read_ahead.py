@@ -24,6 +24,7 @@ def read_ahead(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
     is_wanted = started.purpose == "work" and not (started.logged or started.last_good or started.patch)
     if (
         is_wanted
+        and not started.models.candidates  # each starts a conversation of its own
         and os.environ.get("SIGNOFF_READ_AHEAD") != "off"
         and isinstance(proposer, ReadsAhead)
         and can_measure(context)

@@ -8,6 +8,7 @@ from signoff_agent.budget import GiveUp, out_of_time, seconds_left
 from signoff_agent.journal import events as e
 from signoff_agent.run_context import Pause, RunContext
 from signoff_agent.storage.run import Run
+from signoff_agent.supervisor.candidates import within_a_candidate
 from signoff_checks.errors import Cancelled, SignoffError
 
 
@@ -19,7 +20,9 @@ def stopping_cleanly(context: RunContext) -> Iterator[None]:
     except (Pause, Cancelled, SignoffError, OSError) as cause:
         context.forget_baseline()
         context.run.refresh()
-        context.run.record(_events(context.run, cause))
+        events = _events(context.run, cause)
+        is_of_the_run = isinstance(cause, OSError) or context.state.requests.open
+        context.run.record(events if is_of_the_run else list(within_a_candidate(context.state, events)))
 
 
 def _events(run: Run, cause: Exception) -> list[e.Body]:

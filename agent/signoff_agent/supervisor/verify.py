@@ -123,7 +123,8 @@ def after_verify(state: RunState) -> Node:
         return "repair"
     if attempt.by_model and any(not note.is_question for note in notes):
         return "listen"
-    return "gaps" if is_held_to_strict(state) and state.work.is_unsearched else "review"
+    is_ranked = state.candidates.are_being_tried and state.started.finds_gaps
+    return "gaps" if (is_held_to_strict(state) or is_ranked) and state.work.is_unsearched else "review"
 
 
 def _with_ignored_error(attempt: Attempt, report: Report) -> Report:

@@ -8,8 +8,8 @@ from typing import get_args
 
 import pytest
 
+from signoff_agent.journal import candidates, state
 from signoff_agent.journal import events as e
-from signoff_agent.journal import state
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.run_context import RunContext
 from signoff_agent.storage.run import Run
@@ -47,7 +47,7 @@ def test_a_newer_format_is_refused_clearly(stored, empty):
 
 
 def test_every_kind_of_event_is_folded_by_some_part():
-    parts = [kinds for name, kinds in vars(state).items() if name.endswith("Event")]
+    parts = [kinds for name, kinds in (vars(state) | vars(candidates)).items() if name.endswith("Event")]
     folded = {kind for kinds in parts for kind in get_args(kinds)}
     assert set(e.BODIES.values()) - folded == {e.RunStarted}
 

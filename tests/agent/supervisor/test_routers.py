@@ -96,7 +96,7 @@ def successor(graph, node, **position):
     ],
 )
 def test_what_follows_a_node(node, events, then):
-    assert successor(build(SimpleNamespace(state=state_after(events)), None, {}), node) == then
+    assert successor(build(SimpleNamespace(state=state_after(events)), None, None, {}), node) == then
 
 
 def merged_after(who):
@@ -122,7 +122,7 @@ def merged_after(who):
     ],
 )
 def test_what_follows_a_node_of_a_strict_run(node, events, then):
-    assert successor(build(SimpleNamespace(state=state_after(events, strict=True)), None, {}), node) == then
+    assert successor(build(SimpleNamespace(state=state_after(events, strict=True)), None, None, {}), node) == then
 
 
 @pytest.mark.parametrize(
@@ -140,7 +140,7 @@ def test_what_follows_a_node_of_a_strict_run(node, events, then):
     ],
 )
 def test_what_follows_a_decision(node, events, answer, then):
-    assert successor(build(SimpleNamespace(state=state_after(events)), None, {}), node, answer=answer) == then
+    assert successor(build(SimpleNamespace(state=state_after(events)), None, None, {}), node, answer=answer) == then
 
 
 @pytest.mark.parametrize(
@@ -165,10 +165,23 @@ def test_the_graph_is_entered_from_the_journal_alone(events, node):
 def test_a_review_goes_from_the_baseline_to_the_gate_and_is_briefed_only_when_handed_over():
     review = {"patch": e.GivenPatch("fixed"), "models": Models(Profile("m"), screening=Profile("s"))}
     assert entry(state_after([], **review)) == "read_ahead"
-    assert successor(build(SimpleNamespace(state=state_after(MEASURED, **review)), None, {}), "baseline") == "verify"
+    assert (
+        successor(build(SimpleNamespace(state=state_after(MEASURED, **review)), None, None, {}), "baseline") == "verify"
+    )
     failed = [*MEASURED, judged("failed")[-1]]
     assert entry(state_after(failed, **review)) == "review"
     assert entry(state_after([*failed, e.ModelTold("Correct it.", "person")], **review)) == "brief"
+
+
+def test_candidates_are_planned_before_the_brief_and_each_ending_leads_back_to_them():
+    two = {"models": Models(Profile("a"), candidates=(Profile("a"), Profile("b")))}
+    first = [*MEASURED, e.CandidatesPlanned(True), e.CandidateBegan(1, 1)]
+    ended = [*first, *judged("verified"), e.CandidateEnded("why", asks="accept")]
+    second = [*ended, e.CandidateBegan(2, 2, is_ahead=True)]
+    taken_over = [*second, e.CandidateCopied(9, is_over=True)]
+    entered = [entry(state_after(events, **two)) for events in (MEASURED, first, ended, second, taken_over)]
+    assert entered == ["candidates", "brief", "candidates", "candidates", "brief"]
+    assert successor(build(SimpleNamespace(state=state_after(ended, **two)), None, None, {}), "review") == "end"
 
 
 def test_screening_and_history_run_only_when_asked_for():
@@ -209,6 +222,6 @@ def picture(graph, people=()):
 
 
 def test_the_pictures_in_the_docs_are_those_of_the_graphs():
-    supervisor = picture(build(None, None, {}), people=("approve", "accept", "escalate", "pause"))
+    supervisor = picture(build(None, None, None, {}), people=("approve", "accept", "escalate", "pause"))
     for drawn in (supervisor, picture(builtin.BuiltinProposer(None).graph.builder)):
         assert drawn in (ROOT / "docs/architecture.md").read_text(), f"The page should hold:\n{drawn}"

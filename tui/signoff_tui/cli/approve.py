@@ -20,6 +20,7 @@ from signoff_tui.headless import follow
 _NO_ACCEPTANCE = ("always", "prefix", "waive", "target", "kind")
 _EXCLUDES = {
     "pr": (*_NO_ACCEPTANCE, "patch", "queue", "here"),
+    "pick": (*_NO_ACCEPTANCE, "pr", "branch", "patch", "here", "edited", "unverified", "fixed", "message", "queue"),
     "here": ("branch", "patch"),
     "fixed": (*_NO_ACCEPTANCE, "pr", "branch", "patch", "here", "edited", "unverified", "message", "queue"),
 }
@@ -38,7 +39,9 @@ def main(arguments: Namespace) -> int:
         if arguments.target is not None or arguments.kind or arguments.waive or arguments.prefix:
             raise UsageError("A worker takes only a plain yes or no. Leave out --queue.")
         return answer_on_a_worker(run, _decision(run, request, arguments), arguments)
-    if arguments.prefix == EVERY_COMMAND:
+    if arguments.pick:
+        runs.pick_candidate(run, request, arguments.pick, arguments.as_test or 0)
+    elif arguments.prefix == EVERY_COMMAND:
         runs.allow_all_commands(run, True, request)
     elif arguments.target is not None:
         runs.choose_targets(run, request, arguments.target)
@@ -59,6 +62,8 @@ def _refuse_mixtures(arguments: Namespace) -> None:
     given = {name for name, value in vars(arguments).items() if value not in (None, False)}
     if "base" in given and "pr" not in given:
         raise UsageError("--base is for a pull request. Add --pr.")
+    if "as_test" in given and "pick" not in given:
+        raise UsageError("--as-test needs the candidate whose result is right. Add --pick N.")
     for flag, others in _EXCLUDES.items():
         for other in others:
             if {flag, other} <= given:

@@ -10,7 +10,7 @@ from signoff_agent import runs
 from signoff_agent.intake.task import STANDARD_INPUT, read_task
 from signoff_agent.journal.profile import NO_MODELS
 from signoff_agent.runs.starting import Order, create_run
-from signoff_agent.settings import choose_models
+from signoff_agent.settings import choose_candidates
 from signoff_agent.storage.run import Run, find_run
 from signoff_agent.team.database import connection_settings
 from signoff_agent.tracing import backends
@@ -19,7 +19,7 @@ from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.cli.watching import first_limits, is_headless, model_flags, refuse_with_queue, say_queued, watch
 
-_LOST_IN_THE_QUEUE = ("accept", "step", "approve_plan", "ask_writes", "follows", "last_good", "attempts")
+_LOST_IN_THE_QUEUE = ("accept", "step", "approve_plan", "ask_writes", "follows", "last_good", "attempts", "candidates")
 _ABOUT_GAPS = ("strict", "no_gaps", "gap_seconds")
 
 
@@ -38,9 +38,12 @@ def main(arguments: Namespace) -> int:
     backends()
     earlier = Run(find_run(arguments.follows)) if arguments.follows else None
     its_models = earlier.state.settings.models if earlier and earlier.state.settings.model.model else None
+    named = getattr(arguments, "proposers", ())
     order = Order(
         Path.cwd(),
-        NO_MODELS if arguments.queue else choose_models(model_flags(arguments), its_models),
+        NO_MODELS
+        if arguments.queue
+        else choose_candidates(model_flags(arguments), named, arguments.candidates, its_models),
         task=_task(arguments),
         kind=arguments.kind,
         contract=arguments.contract,

@@ -6,6 +6,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from signoff_agent.approval.strict import strict_objection
+from signoff_agent.handoff.candidates import disagreements, rows
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_checks.findings import Judgement
@@ -102,6 +103,8 @@ def evidence(state: RunState) -> Iterator[Fact]:
             "files", ("the patch now differs from your working tree, which signing off will change",), "$warning"
         )
     yield from _gaps(state)
+    if found := tuple(disagreements(state.candidates)):
+        yield Fact("differ", found, "$warning")
     if judgement and judgement.no_change:
         yield _listed("passes as is", judgement.no_change, "$success", "passes with no change")
     elif judgement and judgement.shown:
@@ -136,7 +139,7 @@ def evidence(state: RunState) -> Iterator[Fact]:
     if state.is_unassigned:
         return
     cost = money(state.spending.usage.cost_usd)
-    spent = (counted(state.spending.model_calls, "model call"), counted(state.work.attempts_used, "attempt"))
+    spent = (counted(state.spending.model_calls, "model call"), counted(state.attempts_used, "attempt"))
     yield Fact(
         "cost",
         (", ".join([cost.removeprefix("cost "), *spent, minutes_and_seconds(state.spending.seconds)]),),
@@ -179,6 +182,7 @@ def _details(state: RunState) -> Iterator[Fact]:
         yield from evidence(state)
     if state.work.gaps:
         yield Fact("gap details", gap_details(state.work.gaps))
+    yield Fact("candidates", (*rows(state.candidates), *state.candidates.comparison.notes))
     if review := state.work.review:
         yield from (Fact("behaviour", (review.behaviour,)), Fact("evidence", (review.evidence,)))
     if history := state.goal.history:

@@ -3,7 +3,7 @@
 from functools import partial
 
 from signoff_tui.availability import Action, Deciding, Pairing
-from signoff_tui.flows import decide, deliver, drop, edit, publish, steer, take_over
+from signoff_tui.flows import candidates, decide, deliver, drop, edit, publish, steer, take_over
 from signoff_tui.flows.context import Flow
 
 FLOWS: dict[Action, Flow] = {
@@ -29,6 +29,8 @@ FLOWS: dict[Action, Flow] = {
     Deciding.DROP_FILE: partial(drop.switch_dropped, whole_file=True),
     Deciding.DROP_NEEDLESS: drop.drop_needless,
     Deciding.CLOSE_GAPS: decide.close_gaps,
+    Deciding.PICK: candidates.pick,
+    Deciding.SETTLE: candidates.settle_disagreement,
     Deciding.COMMENT: steer.comment,
     Deciding.FOLLOW_UP: steer.follow_up,
     Deciding.UNDO: deliver.undo,

@@ -1,14 +1,23 @@
-"""The Attempts pane: each claim of the model, and what the gate found. Choosing one shows it in the other panes."""
+"""The Attempts pane: each candidate and claim, and what the gate found. Choosing one shows it in the other panes."""
+
+from typing import NamedTuple
 
 from textual.content import Content
 from textual.message import Message
 
+from signoff_agent.handoff.candidates import measures, standing
+from signoff_agent.journal.candidates import Candidate, Candidates
 from signoff_agent.journal.state import RunState
 from signoff_tui.panes.view import VERDICTS, Since
 from signoff_tui.text import one_line
 from signoff_tui.widgets.layout import is_roomy
 from signoff_tui.widgets.line import Line
 from signoff_tui.widgets.lines import FittedLines
+
+
+class _Row(NamedTuple):
+    number: int
+    is_current: bool
 
 
 class AttemptsPane(FittedLines):
@@ -23,16 +32,32 @@ class AttemptsPane(FittedLines):
         """None if the cursor is on the last line, which stands for the present."""
         return self.target if isinstance(self.target, int) else None
 
+    @property
+    def candidate(self) -> int | None:
+        """The number of the candidate under the cursor, unless that is the current one."""
+        return self.target.number if isinstance(self.target, _Row) and not self.target.is_current else None
+
     def update(self, state: RunState, since: Since = None) -> None:
-        roomy, chosen = is_roomy(self.app), self.chosen
+        roomy, follows = is_roomy(self.app), self.target is None
         lines = [_attempt(state, index, since == index, roomy) for index in range(len(state.work.attempts))]
+        lines += [_candidate(state.candidates, one, roomy) for one in state.candidates.several]
         lines.append(Line("now" if lines else "No attempt yet", "$text-muted", "● " if lines else ""))
         if lines != self.lines:
-            self.follows = chosen is None
+            self.follows = follows
             self.replace(lines)
 
     def moved(self) -> None:
         self.post_message(self.Chosen())
+
+
+def _candidate(candidates: Candidates, candidate: Candidate, roomy: bool) -> Line:
+    words, is_current = standing(candidate, candidates), candidate is candidates.current
+    mark, style = VERDICTS.get(words, ("◐", "$primary") if words == "working" else ("-", "$text-muted"))
+    facts = " ".join([*measures(candidate), *[one_line(candidate.name, 16)] * roomy])
+    row = Content.assemble((f"{mark} {words}", style), (f"  {facts}", "$text-muted"))
+    return Line(
+        row, "", f"{'▸' if is_current else ' '}#{candidate.number} ", "bold", _Row(candidate.number, is_current)
+    )
 
 
 def _attempt(state: RunState, index: int, is_marked: bool, roomy: bool) -> Line:

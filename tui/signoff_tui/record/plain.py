@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from signoff_agent.handoff.advice import advice
 from signoff_agent.handoff.brief import Brief, brief
+from signoff_agent.handoff.candidates import disagreements, rows
 from signoff_agent.handoff.next_commands import RECOMMENDED, NextCommand, next_commands
 from signoff_agent.journal.events import PatchReviewed
 from signoff_agent.journal.state import RunState
@@ -30,6 +31,8 @@ def describe(run: Run, *, whole: bool) -> str:
     lines = [outcome(state, status)]
     if shown := brief(run) if whole else None:
         lines += ["", *_story_lines(state, shown)]
+    if state.candidates.several:
+        lines += ["", *_candidate_lines(state)]
     if words := state.work.closing_words:
         lines += ["", f"{wording.CLOSING_WORDS}:", *_quoted(words)]
     if state.work.judgement and (whole or state.requests.pending):
@@ -72,6 +75,13 @@ def _story_lines(state: RunState, shown: Brief) -> Iterator[str]:
         yield f"{claim} → {one_line(verdict, 300)}"
     yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)
     yield from (one_line(f"Warning: {warning}") for warning in state.warnings)
+
+
+def _candidate_lines(state: RunState) -> Iterator[str]:
+    yield from (one_line(row[0].upper() + row[1:], 400) for row in rows(state.candidates))
+    for number, found in enumerate(disagreements(state.candidates), 1):
+        yield one_line(f"Disagreement {number}: {found}", 800)
+    yield from map(one_line, state.candidates.comparison.notes)
 
 
 def _quoted(words: str) -> list[str]:

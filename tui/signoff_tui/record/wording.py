@@ -81,6 +81,8 @@ def decision(made: Decided) -> str:
 
 def record_lists(brief: Brief) -> dict[str, tuple[str, ...]]:
     lists = {
+        "Candidates": brief.candidates,
+        "Disagreements": brief.disagreements,
         "Refused": brief.refusals,
         "Warnings": brief.warnings,
         "Exceptions": brief.waivers,

@@ -73,6 +73,7 @@ _PROFILE = {
     "redact_personal_data": "mask e-mail addresses, phone numbers and the like",
     "prices": f"dollars per million tokens: {', '.join(price.name for price in fields(Prices))}",
     "extra_body": "a table that is added to every request",
+    "parallel": "candidates may share the server at once; default: unless it is a small or local model",
     "quirks": "server oddities that Signoff has not detected",
 }
 _AGENT = {
@@ -105,6 +106,7 @@ _OF_OTHERS = {
     "Proxies (the first one set wins)": ["OPENAI_PROXY", "ANTHROPIC_PROXY", "HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"],
     "Proxy exceptions and certificates": ["NO_PROXY", "SSL_CERT_FILE", "SSL_CERT_DIR"],
     "Pull requests": [name for names in FORGE_TOKENS.values() for name in names],
+    "Calling a Django project's functions": ["DJANGO_SETTINGS_MODULE"],
     "Team database": ["PGPASSWORD"],
     "Tracing": ["LANGSMITH_API_KEY", "OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_SERVICE_NAME"],
     "Finding toolchains": [

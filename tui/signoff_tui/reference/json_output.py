@@ -49,6 +49,10 @@ From `signoff show --json`, and the last line of any command that starts or cont
 - `targets`, `reproductions`: what must pass, and the new tests that show the bug
 - `attempts`, `rechecks`: verdicts on the model's patches, and on your edits or merges: `claim`, `approach`,
   `signature`, `usage`, `reasons`, {Judgement}
+- `candidates`: empty without `--candidates`: `candidate`, `model`, `chosen`, `verdict`, `reason`, `attempts`,
+  the gap keys, `added`, `removed`, `tree`, `diff`, `usage`. The other keys describe the chosen one
+- `disagreements`: `path`, `function`, `input`, `results` (`candidate`, `result`, `can_be_a_test`)
+- `not_compared`: what the search for disagreements skipped
 - `failures`: failing checks: {Failure}
 - `gaps`, `gaps_complete`, `gaps_notes`: the gaps, whether the search finished, and what it skipped
 - `closing_words`, `answer`: the model's explanation, and its answer to a question. Neither is checked

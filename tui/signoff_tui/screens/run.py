@@ -9,6 +9,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
+from signoff_agent.journal.state import RunState
 from signoff_tui.availability import Situation
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.feed import Feed, LiveFeed
@@ -58,6 +59,7 @@ class RunScreen(BaseRunScreen):
         self.checks = ChecksPane(id="checks", classes="pane")
         self._since: Since = None
         self._chosen: int | None = None
+        self._candidate: int | None = None
         self._has_painted = False
 
     def compose_body(self) -> ComposeResult:
@@ -81,7 +83,10 @@ class RunScreen(BaseRunScreen):
         if isinstance(self._since, int) and self._since >= len(state.work.attempts):  # a replay went backwards
             self._since = None
         self.attempts.update(state, self._since)
-        self._chosen = self.attempts.chosen
+        self._chosen, self._candidate = self.attempts.chosen, self.attempts.candidate
+        if self._candidate:
+            self._draw_candidate(state.seen_as(state.candidates.all[self._candidate - 1]))
+            return
         view = view_of(state, self._chosen, self._since)
         self.plan.update(state, self._chosen)
         self.checks.update(view, now=feed.now if feed.status == "running" else None)
@@ -101,9 +106,18 @@ class RunScreen(BaseRunScreen):
         has_no_diff = view.change.before == view.change.after and kind in ("", "step", "escalation") and not is_answered
         self.set_class(has_no_diff or bool(view.agent_output and state.stream and not state.turns.session), "-no-diff")
 
+    def _draw_candidate(self, state: RunState) -> None:
+        view = view_of(state, since="start")
+        self.plan.update(state, None)
+        self.checks.update(view, now=None)
+        self.diff.update(self.feed.store, view.change, f"candidate {self._candidate}", view.annotations, view.gaps)
+        self.set_class(view.change.before == view.change.after, "-no-diff")
+
     @property
     def situation(self) -> Situation:
         request = self.request
+        if self._candidate:
+            return replace(super().situation, candidate=self._candidate, shows_request=False)
         is_present = self._chosen is None and self._since is None
         shows_request = is_present or bool(request and (request.kind == "step" or self.diff.change == request.change))
         return replace(
@@ -145,7 +159,7 @@ class RunScreen(BaseRunScreen):
 
     @on(AttemptsPane.Chosen)
     def _choose(self) -> None:
-        if self.attempts.chosen != self._chosen:
+        if (self.attempts.chosen, self.attempts.candidate) != (self._chosen, self._candidate):
             self.draw()
 
     def look_at_present(self) -> None:
@@ -157,7 +171,7 @@ class RunScreen(BaseRunScreen):
     def go_back(self) -> bool:
         if self.maximized:
             self.minimize()
-        elif self._chosen is not None or self._since is not None:
+        elif self._chosen is not None or self._since is not None or self._candidate:
             self.look_at_present()
         elif self.diff.dropped:
             self.diff.keep_all()

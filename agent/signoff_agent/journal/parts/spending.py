@@ -9,7 +9,7 @@ from signoff_agent.journal.messages import Call, Usage
 
 SpendingEvent = (
     e.ModelReplied | e.ModelConsulted | e.AgentEnded | e.ModelFailed | e.CallAnswered | e.ChangeProposed
-    | e.PatchJudged | e.RunStopped | e.FinishClaimed | e.AgentCalled | e.AgentSpent
+    | e.PatchJudged | e.RunStopped | e.FinishClaimed | e.AgentCalled | e.AgentSpent | e.CandidateEnded
 )  # fmt: skip
 _UNKNOWN = Usage(cost_usd=None)
 
@@ -39,6 +39,8 @@ class Spending:
             case e.FinishClaimed():
                 self.attempt_usage = Usage()
                 return
+            case e.CandidateEnded():
+                self.attempt_usage = Usage()
             case e.ModelReplied(reply, model):
                 self._pay(PaidCall(model, "work", reply.usage))
             case e.ModelConsulted(purpose, model, usage=usage):

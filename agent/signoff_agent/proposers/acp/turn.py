@@ -84,7 +84,7 @@ class LiveTurn:
 
     def _has_to_stop(self, progress: Progress) -> bool:
         state, turn = self._context.state, self._turn
-        is_spent = state.spending.tool_calls >= state.settings.limits.max_tool_calls
+        is_spent = state.spending.tool_calls >= state.allowance.max_tool_calls
         if not progress.is_busy and (turn.has_note or is_spent):
             return True
         return state.stop_asked or turn.is_overtaken or self._seconds > seconds_left(state)

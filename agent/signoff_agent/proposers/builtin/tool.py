@@ -43,7 +43,7 @@ def tool(workspace: Workspace) -> Iterator[e.Body]:
 
 def _reads_in_a_row(state: RunState) -> list[Call]:
     """The next calls, as far as they only read. Nothing changes between them, so they can run together."""
-    most = 1 if state.settings.stepping else state.settings.limits.max_tool_calls - state.spending.tool_calls
+    most = 1 if state.settings.stepping else state.allowance.max_tool_calls - state.spending.tool_calls
     return list(takewhile(lambda call: call.name in s.READS, state.conversation.open_calls[:most]))
 
 

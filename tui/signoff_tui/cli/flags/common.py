@@ -4,6 +4,7 @@ from argparse import (
     Action,
     ArgumentParser,
     ArgumentTypeError,
+    Namespace,
     RawDescriptionHelpFormatter,
     _ActionsContainer,
     _ArgumentGroup,
@@ -87,12 +88,22 @@ def environment(group: _ActionsContainer, default: str | None = "dev") -> None:
     group.add_argument("--env", type=str.lower, choices=["dev", "staging", "prod"], default=default, help=purpose)
 
 
+class _Proposer(Action):
+    """Also keeps each of these flags in `proposers`, in order: a new run gives each a candidate."""
+
+    def __call__(self, parser: ArgumentParser, namespace: Namespace, value: object, flag: str | None = None) -> None:
+        setattr(namespace, self.dest, value)
+        namespace.proposers = [*getattr(namespace, "proposers", ()), (self.dest, value)]
+
+
 def models(verb: ArgumentParser) -> _ArgumentGroup:
     group = verb.add_argument_group("model flags")
-    group.add_argument("--agent", metavar="NAME", help=AGENTS)
-    group.add_argument("--acp", metavar="CMD", help="any agent that speaks the Agent Client Protocol")
-    group.add_argument("--agent-command", metavar="CMD", help="any command that reads a task and edits files")
-    group.add_argument("--model", metavar="NAME", help="a model or profile (default SIGNOFF_MODEL)")
+    group.add_argument("--agent", action=_Proposer, metavar="NAME", help=AGENTS)
+    group.add_argument("--acp", action=_Proposer, metavar="CMD", help="any agent that speaks the Agent Client Protocol")
+    group.add_argument(
+        "--agent-command", action=_Proposer, metavar="CMD", help="any command that reads a task and edits files"
+    )
+    group.add_argument("--model", action=_Proposer, metavar="NAME", help="a model or profile (default SIGNOFF_MODEL)")
     group.add_argument("--strong-model", metavar="NAME", help="takes over after a failed attempt or stall")
     group.add_argument("--fallback-model", metavar="NAME", help="takes over when the provider fails")
     server(group)
@@ -108,7 +119,9 @@ def server(group: _ActionsContainer) -> None:
 
 def budgets(verb: ArgumentParser) -> None:
     group = verb.add_argument_group("budget flags")
-    group.add_argument("--attempts", type=count, metavar="N", help="default 3; with resume, how many more")
+    group.add_argument(
+        "--attempts", type=count, metavar="N", help="default 3, for each candidate; with resume, how many more"
+    )
     group.add_argument("--max-model-calls", type=count, metavar="N", help="default 60")
     group.add_argument("--max-tool-calls", type=count, metavar="N", help="default 150")
     group.add_argument("--max-runtime-minutes", type=amount, metavar="N", help="default 30")

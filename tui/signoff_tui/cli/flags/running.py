@@ -54,6 +54,8 @@ def _run(run: ArgumentParser) -> None:
     task.add_argument("--from-log", type=Path, metavar="FILE", help="fix the failures in a CI log or JUnit file")
     task.add_argument("--last-good", default="", metavar="REF", help="find which commit since REF caused the failures")
     task.add_argument("--follows", metavar="RUN", help="follow up a finished run")
+    several = "try N proposals on one budget and offer the best. Repeat --model or an agent flag to give each one"
+    task.add_argument("--candidates", type=count, metavar="N", help=several)
     _other_models(run)
 
     approvals = run.add_argument_group("approvals")
@@ -133,6 +135,11 @@ def _approve(approve: ArgumentParser) -> None:
     delivery.add_argument(
         "--here", action="store_true", help="apply an imported patch to this branch instead of its own"
     )
+
+    candidates = approve.add_argument_group("a run with candidates")
+    candidates.add_argument("--pick", type=count, metavar="N", help="offer candidate N instead; nothing is applied yet")
+    as_test = "with --pick: make its result in disagreement N a test"
+    candidates.add_argument("--as-test", type=count, metavar="N", help=as_test)
 
     failed = approve.add_argument_group("a patch that is not verified")
     failed.add_argument("--fixed", action="store_true", help="verify your own fix in the working tree")
