@@ -71,7 +71,6 @@ ARTIFACT_BYTES = 100 * MB
 # A comparison of two patches leaves out what is beyond these.
 COMPARISON_SECONDS = 60
 COMPARED_FUNCTIONS = 20
-COMPARED_INPUTS = 300
-"""For each function."""
+COMPARED_INPUTS, INPUTS_OF_A_FUNCTION = 3000, 1000
 CALL_SECONDS = 2
 """A call that takes longer hangs."""

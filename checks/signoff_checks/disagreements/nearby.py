@@ -8,18 +8,17 @@ from dataclasses import dataclass, replace
 from typing import Any, TypeVar
 
 from signoff_checks.disagreements.script import Script, parsed
-from signoff_checks.limits import COMPARED_INPUTS
 
 T = TypeVar("T")
-_MOST_SEEDS = 40
-_TRIES = 5  # for each input that is wanted
+_MOST_SEEDS, _MOST_SIMPLER = 40, 100
+_TRIES = 3  # for each input that is wanted
 _CHANGES = (1, 1, 1, 2, 2, 3, 5)  # how many parts of a call are changed
 _LARGEST = 10_000  # a larger number from the code is more likely to make a call slow than to be a boundary
 _LETTERS = " aZ0-_.,/\né"
 
 
 def nearby(
-    calls: Sequence[Script], about_the_change: Sequence[Script], constants: Iterable[int | float | str]
+    calls: Sequence[Script], about_the_change: Sequence[Script], constants: Iterable[int | float | str], most: int
 ) -> list[Script]:
     """The tests' own calls come first, then the others from the simplest. Half are near those `about_the_change`."""
     chance, ordered = random.Random(0), sorted(dict.fromkeys(calls), key=lambda call: call.size)
@@ -28,8 +27,8 @@ def nearby(
     seeds = [*simplest, *chance.sample(rest, min(len(rest), _MOST_SEEDS // 2))]
     changer, found = _Changer(chance, list(dict.fromkeys(constants))), dict.fromkeys([*favoured, *seeds])
     own = len(found)
-    for attempt in range(_TRIES * COMPARED_INPUTS):
-        if len(found) < COMPARED_INPUTS:
+    for attempt in range(_TRIES * most):
+        if len(found) < most:
             among = favoured if favoured and attempt % 2 else seeds
             found.setdefault(changer.varied(among[attempt // 2 % len(among)]))
     return [*list(found)[:own], *sorted(list(found)[own:], key=lambda call: call.size)]
@@ -38,8 +37,8 @@ def nearby(
 def simpler(call: Script) -> list[Script]:
     """Inputs that are smaller in one part or in several."""
     changer = _Changer(random.Random(0), [])
-    found = {other for _ in range(COMPARED_INPUTS) if (other := changer.varied(call)).size[0] < call.size[0]}
-    return sorted(found, key=lambda other: other.size)[: COMPARED_INPUTS // 5]
+    found = {other for _ in range(_TRIES * _MOST_SIMPLER) if (other := changer.varied(call)).size[0] < call.size[0]}
+    return sorted(found, key=lambda other: other.size)[:_MOST_SIMPLER]
 
 
 @dataclass(frozen=True)

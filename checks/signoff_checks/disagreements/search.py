@@ -19,7 +19,7 @@ from signoff_checks.errors import Cancelled
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.goal import Goal, Results
-from signoff_checks.limits import CALL_SECONDS
+from signoff_checks.limits import CALL_SECONDS, COMPARED_INPUTS, INPUTS_OF_A_FUNCTION
 from signoff_checks.patch.patch import Patch
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.words import first_few
@@ -92,7 +92,8 @@ class _Search:
 
     def _compare(self, check: PlannedCheck, like: Recorded, functions: list[Function], calls: list[Script]) -> None:
         ask = partial(self._ask, check, like)
-        inputs = [self._inputs(function, calls) for function in functions]
+        most = min(INPUTS_OF_A_FUNCTION, COMPARED_INPUTS // len(functions))
+        inputs = [self._inputs(function, calls, most) for function in functions]
         # The functions take turns, so that each has had some if time runs out.
         in_turns = [
             call for _, _, call in sorted((n, m, c) for m, some in enumerate(inputs) for n, c in enumerate(some))
@@ -115,13 +116,13 @@ class _Search:
         for function in functions:
             self._show(function, check, {call: pair for call, pair in chosen.items() if call.function == function.key})
 
-    def _inputs(self, function: Function, calls: list[Script]) -> list[Script]:
+    def _inputs(self, function: Function, calls: list[Script], most: int) -> list[Script]:
         """A test that is new, or that failed on the base, says most about where the patches could differ."""
         if any(side.runner.executor.cancel() for side in self.sides):
             raise Cancelled
         own = [call for call in calls if call.function == function.key]
         telling = [call for call in own if not self.baseline[call.test[0]].case(call.test[2]).green]
-        return nearby(own, telling, constants_in(function)) if self._left > 0 else own
+        return nearby(own, telling, constants_in(function), most) if self._left > 0 else own
 
     def _ask(self, check: PlannedCheck, like: Recorded, calls: list[Script], turn: Round) -> list[tuple[Script, Pair]]:
         def answers(side: Candidate) -> dict[int, Answer]:
