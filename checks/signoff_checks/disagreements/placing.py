@@ -93,6 +93,9 @@ class _TestFile:
     def has(self, word: str) -> bool:
         return bool(re.search(rf"(?<![\w.]){re.escape(word)}\b", self.text))
 
+    def has_call(self, name: str) -> bool:
+        return any(isinstance(node, ast.Call) and ast.unparse(node.func) == name for node in ast.walk(self.module))
+
     def new_test(self, disagreement: Disagreement, outcome: Outcome) -> tuple[str, str, list[str]]:
         """Its name, its code, and the imports that the file needs for it."""
         body = parse_python(outcome.test.encode())
@@ -127,7 +130,7 @@ class _TestFile:
             is_exported = last == name and module and (not package or f"{module}.".startswith(f"{package}."))
             if origin == f"{module}.{name}".lstrip(".") or (is_exported and origin != module and package):
                 return bound
-            if origin == module:
+            if origin == module and not self.has_call(bound):  # a package may export a function under its module's name
                 return f"{bound}.{name}"
         is_own = any(
             isinstance(node, ast.ClassDef | ast.FunctionDef) and node.name == name for node in self.module.body

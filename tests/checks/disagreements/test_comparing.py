@@ -308,3 +308,13 @@ def test_it_says_why_nothing_was_compared_and_can_be_cancelled(repo, monkeypatch
     finally:
         why_unavailable.cache_clear()
     assert (found.calls, "need the sandbox" in found.notes[0]) == (0, True)
+
+
+@thorough
+def test_a_function_that_hides_its_module_is_not_taken_for_it(empty):
+    source = "def _cut(text):\n    return %s\n\n\ndef slug(text):\n    return _cut(text)\n"
+    tests = 'from slug import slug\n\n\ndef test_slug():\n    assert slug(" a") == "a"\n'
+    files = {"slug/__init__.py": "from slug.slug import slug\n", "slug/slug.py": source % "text", "test_slug.py": tests}
+    rivals = Rivals(empty.commit(files), *({"slug/slug.py": source % f"text.{how}()"} for how in ("strip", "lstrip")))
+    _, text = rivals.choose(rivals.compare(seconds=300).disagreements[0], 0)
+    assert "from slug.slug import _cut\n" in text and is_tidy("test_slug.py", text)
