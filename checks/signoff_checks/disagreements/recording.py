@@ -20,7 +20,6 @@ from signoff_checks.runners.result import CheckResult, Selection
 from signoff_checks.syntax.definitions import definitions
 from signoff_checks.trees.change import FileChange
 
-_MODULE = b"__import__('signoff_inputs')"
 _QUICK = 4  # a suite is run whole if it fits into its time this many times
 
 
@@ -77,6 +76,8 @@ def record(
         found.add(result := runner.run(hurried, tree, "comparison", RunOptions(only, watch_lines=paths)))
         if result.exit_code is None:
             found.notes.append(f"Time ran out for {check.name}, so only some of its tests' calls were used.")
+        elif result.problem or (result.has_uncollected and not known.has_uncollected):
+            found.notes.append(f"Some of {check.name}'s tests could not be run with their calls being recorded.")
         elif only:
             found.notes.append(f"{check.name} is slow, so only the test files that name a changed function were run.")
     return found
@@ -93,7 +94,9 @@ def _decorators(path: str, content: bytes, functions: Sequence[Function]) -> Ite
         else:
             continue
         indent = content[content.rfind(b"\n", 0, at) + 1 : at].removeprefix(b"\xef\xbb\xbf")
-        yield Edit(file, at, at, b"@%s.%s\n%s" % (_MODULE, decorator, indent))
+        if not item.within:  # in Python 3.8 a decorator cannot import its module itself
+            yield Edit(file, item.node.start, item.node.start, b"import signoff_inputs as _signoff\n" + indent)
+        yield Edit(file, at, at, b"@_signoff.%s\n%s" % (decorator, indent))
 
 
 def _naming(patch: Patch, check: PlannedCheck, known: CheckResult, functions: Sequence[Function]) -> Selection | None:
