@@ -24,8 +24,8 @@ def test_protected_changes_need_approval_or_are_listed_with_the_tests_first(empt
             "For the reviewer:",
             "  ! test_basket.py::test_zero: passed before, now did not run (removed, renamed or deselected)",
             "  ! test_basket.py::test_one: it may assert less than it did",
-            "  ! .github/workflows/ci.yml: protected (CI); waived",
-            "  ! test_basket.py: protected (changes an existing test); waived",
+            "  ! .github/workflows/ci.yml: protected (CI); approved",
+            "  ! test_basket.py: protected (changes an existing test); approved",
         ],
     )
     assert empty.verify("--allow-protected")["waivers"] == [
