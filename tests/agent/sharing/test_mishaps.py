@@ -63,13 +63,13 @@ def test_an_open_screen_answers_a_question_and_hears_of_another_machine_s_answer
     model.says("Because it subtracted.")
 
     async def story(terminal):
-        await terminal.sees("Needs review")
+        await terminal.sees("Needs approval")
         await terminal.types("Why was it wrong?")
         await terminal.sees("Because it subtracted.")  # its worker now waits for this screen
         env = {"SIGNOFF_HOME": origin, "SIGNOFF_TEAM": team.address("ci")}
         await asyncio.to_thread(repo.signoff, "reject", *paused.request, "--reason", "not like this", env=env)
         await terminal.sees("not like this")
-        await terminal.loses("Needs review")
+        await terminal.loses("Needs approval")
 
     on_screen(paused["run"], story)
 
