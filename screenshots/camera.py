@@ -65,7 +65,7 @@ class Camera(Terminal):
         seen: dict[str, list] = {}
 
         def has_arrived() -> bool:
-            if "1 Plan" in self.text and "Needs you" not in self.text:
+            if "1 Plan" in self.text and "Needs " not in self.text:
                 seen.setdefault(self._words, self._shown())
             return words in self.text
 
