@@ -35,8 +35,10 @@ def test_each_variable_that_the_source_reads_is_on_the_page():
         for file in (ROOT / folder).rglob("*")
         if file.suffix in (".py", ".cjs", ".mjs")
     ]
-    source = "".join(file.read_text(encoding="utf-8") for file in files if "reference" not in file.parts)
-    ours = set(re.findall(r"\bSIGNOFF_[A-Z_]+", source))
+    texts = {file: file.read_text(encoding="utf-8") for file in files if "reference" not in file.parts}
+    ours = set(re.findall(r"\bSIGNOFF_[A-Z_]+", "".join(texts.values())))
+    # Injected code runs inside a check, where other variables are the project's own.
+    source = "".join(text for file, text in texts.items() if "injected" not in file.parts)
     others = set(re.findall(r"""environ\.get\(["']([A-Z_]+)["']""", source))
     documented = set(re.findall(r"\b[A-Z][A-Z_]+\b", page("configuration.md")))
 
