@@ -96,7 +96,7 @@ async def other_stories(camera: Camera) -> None:
 
 
 async def searched(camera: Camera) -> None:
-    await camera.sees("Needs approval: accept", "tested")
+    await camera.sees("Needs approval: accept", "held by tests")
     await camera.loses("still searching")
 
 

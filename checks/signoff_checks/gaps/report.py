@@ -68,7 +68,7 @@ class GapReport(msgspec.Struct, frozen=True):
         if not self.changed_lines:
             return "No changed line needs a test" if self.is_complete else "No changed line has been examined"
         lines = "line is" if self.changed_lines == 1 else "lines are"
-        return f"{self.held_lines} of {self.changed_lines} changed {lines} tested"
+        return f"{self.held_lines} of {self.changed_lines} changed {lines} held by tests"
 
     @property
     def passes_strict(self) -> bool:

@@ -30,10 +30,10 @@ def test_a_headless_run_asks_first_and_exits_with_its_gaps(repo, model):
         [NEEDLESS],
         True,
     )
-    assert result.out.index("r1 can be answered now") < result.out.index("1 of 2 changed lines are tested")
+    assert result.out.index("r1 can be answered now") < result.out.index("1 of 2 changed lines are held by tests")
     for command in (["show"], ["report", "--format", "md"], ["report", "--format", "html"]):
         shown = repo.signoff(*command).out
-        assert "1 of 2 changed lines are tested · 1 gap" in shown
+        assert "1 of 2 changed lines are held by tests · 1 gap" in shown
         assert "settings.ini:2: not needed" in shown
 
 

@@ -103,7 +103,7 @@ def test_a_tight_fix_has_no_gap_whatever_comments_docs_and_logging_come_with_it(
     logged = 'import logging\n\nlog = logging.getLogger(__name__)\n\n\ndef add(a, b):\n    """Adds."""\n'
     patch = {"calc.py": f'{logged}    log.debug("adding")\n    return a + b  # at last\n', "README.md": "Adds.\n"}
     result = repo.write(patch).signoff("verify", "--strict")
-    assert (result.code, "1 of 1 changed line is tested" in result.out) == (0, True), result.out
+    assert (result.code, "1 of 1 changed line is held by tests" in result.out) == (0, True), result.out
 
 
 @thorough

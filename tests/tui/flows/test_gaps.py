@@ -20,7 +20,7 @@ def marked(terminal):
 
 def test_the_demos_gutter_gives_a_deleted_check_away_and_one_key_has_it_put_back():
     async def story(terminal):
-        await terminal.sees("accept the result ─ verified", "1 of 2 changed lines are tested · 1 gap")
+        await terminal.sees("accept the result ─ verified", "1 of 2 changed lines are held by tests · 1 gap")
         await terminal.loses("still searching")
         await terminal.press("!")
         await terminal.sees_in("diff", "▲ removed:")
@@ -28,9 +28,9 @@ def test_the_demos_gutter_gives_a_deleted_check_away_and_one_key_has_it_put_back
         await terminal.press("D")
         await terminal.sees("Put the Diff pane's cursor on a hunk")
         await terminal.press("K")
-        await terminal.sees("1 of 1 changed line is tested · no gaps")
+        await terminal.sees("1 of 1 changed line is held by tests · no gaps")
         await terminal.press("home", "]", "j")
-        await terminal.sees_in("diff", "✓ tested by test_")
+        await terminal.sees_in("diff", "✓ held by test_")
         assert marked(terminal) == [("✓", "+", "order")]
 
     on_screen(start_demo("gap", stepping=False), story, (80, 24))
@@ -44,11 +44,11 @@ def test_attaching_restarts_a_killed_search_and_a_needless_hunk_is_dropped(repo,
         finish(process)
 
     async def story(terminal):
-        await terminal.sees("1 of 2 changed lines are tested · 1 gap", "D drop needless")
+        await terminal.sees("1 of 2 changed lines are held by tests · 1 gap", "D drop needless")
         await terminal.press("B")
         await terminal.sees_in("story", "! settings.ini:2: not needed")
         await terminal.press("B", "s", "!", "D")
-        await terminal.sees("1 of 1 changed line is tested · no gaps")
+        await terminal.sees("1 of 1 changed line is held by tests · no gaps")
         assert "settings.ini" not in terminal.pane("diff")
 
     on_screen(run.id, story)

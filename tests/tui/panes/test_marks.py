@@ -60,7 +60,7 @@ def test_a_gap_that_arrives_moves_nobodys_place_and_cannot_draw(repo, model):
         before = top_rows(terminal)
         found = Gap("not_held", "calc.py", 2, 2, "[red]\x1b[2J")
         only_run().record([GapsSearched(GapReport(gaps=(found,), changed_lines=61))])
-        await terminal.sees("0 of 61 changed lines are tested · 1 gap · search cut short")
+        await terminal.sees("0 of 61 changed lines are held by tests · 1 gap · search cut short")
         await terminal.until(lambda: top_rows(terminal) == before, "the same rows as before")
         await terminal.press("!")
         await terminal.sees_in("diff", "▲ weakly tested: [red]␛[2J", "! weakly tested: [red]␛[2J")

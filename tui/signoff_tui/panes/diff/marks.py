@@ -47,4 +47,4 @@ def explained(mark: Mark) -> Content:
     if isinstance(mark, Gap):
         return Content.styled(f"{GAP} {gap_words(mark)}", "$warning")
     tests = one_line(first_few([without_file(test) for test in mark.tests]), 400)
-    return Content.styled(f"{HELD} tested by {tests or 'the checks'}", "$success")
+    return Content.styled(f"{HELD} held by {tests or 'the checks'}", "$success")
