@@ -31,6 +31,13 @@ def test_every_version_of_every_format_has_a_sample(latest, sample):
     assert [version for version in range(1, latest + 1) if not (SAMPLES / sample.format(version)).exists()] == []
 
 
+def test_a_run_with_candidates_opens_and_another_can_be_picked(repo):
+    paused = repo.signoff("import", SAMPLES / "candidates_1.signoff", "--json")
+    assert [candidate["verdict"] for candidate in paused["candidates"]] == ["verified", "verified", "failed"]
+    assert paused["disagreements"][0]["function"] == "add"
+    assert "+    return a + b" in repo.approve(paused, "--pick", "2")["diff"]
+
+
 def test_memory_of_format_1_opens_and_a_newer_entry_is_refused_clearly(repo):
     for entry in (LESSON, LESSON | {"id": "0000ffff", "version": lessons.FORMAT + 1}):
         write_atomically(repository_home(repo.root) / f"memory/{entry['id']}.json", json.dumps(entry).encode())

@@ -5,9 +5,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from signoff_agent.journal import events as e
+from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
 from signoff_agent.supervisor.entry import entry
+from signoff_checks.findings import Judgement
+from support.journal import state_after
 from support.properties import seeded
 from support.stored import store_run
 
@@ -70,3 +73,21 @@ def test_reading_in_pieces_from_disk_equals_folding_it_whole(demo):
         assert watcher.state == folded(whole)
 
     holds()
+
+
+@seeded
+@given(st.lists(st.sampled_from(["verified", "unproven", "failed"]), min_size=2, max_size=4), st.data())
+def test_each_candidate_keeps_its_own_patch_and_verdict_whichever_is_chosen(verdicts, data):
+    bodies = [e.BaselineMeasured((), ""), e.CandidatesPlanned()]
+    for number, verdict in enumerate(verdicts, 1):
+        tree = f"tree {number}"
+        bodies += [e.CandidateBegan(number, number), e.ModelTold("Fix it.", "task"), e.CallAnswered("c", "", tree=tree)]
+        bodies += [e.FinishClaimed(tree), e.PatchJudged(Judgement(tree, verdict), "", 1, 1, (), 0)]
+        bodies += [*data.draw(st.lists(FROM_A_PERSON, max_size=2)), e.CandidateEnded("why", asks="accept")]
+    chosen = data.draw(st.lists(st.integers(1, len(verdicts)), min_size=1, max_size=3))
+    models = Models(Profile("m"), candidates=(Profile("m"),) * len(verdicts))
+    state = state_after([*bodies, *map(e.CandidateChosen, chosen)], models=models)
+    assert state.work.judgement == Judgement(f"tree {chosen[-1]}", verdicts[chosen[-1] - 1])
+    assert state.work.claims == [state.work.tree]
+    assert state.candidates.best.work.judgement.verdict == min(verdicts, key=["verified", "unproven", "failed"].index)
+    assert len({len(candidate.steering.notes) for candidate in state.candidates.all}) == 1
