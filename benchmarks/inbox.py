@@ -2,12 +2,13 @@
 
     python benchmarks/inbox.py
 
-The runs are copies of the demo's four, and take about 500 MB of temporary space. Exits 1 if a ratio is over its limit.
+The runs are copies of the demos, and take about 500 MB of temporary space. Exits 1 if a ratio is over its limit.
 Run it on an idle machine.
 """
 
 import os
 import shutil
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -61,9 +62,13 @@ def main() -> int:
     with surroundings() as folder:
         for story in STORIES:
             subprocess.run([SIGNOFF, "demo", story, "--headless", "--accept"], capture_output=True)
+        samples = sorted(folder.glob("home/runs/*/journal.sqlite"))
+        for sample in samples:
+            with closing(sqlite3.connect(sample)) as db, db:  # demos are not listed
+                db.execute("UPDATE events SET body = json_set(body, '$.purpose', 'work') WHERE seq = 1")
         homes = {runs: folder / str(runs) for runs in (FEW, MANY)}
         for runs, home in homes.items():
-            store(sorted(folder.glob("home/runs/*/journal.sqlite")), home, runs)
+            store(samples, home, runs)
         print(f"Indexing {MANY:,} runs that were never listed took {listing(homes[MANY], MANY):.1f} s, once.")
         return verdict([compare("list", listing, homes), compare("first paint", first_paint, homes)])
 

@@ -8,6 +8,8 @@ from langgraph.graph import StateGraph
 
 from signoff_agent.bench import bare_arm
 from signoff_agent.demo import script
+from signoff_agent.demo.director import Director
+from signoff_agent.demo.staging import staging_of
 from signoff_agent.proposers.builtin.proposer import BuiltinProposer
 from signoff_agent.proposers.table import PROPOSERS, chooser
 from signoff_agent.run_context import RunContext
@@ -29,4 +31,6 @@ def _loop(context: RunContext, siblings: Siblings) -> StateGraph[Position]:
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, is_coached=False)}
     elif started.models.first.protocol == "script":
         proposers = {**PROPOSERS, "builtin": partial(BuiltinProposer, connect=script.connect_or_play)}
+    if started.purpose == "demo":
+        context.pausing = Director(context, staging_of(context.run)).before
     return build(context, chooser(context, proposers), siblings, nodes)

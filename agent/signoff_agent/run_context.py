@@ -1,7 +1,7 @@
 """What the supervisor and the proposers work with: the run, its repository, its gate and its clock."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -31,7 +31,7 @@ _STOP_POLL_SECONDS = 0.1
 
 
 class Pause(Exception):
-    """With `--step`, the person has yet to let this step through."""
+    """The person has yet to let this step through."""
 
     def __init__(self, step: Pausable, caption: str) -> None:
         super().__init__(caption)
@@ -45,6 +45,8 @@ class RunContext:
         self.run = run
         self.has_memory = True
         """Whether the run uses and adds to the repository's memory."""
+        self.pausing: Callable[[Pausable, str], str] = lambda step, caption: caption * self.state.settings.stepping
+        """Is given the next step and its usual caption. It gives the caption to pause on, or none to go on."""
         self.until_closed = ExitStack()
         """For what a proposer keeps running between its turns. It is also closed between candidates."""
         self._watch: Stopwatch | None = None
@@ -124,8 +126,8 @@ class RunContext:
         self.run.record(list(node), key)
 
     def pause_before(self, step: Pausable, caption: str) -> None:
-        if self.state.settings.stepping and self.state.requests.cleared_step != step:
-            raise Pause(step, caption)
+        if self.state.requests.cleared_step != step and (shown := self.pausing(step, caption)):
+            raise Pause(step, shown)
 
     def start_baseline(self) -> Future[Baseline]:
         """Gives enough of it to start work. The rest follows in the background, and only the gate waits for that."""

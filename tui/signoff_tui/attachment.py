@@ -39,7 +39,7 @@ class Attachment:
         if (now := (status, request.id if request else "")) == self._seen:
             return
         is_own_doing = state.finished or status == "cancelled" or bool(request and request.kind == "step")
-        if self._seen and status != "running" and not is_own_doing:
+        if self._seen and status != "running" and not is_own_doing and state.started.purpose != "demo":
             self._panel.app.bell()
         what = status_in_words(status, needs=request.kind if request else None).capitalize()
         title = one_line(f"{what} - {Path(state.started.repository).name} - Signoff", 100)

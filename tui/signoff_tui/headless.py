@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import automatic
+from signoff_agent.demo.captions import caption
 from signoff_agent.handoff.summary import summary
 from signoff_agent.journal.events import Event
 from signoff_agent.journal.state import RunState
@@ -15,6 +16,7 @@ from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.words import snake_case
 from signoff_tui.narration import Remark, narrate
+from signoff_tui.record.demo import closing_text
 from signoff_tui.record.plain import describe
 from signoff_tui.terminal import catch_interrupts, complain
 from signoff_tui.text import one_line
@@ -41,11 +43,16 @@ _POLL_SECONDS = 0.03
 
 
 def printer(run_id: str, *, after: int, as_json: bool) -> Callable[[Event, RunState], None]:
-    """Prints each event that comes after `after`."""
+    """Prints each event that comes after `after`, and in a demo's lines each new caption."""
+    told = {""}
 
     def show(event: Event, state: RunState) -> None:
         for remark in narrate(event.body, state) if event.seq > after else ():
             print(_as_json(run_id, event, remark) if as_json else _as_line(remark), flush=True)
+        if not as_json and (said := caption(state)) not in told:
+            told.add(said)
+            if event.seq > after:
+                print(f"{'story':<8}{said}", flush=True)
 
     return show
 
@@ -88,7 +95,7 @@ def conclude(run: Run, *, as_json: bool) -> int:
     if as_json:
         print(json.dumps(summary(run)), flush=True)
     elif status != "error":
-        print(f"\n{describe(run, whole=False)}", flush=True)
+        print(f"\n{describe(run, whole=False)}{closing_text(run.state)}", flush=True)
     if status == "error":
         print(f"signoff: {one_line(run.state.reason)} (To resume: signoff resume {run.id})", file=sys.stderr)
     elif status == "interrupted" and shutil.disk_usage(run.folder).free < 2**20:  # it had no room to say so itself

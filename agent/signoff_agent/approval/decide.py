@@ -184,7 +184,7 @@ def automatic(state: RunState) -> Decision | None:
     if not (request := state.requests.pending):
         return None
     if request.kind == "step":
-        return None if state.settings.stepping else answer(request, "approve")
+        return answer(request, "approve") if state.settings.runs_on else None
     if request.kind in state.started.rejects:
         return answer(request, "reject", "nobody is here to approve it", "--on-request reject")
     is_acceptable = state.is_verified_as_asked and not strict_objection(state)

@@ -1,16 +1,12 @@
-"""Makes a story's throw-away repository, and the order to repair it."""
+"""A story's throw-away repository."""
 
-import shutil
-import sys
 import tempfile
-from collections.abc import Sequence
 from pathlib import Path
 
-from signoff_agent.demo.stories import STORIES
-from signoff_agent.journal.profile import SCRIPTED, Models, Profile
-from signoff_agent.runs.starting import Order
+from signoff_agent.demo.story import Story
 from signoff_checks.home import home
-from signoff_checks.trees.git import NO_CONFIG, git
+from signoff_checks.trees.checkout import Checkout
+from signoff_checks.trees.git import NO_CONFIG, fields, git
 
 # Written here, because a packager would take these two for the package's own.
 _SETTINGS = {
@@ -21,18 +17,28 @@ _SETTINGS = {
     ),
     ".gitignore": "__pycache__/\n",
 }
+# The commit is then the same on every machine, so an exported demo finds it in any copy.
+_ONE_DATE = dict.fromkeys(("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"), "2026-01-01T12:00:00Z")
 
 
-def demo_order(approves: Sequence[str], story: str = "repair", *, stepping: bool = False) -> Order:
-    chosen = STORIES[story]
+def make_repository(story: Story) -> Path:
     (home() / "demos").mkdir(parents=True, exist_ok=True)
-    root = Path(tempfile.mkdtemp(dir=home() / "demos", prefix="")) / chosen.repository
-    source = Path(__file__).with_name("repositories") / chosen.repository
-    shutil.copytree(source, root, ignore=shutil.ignore_patterns("__pycache__"))
-    for name, content in _SETTINGS.items():
-        (root / name).write_text(content)
+    root = Path(tempfile.mkdtemp(dir=home() / "demos", prefix="")) / story.repository
+    for name, content in _files(story).items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(content, "utf-8")
     author = ("-c", "user.name=Demo", "-c", "user.email=demo@example.invalid")
     for words in (("init", "--quiet", "--initial-branch=main"), ("add", "--all"), (*author, "commit", "-m", "Start")):
-        git(root, *words, env=NO_CONFIG)
-    models = Models(Profile(SCRIPTED, "", protocol="script"))
-    return Order(root, models, chosen.task, approves=approves, python=sys.executable, purpose="demo", stepping=stepping)
+        git(root, *words, env={**NO_CONFIG, **_ONE_DATE})
+    return root
+
+
+def is_copy(checkout: Checkout, story: Story) -> bool:
+    """Whether it tracks the story's files and no others."""
+    return set(fields(git(checkout.root, "ls-files", "-z"))) == _files(story).keys()
+
+
+def _files(story: Story) -> dict[str, str]:
+    source = Path(__file__).with_name("repositories") / story.repository
+    files = (file for file in source.rglob("*") if file.is_file() and file.parent.name != "__pycache__")
+    return {str(file.relative_to(source)): file.read_text("utf-8") for file in files} | _SETTINGS

@@ -1,12 +1,11 @@
 """The demo's model. It says a story's lines, and finds its place again after whatever a person does."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
-from signoff_agent.demo.stories import STORIES
-from signoff_agent.demo.story import Line, Story, line
+from signoff_agent.demo.stories import story_with_task
+from signoff_agent.demo.story import Line, Story, bookmark, line, place_of
 from signoff_agent.journal.messages import Call, Message, Reply
 from signoff_agent.journal.profile import Profile
 from signoff_agent.journal.state import RunState
@@ -28,13 +27,12 @@ class ScriptedModel:
     state: RunState
 
     def reply(self, prompt: Prompt, hear: Callable[[str], None]) -> Reply:
-        story = next((story for story in STORIES.values() if story.task == self.state.started.task), None)
+        story = story_with_task(self.state.started.task)
         if self.state.side_question:
             message = Message("assistant", story.explanation if story else "I am a script, and cannot say.")
         else:
             place, said = self._next_line(story) if story else (0, _OFF_SCRIPT)
-            # The call's id is the bookmark.
-            call = Call(f"L{place:03d}{len(self.state.conversation.replies):05d}", said.tool, said.arguments)
+            call = Call(bookmark(place, len(self.state.conversation.replies)), said.tool, said.arguments)
             message = Message("assistant", f"{self._response(story)} {said.text}".strip(), (call,))
         hear(message.text)
         return Reply(message)
@@ -45,10 +43,9 @@ class ScriptedModel:
         return list(takewhile(lambda message: message.role != "assistant", reversed(self.state.conversation.messages)))
 
     def _next_line(self, story: Story) -> tuple[int, Line]:
-        state, lines = self.state, (*story.lines, *story.encore)
-        calls = state.conversation.replies[-1].message.calls if state.conversation.replies else ()
-        bookmark = re.fullmatch(r"L(\d{3})\d+", calls[0].id) if calls else None
-        place = int(bookmark[1]) + 1 if bookmark else len(state.conversation.replies)
+        state, lines, replies = self.state, story.script, self.state.conversation.replies
+        last = place_of(replies[-1].message) if replies else None
+        place = len(replies) if last is None else last + 1
         place -= any(message.role == "tool" and message.text.startswith(_PUT_OFF) for message in self._news)
         if place < len(story.lines):
             return place, lines[place]

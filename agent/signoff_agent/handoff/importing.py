@@ -46,6 +46,13 @@ def run_in(file: Path) -> str:
         return vetting.read_manifest(archive).run
 
 
+def start_in(file: Path) -> tuple[str, e.RunStarted]:
+    """The run's id, and how the export says that it began."""
+    with _opened(file) as archive:
+        manifest = vetting.read_manifest(archive)
+        return manifest.run, vetting.replayed(manifest.run, vetting.read_journal(archive, manifest)[:1]).started
+
+
 @contextmanager
 def _opened(file: Path, shared_as: str = "") -> Iterator[Archive]:
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from signoff_agent import runs
-from signoff_agent.demo.repository import demo_order
+from signoff_agent.demo.starting import demo_order
 from signoff_agent.runs.starting import create_run
 from support.journal import only_run
 from support.repo import BUGGY, TESTS, finish

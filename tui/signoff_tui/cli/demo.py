@@ -2,10 +2,9 @@
 
 from argparse import Namespace
 
-from signoff_agent import runs
-from signoff_agent.demo.repository import demo_order
+from signoff_agent.demo.staging import Staging
+from signoff_agent.demo.starting import start_story
 from signoff_agent.demo.stories import STORIES
-from signoff_agent.runs.starting import create_run
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.watching import is_headless, watch
 
@@ -22,6 +21,6 @@ def main(arguments: Namespace) -> int:
         if not chooser.showing:
             return 0
         story, stepping = chooser.showing.story, chooser.showing.stepping or stepping
-    run = create_run(demo_order(["write", "accept"] if arguments.accept else [], story, stepping=stepping))
-    runs.wake(run)
-    return watch(run, arguments)
+    on_screen = not is_headless(arguments)
+    staging = Staging(arguments.speed or (1 if on_screen else None), stops=on_screen and not arguments.accept)
+    return watch(start_story(story, staging, accepts=arguments.accept, stepping=stepping), arguments)

@@ -4,10 +4,13 @@ import json
 from argparse import Namespace
 from pathlib import Path
 
+from signoff_agent.demo.starting import for_practice
+from signoff_agent.handoff.importing import start_in
 from signoff_agent.handoff.summary import summary
 from signoff_agent.runs.starting import Order
+from signoff_agent.settings import ModelFlags
 from signoff_agent.sharing.fetching import import_or_fetch
-from signoff_tui.cli.watching import models_if_any
+from signoff_tui.cli.watching import model_flags, models_if_any
 from signoff_tui.record.plain import describe
 from signoff_tui.text import one_line
 
@@ -27,6 +30,7 @@ def main(arguments: Namespace) -> int:
         grants=arguments.grant,
         environment=arguments.env or "",
     )
+    order = for_practice(order, *start_in(arguments.file), keeps_models=model_flags(arguments) != ModelFlags())
     imported = import_or_fetch(arguments.file, order)
     run = imported.run
     if arguments.json:

@@ -12,6 +12,8 @@ from signoff_checks.home import home
 from signoff_tui.terminal import complain
 from signoff_tui.text import one_line
 
+_DEMO = '"purpose": "demo"'  # as a listing's JSON has it, which is not parsed because that is slow
+
 
 def main(arguments: Namespace) -> int:
     if arguments.team or any((home() / UNSETTLED).glob("*")):
@@ -25,9 +27,14 @@ def main(arguments: Namespace) -> int:
     index = Index()
     for problem in index.problems.values():
         complain(problem)
-    lines = index.json if arguments.json else index.lines(_line, style=f"3 {time.tzname} {time.timezone}")
+    every = index.json if arguments.json else index.lines(_line, style=f"3 {time.tzname} {time.timezone}")
+    lines = [line for line, listing in zip(every, index.json, strict=True) if (_DEMO in listing) == arguments.demos]
     if lines:
         print("\n".join(lines))
+    elif every and not (arguments.json or arguments.demos):
+        print("No runs yet, apart from demos. Try `signoff run` in a repository, or `signoff list --demos`.")
+    elif arguments.demos and not arguments.json:
+        print("No demos yet. Try `signoff demo`.")
     elif not arguments.json:
         print("No runs yet. Try `signoff demo`, or `signoff run` in a repository.")
     return 0

@@ -103,8 +103,8 @@ def _body(state: RunState, status: str, width: int, height: int, *, roomy: bool)
         yield from _wrapped(Content(one_line(reason)), width, 6 if roomy else 3)
         yield from _in_words(list(beside_the_verdict(state)) * (status in DELIVERED), width, most, roomy)
     elif request.kind == "step":
-        yield from _wrapped(Content(one_line(request.reason)), width, 2)
-        yield _loop(request)
+        yield from _wrapped(Content.styled(one_line(request.reason), "bold"), width, 2)
+        yield from [_loop(request)] * state.settings.stepping
     elif state.steering.last_word:
         words = Content.styled(f"“{one_line(state.steering.last_word.question, 4000)}”", "italic $accent")
         if not state.steering.last_word.is_answer:  # an answer is shown above the bar

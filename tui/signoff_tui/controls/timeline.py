@@ -11,7 +11,9 @@ from textual.widget import Widget
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
 from signoff_agent.status_words import status_in_words
+from signoff_checks.findings import Verdict
 from signoff_tui.narration import Voice, narrate
+from signoff_tui.panes.view import VERDICTS
 from signoff_tui.text import minutes_and_seconds, one_line
 
 
@@ -24,6 +26,12 @@ class Moment:
     voice: Voice
     caption: str
     is_decision: bool = False
+    verdict: Verdict | None = None
+
+
+def seconds_on(moment: Moment) -> float:
+    """At the usual pace. A replay ignores the real times, which are mostly waits for a model, a check or a person."""
+    return 3 if moment.is_decision or moment.verdict else 1
 
 
 def moments(run: str, recording: Sequence[e.Event]) -> list[Moment]:
@@ -37,7 +45,8 @@ def moments(run: str, recording: Sequence[e.Event]) -> list[Moment]:
         if is_decision and isinstance(event.body, e.RunStopped) and found[-1].is_decision:
             found.pop()  # an escalation is a request and a stop at once
         asks = is_decision and isinstance(event.body, e.PersonAsked | e.RunStopped)
-        found.append(Moment(position, event.time - first.time, caption[0], one_line(caption[1], 300), asks))
+        verdict = event.body.judgement.verdict if isinstance(event.body, e.PatchJudged) else None
+        found.append(Moment(position, event.time - first.time, caption[0], one_line(caption[1], 300), asks, verdict))
     if found[-1].position < len(recording):
         found.append(Moment(len(recording), recording[-1].time - first.time, "note", "the recording ends here"))
     return found
@@ -89,7 +98,9 @@ class TimelineBar(Widget):
         here, now = self._column(self._at), self._moments[self._at]
         track = [("━", "$accent") if x < here else ("─", "$secondary") for x in range(max(1, self.size.width))]
         for number, moment in enumerate(self._moments):
-            if moment.is_decision:
+            if moment.verdict:
+                track[self._column(number)] = VERDICTS[moment.verdict]
+            elif moment.is_decision:
                 track[self._column(number)] = ("◆", "$warning")
         track[here] = ("●", "bold $warning" if now.is_decision else "bold $accent")
         words = (f"“{now.caption}”", "italic $accent") if now.voice == "model" else now.caption

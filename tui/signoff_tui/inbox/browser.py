@@ -53,8 +53,8 @@ class RunBrowser(Widget):
     def __init__(self, *, in_repository: bool) -> None:
         super().__init__()
         self._index, self._filter, self._in_repository = Index(), Filter(), in_repository
-        self.listings = self._index.listings()
         self._team: TeamFeed | None = None
+        self.listings = self._all()
         self.waiting: set[str] = set()
         """The runs that need a person, whatever the filter."""
         self.runs, self._tabs, self._details = RunList(), KeyLabel(id="groups"), Static()
@@ -91,7 +91,8 @@ class RunBrowser(Widget):
             self.app.bell()
 
     def _all(self) -> list[Listing]:
-        return self._team.over(self._index.listings()) if self._team else self._index.listings()
+        real = [listing for listing in self._index.listings() if listing["purpose"] != "demo"]
+        return self._team.over(real) if self._team else real
 
     @work
     async def _follow(self) -> None:

@@ -20,10 +20,11 @@ def start_task(cwd: Path, task: str, kind: "Kind | None") -> str:
     return _start(Order(cwd, choose_models(ModelFlags()), task, is_attended=True, kind=kind))
 
 
-def start_demo(story: str, stepping: bool) -> str:
-    from signoff_agent.demo.repository import demo_order
+def start_demo(story: str, stepping: bool, speed: float | None = 1) -> str:
+    from signoff_agent.demo.staging import Staging
+    from signoff_agent.demo.starting import start_story
 
-    return _start(demo_order([], story, stepping=stepping))
+    return start_story(story, Staging(speed, stops=True), stepping=stepping).id
 
 
 def _start(order: "Order") -> str:

@@ -218,6 +218,7 @@ class InboxScreen(ScreenWithHelp):
     async def action_demo(self) -> None:
         story = await self.app.push_screen_wait(StoriesDialog())
         if story and (run := await self._notice.during("Making a repository", lambda: launching.start_demo(*story))):
+            self._notice.say(f"Demos are not listed here. To open yours again: signoff attach {run}")
             self._show(run)
 
     @work

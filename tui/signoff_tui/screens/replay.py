@@ -1,19 +1,18 @@
 """The run screen, read-only, at any moment of a stored run."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from textual import on
 from textual.binding import Binding, BindingType
 from textual.timer import Timer
 
-from signoff_tui.controls.timeline import TimelineBar, moments
+from signoff_tui.controls.timeline import Moment, TimelineBar, moments, seconds_on
 from signoff_tui.feed import ReplayedFeed
 from signoff_tui.screens.run import RunScreen
 from signoff_tui.widgets.key_hints import Key
 
 _SPEEDS = (0.25, 0.5, 1, 2, 4, 8, 16)
-# A replay ignores the real times, which are mostly waits for a model, a check or a person.
-_MOMENT_SECONDS, _DECISION_SECONDS = 1.0, 3.0
 
 
 class ReplayScreen(RunScreen):
@@ -22,12 +21,15 @@ class ReplayScreen(RunScreen):
         Binding("space", "play", "play or pause", priority=True),
         Binding("right,full_stop", "move(1)", "one moment forwards", key_display="→", priority=True),
         Binding("left,comma", "move(-1)", "one moment back", key_display="←", priority=True),
+        Binding("v", "verdict(1)", "jump to the next verdict"),
+        Binding("V", "verdict(-1)", "jump to the verdict before"),
         Binding("d", "decision(1)", "jump to the next decision"),
         Binding("D", "decision(-1)", "jump to the decision before"),
         Binding("plus,greater_than_sign", "speed(1)", "play faster", key_display="+"),
         Binding("minus,less_than_sign", "speed(-1)", "play slower", key_display="-"),
         Binding("0", "skip_to(0)", "go to the start"),
         Binding("dollar_sign", "skip_to(-1)", "go to the end", key_display="$"),
+        Binding("t", "span", "show the diff since the start, or of this attempt alone"),
     ]
 
     def __init__(self, feed: ReplayedFeed, speed: float | None = None) -> None:
@@ -44,10 +46,11 @@ class ReplayScreen(RunScreen):
         return [
             Key("space", "pause" if self._playing else "play", "screen.play"),
             Key("← →", "step", "screen.move(1)"),
+            Key("v", "next verdict", "screen.verdict(1)"),
             Key("d", "next decision", "screen.decision(1)"),
             Key("+ -", "speed", "screen.speed(1)"),
             Key("0 $", "start, end", "screen.skip_to(0)"),
-            *super().hints,
+            *(key._replace(key="t") if key.action == "screen.span" else key for key in super().hints),
         ]
 
     def on_mount(self) -> None:
@@ -68,8 +71,7 @@ class ReplayScreen(RunScreen):
         if self._timer:
             self._timer.stop()
         if self._playing:
-            stay = _DECISION_SECONDS if now.is_decision else _MOMENT_SECONDS
-            self._timer = self.set_timer(stay / self._speed, self._advance)
+            self._timer = self.set_timer(seconds_on(now) / self._speed, self._advance)
 
     def _advance(self) -> None:
         if self._playing:
@@ -93,10 +95,16 @@ class ReplayScreen(RunScreen):
     def _scrub(self, event: TimelineBar.Clicked) -> None:
         self._pause_at(event.moment)
 
+    def action_verdict(self, direction: int) -> None:
+        self._jump(direction, lambda moment: moment.verdict is not None)
+
     def action_decision(self, direction: int) -> None:
-        """With no further decision in that direction, goes to the end or the start."""
+        self._jump(direction, lambda moment: moment.is_decision)
+
+    def _jump(self, direction: int, is_wanted: Callable[[Moment], bool]) -> None:
+        """With no further such moment in that direction, goes to the end or the start."""
         ahead = range(self._at, len(self._moments) if direction > 0 else -1, direction)
-        self._pause_at(next((n for n in ahead[1:] if self._moments[n].is_decision), ahead[-1]))
+        self._pause_at(next((n for n in ahead[1:] if is_wanted(self._moments[n])), ahead[-1]))
 
     def action_speed(self, direction: int) -> None:
         others = (speed for speed in _SPEEDS[::direction] if (speed - self._speed) * direction > 0)

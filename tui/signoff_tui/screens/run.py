@@ -11,6 +11,8 @@ from textual.widget import Widget
 
 from signoff_agent.journal.state import RunState
 from signoff_tui.availability import Situation
+from signoff_tui.controls.claim import ClaimAndFact
+from signoff_tui.controls.story import Caption, ClosingSummary
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.feed import Feed, LiveFeed
 from signoff_tui.panes.attempts import AttemptsPane
@@ -23,6 +25,8 @@ from signoff_tui.widgets.lines import Lines
 
 _COMMON = [Key("z", "zoom", "screen.zoom"), Key("c", "conversation", "screen.conversation")]
 _SEARCH = Key("/", "search", "screen.search")
+_ROWS_FOR_BOTH = 30
+"""A shorter screen has no room for a refuted claim beside a request and its diff."""
 
 
 class _Frame(Widget):
@@ -57,6 +61,7 @@ class RunScreen(BaseRunScreen):
         self._may_open_brief = may_open_brief
         self.plan, self.attempts = PlanPane(id="plan", classes="pane"), AttemptsPane(id="attempts", classes="pane")
         self.checks = ChecksPane(id="checks", classes="pane")
+        self._refuted, self._caption, self._summary = ClaimAndFact(), Caption(), ClosingSummary()
         self._since: Since = None
         self._chosen: int | None = None
         self._candidate: int | None = None
@@ -67,6 +72,7 @@ class RunScreen(BaseRunScreen):
         self.add_class(fitting[-1], update=False)  # Textual sets it only after the first paint
         left, right = _Frame(self.plan, self.attempts, id="side"), _Frame(self.checks, self.diff, id="main")
         yield _Frame(left, right, id="panes")
+        yield from (self._summary, self._refuted, self._caption)
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._painted)
@@ -105,6 +111,31 @@ class RunScreen(BaseRunScreen):
             self.diff.update(feed.store, view.change, view.caption, view.annotations, view.gaps)
         has_no_diff = view.change.before == view.change.after and kind in ("", "step", "escalation") and not is_answered
         self.set_class(has_no_diff or bool(view.agent_output and state.stream and not state.turns.session), "-no-diff")
+        self._draw_story()
+        self._refuted.show(state, self._attempt_in_view)
+
+    def _draw_story(self) -> None:
+        was_over = self._summary.display
+        self._caption.show(self.feed.state)
+        self._summary.update(self.feed.state)
+        if (is_over := self._summary.display) != was_over:
+            self.minimize()
+            self.query_one("#panes").display = not is_over
+            if self.focused is not self.panel.box:
+                self.set_focus(self._summary if is_over else self.diff)
+
+    @property
+    def _attempt_in_view(self) -> int | None:
+        """The one whose claim is shown if it was refuted."""
+        work, request = self.feed.state.work, self.request
+        if self._summary.display:
+            return None
+        if self._chosen is not None:
+            return self._chosen
+        if request and request.kind != "step" and self.app.size.height < _ROWS_FOR_BOTH:
+            return None
+        places = range(len(work.attempts))[::-1]  # an escalation offers the best attempt, which need not be the last
+        return next((n for n in places if work.attempts[n].change == work.change), next(iter(places), None))
 
     def _draw_candidate(self, state: RunState) -> None:
         view = view_of(state, since="start")
@@ -112,6 +143,7 @@ class RunScreen(BaseRunScreen):
         self.checks.update(view, now=None)
         self.diff.update(self.feed.store, view.change, f"candidate {self._candidate}", view.annotations, view.gaps)
         self.set_class(view.change.before == view.change.after, "-no-diff")
+        self._refuted.show(state, len(state.work.attempts) - 1 if state.work.attempts else None)
 
     @property
     def situation(self) -> Situation:
@@ -135,6 +167,8 @@ class RunScreen(BaseRunScreen):
     @property
     def hints(self) -> list[Key]:
         request, own = self.request, []
+        if self._summary.display:
+            return [Key("esc", "back to the panes", "screen.back"), Key("y", "copy", "screen.copy"), _COMMON[1]]
         if self.focused is self.diff and self.diff.files:
             gaps = self.diff.gaps.gaps if self.diff.gaps else ()
             own += [Key("!", "next gap", "screen.next_gap")] * bool(gaps)
@@ -171,6 +205,8 @@ class RunScreen(BaseRunScreen):
     def go_back(self) -> bool:
         if self.maximized:
             self.minimize()
+        elif self._summary.display:
+            self._summary.dismiss(self.feed.state)
         elif self._chosen is not None or self._since is not None or self._candidate:
             self.look_at_present()
         elif self.diff.dropped:
@@ -178,6 +214,12 @@ class RunScreen(BaseRunScreen):
         else:
             return False
         return True
+
+    def action_pane(self, selector: str) -> None:
+        if self._summary.display:
+            self._summary.dismiss(self.feed.state)
+            self.draw()
+        super().action_pane(selector)
 
     def action_brief(self) -> None:
         from signoff_tui.screens.brief import BriefScreen  # would add 12 ms to the first paint

@@ -22,6 +22,8 @@ class RunSettings:
     stepping: bool
     model_change: str = ""
     """Why `model` is not the first one."""
+    runs_on: bool = False
+    """A person has turned stepping off, so no pause waits for them."""
     may_set_up: bool = False
     allows_all_commands: bool = False
     """A person has said so. It holds only in the sandbox, and while that has no grant."""
@@ -37,6 +39,7 @@ class RunSettings:
             case e.ModelChanged(profile, why):
                 self.model, self.model_change = profile, why
             case e.ModeChanged(asks_writes, stepping, allows_all):
+                self.runs_on = not stepping and (self.stepping or self.runs_on)
                 self.asks_writes, self.stepping, self.allows_all_commands = asks_writes, stepping, allows_all
             case e.AccessGranted(grants, prefix, setup):
                 self.grants += grants

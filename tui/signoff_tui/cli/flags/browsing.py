@@ -18,13 +18,18 @@ def add(verbs: Verbs) -> None:
         help=f"{', '.join(STORIES)} (default repair)",
     )
     headless(demo)
-    demo.add_argument("--accept", action="store_true", help="approve the write and the verified patch")
-    demo.add_argument("--step", action="store_true", help="pause before each step, and say what comes next")
+    demo.add_argument(
+        "--accept", action="store_true", help="approve the write and the verified patch, with no key press"
+    )
+    demo.add_argument("--speed", type=amount, metavar="N", help="play at N times the usual pace (headless: no waits)")
+    demo.add_argument("--step", action="store_true", help="pause on each caption of the story")
     demo.add_argument("--choose", action="store_true", help="choose the story on the screen")
 
     verbs.add("inbox", "browse runs and start tasks (the default command)", json=False)
     listing = verbs.add("list", "list runs, newest first")
-    listing.add_argument("--team", action="store_true", help="use the team's runs instead of yours")
+    which = listing.add_mutually_exclusive_group()
+    which.add_argument("--demos", action="store_true", help="list the demos, which are otherwise left out")
+    which.add_argument("--team", action="store_true", help="use the team's runs instead of yours")
     listing.add_argument(
         "--limit", type=count, metavar="N", help="with --team: how many (default 200 open, 50 finished)"
     )
