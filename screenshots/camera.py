@@ -15,13 +15,14 @@ from support.screen import Terminal
 
 HERE = Path(__file__).parent
 USUAL = (120, 40)
-_SETTLE_SECONDS, _MOVING_SECONDS, _MOVING_FRAMES = 0.6, 0.8, 5
+_SETTLE_SECONDS, _CAPTION_SECONDS = 0.6, 3
 
 
 class Camera(Terminal):
     def __init__(self, pilot) -> None:
         super().__init__(pilot)
         self._frames: list[tuple[list, float]] = []
+        self._filmed: set[str] = set()
 
     def _shown(self) -> list:
         return [list(strip) for strip in self.strips]
@@ -61,17 +62,18 @@ class Camera(Terminal):
         self._frames.append((self._shown(), seconds))
 
     async def follow(self, words: str) -> None:
-        """Films what happens until `words` appear, at an even pace however fast the machine is."""
+        """Films one frame for each caption until `words` appear, so the pace is even however fast the machine is."""
         seen: dict[str, list] = {}
 
         def has_arrived() -> bool:
-            if "1 Plan" in self.text and "Needs " not in self.text:
-                seen.setdefault(self._words, self._shown())
-            return words in self.text
+            text = self.text
+            if words not in text and "1 Plan" in text and "┏" not in text and (caption := self.pane("caption")):
+                seen[" ".join(caption.split())] = self._shown()  # the last moment of each shows most
+            return words in text
 
         await self.until(has_arrived, words)
-        moving = list(seen.values())[1:]  # the first is drawn before the layout is done
-        self._frames += [(rows, _MOVING_SECONDS) for rows in moving[:: len(moving) // _MOVING_FRAMES + 1]]
+        self._frames += [(rows, _CAPTION_SECONDS) for caption, rows in seen.items() if caption not in self._filmed]
+        self._filmed.update(seen)
 
     async def cut(self, name: str) -> None:
         frames = await asyncio.to_thread(lambda: [(self._draw(rows, 1), seconds) for rows, seconds in self._frames])

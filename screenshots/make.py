@@ -7,8 +7,11 @@ It needs the dev extra, rsvg-convert and the DejaVu fonts (Debian: librsvg2-bin,
 
 import asyncio
 import os
+import sqlite3
 import sys
 import tempfile
+from contextlib import closing
+from functools import partial
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,14 +20,17 @@ sys.path.append(str(Path(__file__).parent.parent / "tests"))  # the tests' termi
 from camera import Camera, camera_on
 
 from signoff_agent.demo.stories import STORIES
-from signoff_agent.storage.run import Run
+from signoff_agent.storage.run import Run, run_ids
+from signoff_tui.feed import ReplayedFeed
 from signoff_tui.inbox.launching import start_demo
 from signoff_tui.screens.inbox import InboxScreen
+from signoff_tui.screens.replay import ReplayScreen
 from signoff_tui.screens.run import run_screen
 from support.journal import kill_worker, until
 from support.repo import Repo
 
-SMALL, LARGE = (80, 24), (200, 50)
+SMALL, MEDIUM, LARGE = (80, 24), (100, 26), (200, 50)
+start_quickly = partial(start_demo, speed=None)
 
 
 async def play(camera: Camera, story: str, key: str = "enter") -> None:
@@ -45,6 +51,8 @@ async def first_run(camera: Camera) -> None:
 async def repair(camera: Camera) -> None:
     await play(camera, "repair")
     await camera.snap("running", "being judged", "◐ pytest", "body.get")
+    await camera.still("claim", "Fixed. All tests pass.", "assert 500 == 201", "space go on", size=MEDIUM)
+    await camera.press("space")
     await camera.still("write-request", "Needs approval: write")
     await camera.types("why does this fail?")
     await camera.still("pairing", "It needs a default")
@@ -63,20 +71,24 @@ async def repair(camera: Camera) -> None:
     await camera.press("escape", "ctrl+p")
     await camera.still("palette", "What do you want to do?")
     await camera.press("escape", "a")
-    await camera.still("accepted", "Changed ")
-    await camera.press("q", "p", "d")
-    await camera.still("replay", "Replay", "Needs approval: write")
+    await camera.still("accepted", "What happened", size=MEDIUM)
+    run = camera.app.screen.feed.state.id
+    await camera.press("q")
+    await camera.app.push_screen(ReplayScreen(ReplayedFeed(run)))
+    await camera.sees("the run starts")
+    await camera.press("v")
+    await camera.still("replay", "Replay", "The gate found", size=(100, 30))
     await camera.press("q")
 
 
 async def other_stories(camera: Camera) -> None:
     await play(camera, "no-op", "s")
-    for _ in range(4):
+    for _ in range(2):
         request = await paused(camera)
         await camera.press("space")
         await camera.until(lambda: camera.app.screen.request != request)  # noqa: B023
     await paused(camera)
-    await camera.still("step", "step by step")
+    await camera.still("step", "step by step", size=MEDIUM)
     await camera.press("S")
     await camera.still("no-op", "Needs approval: accept")
     await camera.press("a")
@@ -91,6 +103,9 @@ async def other_stories(camera: Camera) -> None:
     await camera.still("gaps", "Needs approval: accept")
     await camera.press("q")
     await play(camera, "escalation")
+    for attempt in (1, 2):
+        await camera.sees(f"Attempt {attempt}: the model said", "space go on")
+        await camera.press("space")
     await camera.still("escalation", "Still failing")
     await camera.press("q")
 
@@ -109,8 +124,11 @@ async def inbox(camera: Camera) -> None:
     killed = Run(start_demo("repair", stepping=False))
     until((killed.folder / "worker.pid").exists)
     kill_worker(killed)
-    await camera.sees("interrupted")
-    await camera.press("home", "down")
+    for run in run_ids():  # the inbox leaves demos out, so these stand in for real runs
+        with closing(sqlite3.connect(Run(run).journal.file)) as db, db:
+            db.execute("UPDATE events SET body = json_set(body, '$.purpose', 'work') WHERE seq = 1")
+    await camera.sees("interrupted", "needs review")
+    await camera.press("escape", "home", "down")
     await camera.still("inbox", "interrupted")
     await camera.press("enter")
     await camera.still("brief", "1 Brief")
@@ -120,24 +138,25 @@ async def film(camera: Camera) -> None:
     await camera.press("ctrl+g")
     await camera.hold(2.5, "Watch a demo")
     await camera.press("enter")
-    for request in ("Needs approval: write", "Needs approval: accept"):
+    for request, key in (("space go on", "space"), ("Needs approval: write", "a"), ("Needs approval: accept", "a")):
         await camera.follow(request)
         await camera.loses("earching")
-        await camera.hold(4, request)
-        await camera.press("a")
-    await camera.hold(3, "Changed ")
+        await camera.hold(6 if key == "space" else 4, request)
+        await camera.press(key)
+    await camera.hold(6, "What happened")
     await camera.cut("demo")
 
 
 async def main(project: Path) -> None:
-    async with camera_on(InboxScreen(project)) as camera:
-        for scene in (first_run, repair, other_stories, inbox):
-            await scene(camera)
+    with patch("signoff_tui.inbox.launching.start_demo", start_quickly):
+        async with camera_on(InboxScreen(project)) as camera:
+            for scene in (first_run, repair, other_stories, inbox):
+                await scene(camera)
     with patch.dict(os.environ, NO_COLOR="1"):
-        async with camera_on(run_screen(start_demo("repair", stepping=False))) as camera:
-            await camera.still("no-color", "Needs approval: write", size=SMALL)
+        async with camera_on(run_screen(start_quickly("repair", stepping=False))) as camera:
+            await camera.still("no-color", "space go on", size=SMALL)
     with patch.dict(os.environ, SIGNOFF_HOME=str(project.with_name("film"))):
-        async with camera_on(InboxScreen(project), (112, 34)) as camera:
+        async with camera_on(InboxScreen(project), (100, 30)) as camera:
             await film(camera)
 
 

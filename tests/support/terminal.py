@@ -37,19 +37,23 @@ class Pty:
         os.write(self._ours, keys.encode())
 
 
-@contextmanager
 def attached(run, **env):
-    """The screen is closed with `q` at the end, and has to exit cleanly."""
+    return on_terminal("attach", run, **env)
+
+
+@contextmanager
+def on_terminal(*arguments, code=0, **env):
+    """The screen is closed with `q` at the end, and has to exit with `code`."""
     ours, theirs = pty.openpty()
     fcntl.ioctl(theirs, termios.TIOCSWINSZ, struct.pack("4H", 40, 120, 0, 0))
     os.set_blocking(ours, False)
     env = os.environ | {"TERM": "xterm-256color", "COLORTERM": ""} | env
-    process = subprocess.Popen([SIGNOFF, "attach", run], stdin=theirs, stdout=theirs, stderr=theirs, env=env)
+    process = subprocess.Popen([SIGNOFF, *arguments], stdin=theirs, stdout=theirs, stderr=theirs, env=env)
     try:
         yield (terminal := Pty(ours))
         terminal.press("q")
         terminal.sees("\x1b[?1049l")
-        assert process.wait(60) == 0
+        assert process.wait(60) == code
     finally:
         process.kill()
         os.close(ours)

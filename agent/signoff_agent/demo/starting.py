@@ -51,8 +51,11 @@ def for_practice(order: Order, run: str, started: RunStarted, *, keeps_models: b
 
 def _copy_at_hand(story: Story, cwd: Path, run: str) -> Path | None:
     """The one that the person is in, or else the one that the run has here already."""
-    for place in (lambda: cwd, lambda: Path(Run(find_run(run)).state.started.repository)):
-        with suppress(SignoffError, OSError):
-            if is_copy(checkout := Checkout.around(place()), story):
+    places = [cwd]
+    with suppress(SignoffError):
+        places.append(Path(Run(find_run(run)).state.started.repository))
+    for place in filter(Path.is_dir, places):
+        with suppress(SignoffError):
+            if is_copy(checkout := Checkout.around(place), story):
                 return checkout.root
     return None

@@ -33,7 +33,7 @@ def test_the_demos_gutter_gives_a_deleted_check_away_and_one_key_has_it_put_back
         await terminal.sees_in("diff", "✓ held by test_")
         assert marked(terminal) == [("✓", "+", "order")]
 
-    on_screen(start_demo("gap", stepping=False), story, (80, 24))
+    on_screen(start_demo("gap", stepping=False, speed=None), story, (80, 24))
     assert any("app/refunds.py:3: removed" in told.text for told in only_run().state.steering.told)
 
 

@@ -6,7 +6,8 @@ import pytest
 
 from signoff_agent import runs
 from signoff_agent.demo.starting import demo_order
-from signoff_agent.runs.starting import create_run
+from signoff_agent.runs.starting import Order, create_run
+from signoff_agent.settings import ModelFlags, choose_models
 from support.journal import only_run
 from support.repo import BUGGY, TESTS, finish
 from support.screen import on_screen
@@ -45,6 +46,23 @@ def test_the_demo_with_an_edited_write_and_attaching_again():
     on_screen(run.id, edit_the_write)
     on_screen(run.id, accept)
     assert Path(run.state.started.repository, "migrations/0002_backfill_names.sql").read_text().startswith("-- mine\n")
+
+
+@pytest.mark.thorough
+def test_any_refuted_claim_stays_beside_the_fact_while_the_next_attempt_is_made(repo, model):
+    held = Waits([edit("*", "+"), done()])
+    model.says([edit("a - b", "a * b"), done("[/b] All \x1b[31mgreen. " + "Really. " * 40)], held)
+    runs.wake(run := create_run(Order(repo.root, choose_models(ModelFlags()))))
+
+    async def story(terminal):
+        await terminal.sees("attempt 2/3", "The gate found: ✗ failed")
+        assert "“[/b] All ␛[31mgreen." in terminal.pane("claim") and "…" in terminal.pane("claim")
+        assert all(words in terminal.pane("fact") for words in ("test_add", "assert 6 == 5"))
+        held.release.set()
+        await terminal.sees("Needs approval: accept")
+        assert "The gate found" not in terminal.text
+
+    on_screen(run.id, story, (80, 24))
 
 
 def test_rejecting_at_80_by_24_where_typing_never_decides(repo, model):

@@ -68,7 +68,7 @@ def _advised(keys: Sequence[Key], why: str, width: int) -> list[Content]:
 def _title(state: RunState, status: str) -> str:
     request, words = state.requests.pending, status_in_words(status, undone=state.delivery.undone).capitalize()
     if request and request.kind == "step":
-        return f"Paused before: {request.words[0]}"
+        return f"Paused before: {request.words[0]}" if state.settings.stepping else "Paused"
     return ": ".join(filter(None, [words, _subject(state, request) if request else ""]))
 
 
