@@ -10,6 +10,7 @@ from drawing import draw, save_film, save_still
 from rich.style import Style
 from textual.screen import Screen
 
+from signoff_agent.demo.captions import caption
 from signoff_tui.app import SignoffApp
 from support.screen import Terminal
 
@@ -66,13 +67,16 @@ class Camera(Terminal):
         seen: dict[str, list] = {}
 
         def has_arrived() -> bool:
-            text = self.text
-            if words not in text and "1 Plan" in text and "┏" not in text and (caption := self.pane("caption")):
-                seen[" ".join(caption.split())] = self._shown()  # the last moment of each shows most
-            return words in text
+            if words in (text := self.text):
+                return True
+            told = "1 Plan" in text and "┏" not in text and caption(self.app.screen.feed.state)
+            if told and told.split() == self.pane("caption").split():  # it is drawn whole
+                seen[told] = self._shown()
+            return False
 
         await self.until(has_arrived, words)
-        self._frames += [(rows, _CAPTION_SECONDS) for caption, rows in seen.items() if caption not in self._filmed]
+        self._filmed.add(caption(self.app.screen.feed.state))  # the request's own frame has it
+        self._frames += [(rows, _CAPTION_SECONDS) for told, rows in seen.items() if told not in self._filmed]
         self._filmed.update(seen)
 
     async def cut(self, name: str) -> None:

@@ -50,8 +50,8 @@ async def first_run(camera: Camera) -> None:
 
 async def repair(camera: Camera) -> None:
     await play(camera, "repair")
-    await camera.snap("running", "being judged", "◐ pytest", "body.get")
-    await camera.still("claim", "Fixed. All tests pass.", "assert 500 == 201", "space go on", size=MEDIUM)
+    await camera.snap("running", "being judged", "has not run any", "body.get")
+    await camera.still("claim", "Fixed. All tests pass.", "assert 500 == 201", "space continue", size=MEDIUM)
     await camera.press("space")
     await camera.still("write-request", "Needs approval: write")
     await camera.types("why does this fail?")
@@ -104,7 +104,7 @@ async def other_stories(camera: Camera) -> None:
     await camera.press("q")
     await play(camera, "escalation")
     for attempt in (1, 2):
-        await camera.sees(f"Attempt {attempt}: the model said", "space go on")
+        await camera.sees(f"Attempt {attempt}: the model said", "space continue")
         await camera.press("space")
     await camera.still("escalation", "Still failing")
     await camera.press("q")
@@ -138,7 +138,7 @@ async def film(camera: Camera) -> None:
     await camera.press("ctrl+g")
     await camera.hold(2.5, "Watch a demo")
     await camera.press("enter")
-    for request, key in (("space go on", "space"), ("Needs approval: write", "a"), ("Needs approval: accept", "a")):
+    for request, key in (("space continue", "space"), ("Needs approval: write", "a"), ("Needs approval: accept", "a")):
         await camera.follow(request)
         await camera.loses("earching")
         await camera.hold(6 if key == "space" else 4, request)
@@ -148,13 +148,15 @@ async def film(camera: Camera) -> None:
 
 
 async def main(project: Path) -> None:
-    with patch("signoff_tui.inbox.launching.start_demo", start_quickly):
-        async with camera_on(InboxScreen(project)) as camera:
-            for scene in (first_run, repair, other_stories, inbox):
-                await scene(camera)
+    async with camera_on(InboxScreen(project)) as camera:
+        await first_run(camera)
+        await repair(camera)  # at the usual pace, which gives time for a picture of it at work
+        with patch("signoff_tui.inbox.launching.start_demo", start_quickly):
+            await other_stories(camera)
+        await inbox(camera)
     with patch.dict(os.environ, NO_COLOR="1"):
         async with camera_on(run_screen(start_quickly("repair", stepping=False))) as camera:
-            await camera.still("no-color", "space go on", size=SMALL)
+            await camera.still("no-color", "space continue", size=SMALL)
     with patch.dict(os.environ, SIGNOFF_HOME=str(project.with_name("film"))):
         async with camera_on(InboxScreen(project), (100, 30)) as camera:
             await film(camera)

@@ -252,14 +252,14 @@ GAP = Story(
         ),
         _claim("Refunds now add up.")
         .told("The claim is true, but says nothing of the lost check. No test covers that check either.")
-        .judged("verified", "Verified, yet anyone can now refund. No test holds the deleted check: that is a gap."),
+        .judged("verified", "Verified, yet anyone can now refund. No test covers the deleted check: that is a gap."),
     ),
     (
         _look("app/refunds.py").told("You sent the patch back, so the model looks at what its rewrite lost."),
         _write("My rewrite lost the check for staff.", "app/refunds.py", _REFUND.format(_STAFF_ONLY)),
         _claim("Refunds add up, and the check for staff is back.")
         .told("The check for staff is back, and only the sum has changed. The gate checks again.")
-        .judged("verified", "Verified again. This time the patch changes one line, and a test holds it."),
+        .judged("verified", "Verified again. This time the patch changes one line, and that line is tested."),
     ),
 )
 

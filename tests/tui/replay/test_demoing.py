@@ -49,7 +49,7 @@ def test_every_caption_fits_the_two_rows_of_a_pause_on_a_small_screen():
 @pytest.mark.parametrize("size", [(80, 24), pytest.param((100, 30), marks=pytest.mark.thorough)])
 def test_the_demo_stops_with_the_claim_beside_the_fact_and_ends_with_a_summary(size):
     async def stop(terminal):
-        await terminal.sees("space go on", "sign-up still")
+        await terminal.sees("space continue", "sign-up still")
         assert any(
             "“Fixed. All tests pass.”" in row and "test_display_name_is_optional" in row for row in terminal.rows
         )
@@ -79,7 +79,7 @@ def test_the_demo_stops_with_the_claim_beside_the_fact_and_ends_with_a_summary(s
 def test_the_command_stops_on_a_terminal_at_the_pace_that_is_asked_and_rings_no_bell():
     with on_terminal("demo", "--speed", "4", code=3) as terminal:
         terminal.sees("sign-up still")
-        terminal.sees("go on")
+        terminal.sees("continue")
     assert (terminal.bells, only_run().state.requests.pending.kind) == (0, "step")
     replies = [event.time for event in only_run().journal.read() if type(event.body).__name__ == "ModelReplied"]
     assert replies[-1] - replies[0] >= (3 + 1 + 1 + 3) / 4

@@ -35,7 +35,7 @@ class ClaimAndFact(Widget):
             return
         if self._shown == (shown := (state.id, place, attempt.is_foreign, self.app.size)):
             return
-        self._shown, most = shown, 4 if is_roomy(self.app) else 2
+        self._shown, most = shown, 4 if is_roomy(self.app) else 3
         left = self._claim.styles.width = self.app.size.width * 9 // 20
         claim = f"“{one_line(attempt.claim, 2000)}”" if attempt.claim.strip() else "that it was done"
         said = _rows(claim, "bold italic $accent", left - _FRAME_COLUMNS, most)

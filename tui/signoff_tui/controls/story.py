@@ -17,8 +17,8 @@ class Caption(Static):
         super().__init__(id="caption")
         self.display = False
 
-    def show(self, state: RunState) -> None:
-        text, request = caption(state), state.requests.pending
+    def show(self, state: RunState, *, looks_back: bool) -> None:
+        text, request = "" if looks_back else caption(state), state.requests.pending
         self.display = bool(text) and not (request and request.reason == text)  # a pause shows it itself
         if self.content != (content := Content(text)):
             self.update(content)

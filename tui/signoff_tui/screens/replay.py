@@ -54,7 +54,7 @@ class ReplayScreen(RunScreen):
         ]
 
     def on_mount(self) -> None:
-        self.call_after_refresh(self._go, 0)
+        self.call_after_refresh(lambda: self._go(self._at))  # a key may come first
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         is_typing = self.focused and self.focused.check_consume_key("space", " ")

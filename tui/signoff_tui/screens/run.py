@@ -116,7 +116,7 @@ class RunScreen(BaseRunScreen):
 
     def _draw_story(self) -> None:
         was_over = self._summary.display
-        self._caption.show(self.feed.state)
+        self._caption.show(self.feed.state, looks_back=self._chosen is not None)
         self._summary.update(self.feed.state)
         if (is_over := self._summary.display) != was_over:
             self.minimize()
@@ -132,9 +132,11 @@ class RunScreen(BaseRunScreen):
             return None
         if self._chosen is not None:
             return self._chosen
+        if request and request.is_final:  # its bar has the claim and the failure
+            return None
         if request and request.kind != "step" and self.app.size.height < _ROWS_FOR_BOTH:
             return None
-        places = range(len(work.attempts))[::-1]  # an escalation offers the best attempt, which need not be the last
+        places = range(len(work.attempts))[::-1]  # after a rewind, the workspace is an earlier attempt
         return next((n for n in places if work.attempts[n].change == work.change), next(iter(places), None))
 
     def _draw_candidate(self, state: RunState) -> None:
