@@ -259,7 +259,7 @@ GAP = Story(
         _write("My rewrite lost the check for staff.", "app/refunds.py", _REFUND.format(_STAFF_ONLY)),
         _claim("Refunds add up, and the check for staff is back.")
         .told("The check for staff is back, and only the sum has changed. The gate checks again.")
-        .judged("verified", "Verified again. This time the patch changes one line, and that line is tested."),
+        .judged("verified", "Verified again. This time the patch changes one line, and a test holds it."),
     ),
 )
 

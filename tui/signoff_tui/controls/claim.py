@@ -33,7 +33,7 @@ class ClaimAndFact(Widget):
         self.display = bool(broken)
         if place is None or not (attempt and judgement and broken):
             return
-        if self._shown == (shown := (state.id, place, attempt.is_foreign, self.app.size)):
+        if self._shown == (shown := (state.id, place, attempt.claim, judgement, attempt.is_foreign, self.app.size)):
             return
         self._shown, most = shown, 4 if is_roomy(self.app) else 3
         left = self._claim.styles.width = self.app.size.width * 9 // 20
@@ -52,6 +52,13 @@ class ClaimAndFact(Widget):
         self._claim.update(Content("\n").join(said))
         self._fact.update(Content("\n").join(found))
         self.styles.height = max(len(said), len(found)) + 2
+
+
+def latest_attempt(state: RunState) -> int | None:
+    """Its index. A rewind or an escalation can put an earlier one in the workspace, and then it is that one."""
+    work = state.work
+    places = range(len(work.attempts))[::-1]
+    return next((n for n in places if work.attempts[n].change == work.change), next(iter(places), None))
 
 
 def _finding(finding: Finding, width: int, most: int) -> list[Content]:

@@ -11,7 +11,7 @@ from textual.widget import Widget
 
 from signoff_agent.journal.state import RunState
 from signoff_tui.availability import Situation
-from signoff_tui.controls.claim import ClaimAndFact
+from signoff_tui.controls.claim import ClaimAndFact, latest_attempt
 from signoff_tui.controls.story import Caption, ClosingSummary
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.feed import Feed, LiveFeed
@@ -127,7 +127,7 @@ class RunScreen(BaseRunScreen):
     @property
     def _attempt_in_view(self) -> int | None:
         """The one whose claim is shown if it was refuted."""
-        work, request = self.feed.state.work, self.request
+        request = self.request
         if self._summary.display:
             return None
         if self._chosen is not None:
@@ -136,8 +136,7 @@ class RunScreen(BaseRunScreen):
             return None
         if request and request.kind != "step" and self.app.size.height < _ROWS_FOR_BOTH:
             return None
-        places = range(len(work.attempts))[::-1]  # after a rewind, the workspace is an earlier attempt
-        return next((n for n in places if work.attempts[n].change == work.change), next(iter(places), None))
+        return latest_attempt(self.feed.state)
 
     def _draw_candidate(self, state: RunState) -> None:
         view = view_of(state, since="start")
@@ -145,7 +144,7 @@ class RunScreen(BaseRunScreen):
         self.checks.update(view, now=None)
         self.diff.update(self.feed.store, view.change, f"candidate {self._candidate}", view.annotations, view.gaps)
         self.set_class(view.change.before == view.change.after, "-no-diff")
-        self._refuted.show(state, len(state.work.attempts) - 1 if state.work.attempts else None)
+        self._refuted.show(state, latest_attempt(state))
 
     @property
     def situation(self) -> Situation:
