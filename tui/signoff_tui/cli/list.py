@@ -28,7 +28,8 @@ def main(arguments: Namespace) -> int:
     for problem in index.problems.values():
         complain(problem)
     every = index.json if arguments.json else index.lines(_line, style=f"3 {time.tzname} {time.timezone}")
-    lines = [line for line, listing in zip(every, index.json, strict=True) if (_DEMO in listing) == arguments.demos]
+    wanted = (line for line, listing in zip(every, index.json, strict=True) if (_DEMO in listing) == arguments.demos)
+    lines = every if arguments.json and not arguments.demos else list(wanted)  # programs have `purpose` to go by
     if lines:
         print("\n".join(lines))
     elif every and not (arguments.json or arguments.demos):

@@ -28,7 +28,7 @@ def add(verbs: Verbs) -> None:
     verbs.add("inbox", "browse runs and start tasks (the default command)", json=False)
     listing = verbs.add("list", "list runs, newest first")
     which = listing.add_mutually_exclusive_group()
-    which.add_argument("--demos", action="store_true", help="list the demos, which are otherwise left out")
+    which.add_argument("--demos", action="store_true", help="list the demos, which otherwise only --json includes")
     which.add_argument("--team", action="store_true", help="use the team's runs instead of yours")
     listing.add_argument(
         "--limit", type=count, metavar="N", help="with --team: how many (default 200 open, 50 finished)"
