@@ -1,11 +1,11 @@
 """Signoff is killed at seeded random points and resumed, and must end just as an undisturbed run does.
 
-KILLS=200 scripts/test -m thorough -s tests/agent/test_kills.py   # KILL_SEED chooses other points
+KILLS=1000 scripts/test -m thorough -rP tests/agent/test_kills.py   # KILL_SEED chooses other points
 """
 
 import itertools
+import math
 import os
-import random
 import signal
 import sys
 import time
@@ -13,31 +13,20 @@ from collections import Counter
 
 import pytest
 
+from signoff_agent.journal.events import PersonAsked
 from signoff_agent.storage.run import Run, run_ids
 from support.journal import kill_worker, only_run, until
-from support.killing import PHASES, Doomed, Fuse, processes_in
-from support.repo import BUGGY, FIXED, TESTS, Repo, finish
-from support.server import call, done, edit, write
+from support.kill_stories import AFTER, BEFORE, LEAVES_A_CHILD, STORIES, TURNS, UNWANTED
+from support.killing import Doomed, Fuse, processes_in
+from support.repo import Repo, finish
 
 pytestmark = [pytest.mark.thorough, pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")]
 
-KILLS, SEED = int(os.environ.get("KILLS", "16")), int(os.environ.get("KILL_SEED", "1"))
-LEAVES_A_CHILD = "import subprocess\n\nsubprocess.Popen(['sleep', '600'])\n"
-BEFORE = {"calc.py": BUGGY, "test_calc.py": TESTS, "conftest.py": LEAVES_A_CHILD, "ledger.txt": "opened\n"}
-NEW = {f"notes/{name}.txt": f"{name}\n" for name in "abcde"} | {"migrations/1.sql": "select 1;\n"}
-AFTER = BEFORE | NEW | {"calc.py": FIXED, "ledger.txt": "opened\npaid\n"}
-TURNS = [
-    [edit("a - b", "a * b"), done()],
-    [write("migrations/2.sql", "drop table users;\n"), *itertools.starmap(write, NEW.items())],
-    [call("run_command", argv=["sh", "-c", "echo paid >> ledger.txt"])],
-    [edit("a * b", "a + b"), done()],
-]
-ANSWERS = {"r1": "reject", "r2": "approve", "r3": "approve", "r4": "approve"}
-
-
-def next_turn(request):
-    """Chosen by the conversation, so that a call which is made again gets the same reply."""
-    return TURNS[sum(message["role"] == "assistant" for message in request["messages"])]
+KILLS, SEED = int(os.environ.get("KILLS", "12")), int(os.environ.get("KILL_SEED", "1"))
+SHARDS = math.ceil(KILLS / len(STORIES) / 50)
+"""For each proposer. Each is a test with its own seed, which can be run again alone."""
+KILLS_IN_A_SHARD = math.ceil(KILLS / len(STORIES) / SHARDS)
+KILLS_IN_A_RUN = min(2.5 * KILLS_IN_A_SHARD, 64)
 
 
 def files(repo):
@@ -45,48 +34,67 @@ def files(repo):
     return {str(path.relative_to(repo.root)): text.decode() for path, text in found if ".git" not in path.parts}
 
 
-def play(folder, points, model, monkeypatch, *, to_branch=False):
-    """One whole run. Returns its fuse, and how often a kill found the patch partly written."""
-    monkeypatch.setenv("SIGNOFF_HOME", str(folder / "home"))
-    repo, fuse = Repo(folder / "repo").commit(BEFORE), Fuse(folder, points)
+def play(fuse, story, model, *, to_branch):
+    """One whole run. Returns it, and how often a kill found the patch partly written."""
+    repo = Repo(fuse.folder / "repo").commit(BEFORE)
     gits_own = {path: content for path, content in repo.everything().items() if ".git" in path.parts}
-    model.turns[:], model.requests[:] = [next_turn] * 100, []
-    finish(Doomed(fuse, ["run", "--json"], repo.root))
-    (run,), decided, caught_partway = map(Run, run_ids()), {}, 0
-    for _ in range(len(ANSWERS) + len(points) + 1):
+    model.turns[:], model.requests[:] = [lambda _: story.reply(model)] * 500, []
+    finish(Doomed(fuse, ["run", "--json", *story.flags(model)], repo.root))
+    (run,), decided, is_accepted, caught_partway = map(Run, run_ids()), {}, False, 0
+    for turn in itertools.count():
         until(lambda: not run.has_worker())
         run.refresh()
         assert decided.items() <= run.state.requests.decisions.items(), "a decision was lost"
         decided = dict(run.state.requests.decisions)
-        assert "r4" in decided or files(repo) == BEFORE, "the checkout was touched before acceptance"
-        assert run.status() in ("interrupted", "awaiting_approval", "verified_success"), run.state.stop
+        assert is_accepted or files(repo) == BEFORE, "the checkout was touched before acceptance"
+        assert run.status() in ("interrupted", "awaiting_approval", "verified_success"), run.state.reason
         if run.state.finished:
             break
+        assert turn < len(story.requests) + 2 * fuse.kills.total(), "the run does not get on"
         caught_partway += files(repo) not in (BEFORE, AFTER)
-        request = run.state.requests.pending
-        words = [ANSWERS[request.id], run.id, request.id, "--reason", "decided"] if request else ["resume", run.id]
-        words += ["--branch", "fix"] * bool(to_branch and request and request.is_final)
+        words = ["resume", run.id]
+        if request := run.state.requests.pending:
+            words = [answer_to(request), run.id, request.id, "--reason", "decided"]
+            words += ["--branch", "fix"] * (to_branch and request.is_final)
         result = finish(Doomed(fuse, [*words, "--json"], repo.root))
         run.refresh()
-        assert not request or request.id in run.state.requests.decisions or result.code == -signal.SIGKILL, result.err
+        if request:
+            assert request.id in run.state.requests.decisions or result.code == -signal.SIGKILL, result.err
+            is_accepted = request.is_final and request.id in run.state.requests.decisions
 
-    state = run.state
     assert run.status() == "verified_success"
     assert files(repo) == (BEFORE if to_branch else AFTER)
     if to_branch:
         assert repo.git("rev-list", "--count", "main..fix") == "1\n"
-        assert {path: repo.git("show", f"fix:{path}") for path in AFTER} == AFTER
+        assert {
+            path: repo.git("show", f"fix:{path}") for path in repo.git("ls-tree", "-r", "--name-only", "fix").split()
+        } == AFTER
     assert gits_own.items() <= repo.everything().items()
-    assert {request: decision.answer for request, decision in state.requests.decisions.items()} == ANSWERS
+    assert not survivors(fuse.folder)
+    return run, caught_partway
+
+
+def answer_to(request):
+    return "reject" if UNWANTED in request.paths else "approve"
+
+
+def check_the_record(run, story, model, kills):
+    state = run.state
+    asked = [event.body.request for event in run.journal.read() if isinstance(event.body, PersonAsked)]
+    answers = {request: decision.answer for request, decision in state.requests.decisions.items()}
+    assert answers == {request.id: answer_to(request) for request in asked}
+    kinds = [request.kind for request in asked]
+    while (agent := state.settings.model.agent) and agent.acp and kinds.count("command") > 1:
+        print("A kill came between an approval and the agent's command, so the person was asked again")
+        kinds.remove("command")
+    assert kinds == story.requests
     assert [attempt.judged.judgement.verdict for attempt in state.work.attempts] == ["failed", "verified"]
-    assert (len(state.spending.calls), state.spending.tool_calls, len(state.requests.refusals)) == (
-        len(TURNS),
-        sum(map(len, TURNS)),
-        1,
-    )
-    assert len(model.requests) <= len(TURNS) + fuse.kills.total()
-    assert not survivors(folder)
-    return fuse, caught_partway
+    assert len(state.requests.refusals) == 1
+    assert len(model.requests) <= story.calls + kills["proposing"] + kills["decisions"]
+    if state.settings.model.agent:
+        assert len(model.requests) <= len(state.turns.all), "a turn is not on record"
+    else:
+        assert (len(state.spending.calls), state.spending.tool_calls) == (len(TURNS), sum(map(len, TURNS)))
 
 
 def survivors(folder):
@@ -98,27 +106,26 @@ def survivors(folder):
     return found
 
 
-def test_nothing_is_lost_or_repeated_wherever_the_kill_comes(tmp_path, model, monkeypatch):
-    operations = play(tmp_path / "undisturbed", {}, model, monkeypatch)[0].counted()
-    committing = play(tmp_path / "committed", {}, model, monkeypatch, to_branch=True)[0].counted()
-    assert set(operations) == set(PHASES)
-    chance, kills, partway = random.Random(SEED), Counter(), 0
-    for story in range(KILLS):
-        if not (behind := [phase for phase in PHASES if kills[phase] < KILLS / len(PHASES)]):
-            break
-        counts = committing if (to_branch := story % 3 == 1) else operations
-        points = {
-            (phase, 1 + int(chance.random() * counts[phase])): chance.choice([0, chance.uniform(0, 0.02)])
-            for phase in behind * 2
-        }
+@pytest.mark.parametrize("proposer", STORIES)
+@pytest.mark.parametrize("shard", range(SHARDS))
+def test_nothing_is_lost_or_repeated_wherever_the_kill_comes(shard, proposer, tmp_path, model, monkeypatch):
+    story, kills, partway = STORIES[proposer], Counter(), 0
+    odds = {phase: KILLS_IN_A_RUN / len(story.operations) / count for phase, count in story.operations.items()}
+    for number in range(10):
+        fuse = Fuse(tmp_path / str(number), f"{SEED} {proposer} {shard} {number}", odds)
+        way = shard + number + list(STORIES).index(proposer)
         with monkeypatch.context() as patch:
-            if story % 2:
+            patch.setenv("SIGNOFF_HOME", str(fuse.folder / "home"))
+            if way % 2:
                 patch.setenv("SIGNOFF_SANDBOX", "off")
-            print(f"run {story}: {points}")
-            fuse, caught = play(tmp_path / str(story), points, model, patch, to_branch=to_branch)
+            run, caught = play(fuse, story, model, to_branch=way % 3 == 2)
+        check_the_record(run, story, model, fuse.kills)
+        print(f"{proposer}: {fuse.kills.total()} kills {dict(fuse.kills)} in {dict(fuse.operations)} operations")
         kills, partway = kills + fuse.kills, partway + caught
-    print(f"{kills.total()} kills in {story} runs: {dict(kills)}; {partway} with the patch partly written")
-    assert kills.total() >= KILLS
+        if kills.total() >= KILLS_IN_A_SHARD:
+            break
+    print(f"{partway} found the patch partly written")
+    assert kills.total() >= KILLS_IN_A_SHARD
 
 
 def test_a_check_that_hangs_dies_with_its_worker(empty, model, both_ways, tmp_path):

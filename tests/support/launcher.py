@@ -14,6 +14,8 @@ from pathlib import Path
 
 _LOADED = ["signoff_agent.assembly", "signoff_agent.models.openai", "signoff_agent.worker", "genai_prices.data"]
 _LOADED += ["openai.resources.chat", "signoff_tui.cli.run", "signoff_tui.cli.verify", "signoff_tui.cli.main"]
+_LOADED += [f"signoff_tui.{name}" for name in ("headless", "cli.approve", "cli.reject", "cli.resume")]
+_LOADED += ["signoff_agent.proposers.acp.proposer"]
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(_LOADED)
 

@@ -9,7 +9,7 @@ from signoff_agent.journal.request import Request
 TurnsEvent = (
     e.AgentStarted | e.AgentSaid | e.AgentCalled | e.AgentAnswered | e.AgentSpent | e.AgentEnded | e.CallAnswered
     | e.CommandCleared | e.PersonAsked | e.PersonDecided | e.ModelTold | e.WorkspaceRestored | e.PatchReplaced
-    | e.FinishClaimed | e.HelpAsked | e.RunStopped | e.RunImported
+    | e.FinishClaimed | e.HelpAsked | e.RunStopped | e.RunResumed | e.RunImported
 )  # fmt: skip
 
 
@@ -71,7 +71,7 @@ class Turns:
             case e.PersonAsked(request):
                 if running and running.started.call == request.call:
                     running.waiting = request
-            case e.PersonDecided():
+            case e.PersonDecided() | e.RunResumed():
                 self.without_a_claim = 0
             case e.ModelTold():
                 self._tell(event)

@@ -106,11 +106,14 @@ class LiveTurn:
             is_allowed = yield from self._may_write(wanted)
         else:
             is_allowed = (yield from self._may_run(wanted)) if wanted else True
+        if isinstance(wanted, CommandLine):  # before it can run, or after a kill one approval could be used twice
+            yield [e.AgentAnswered(wanted.argv)]
         permission.answer(is_allowed=is_allowed)
         if not is_allowed:
             self._was_turned_down = True
             progress.turn_down(call)
-        yield [e.AgentAnswered(wanted.argv if isinstance(wanted, CommandLine) else ())]
+        if not isinstance(wanted, CommandLine):
+            yield [e.AgentAnswered(())]
 
     def _may_write(self, write: Write) -> Generator[Step, None, bool]:
         state, store, call = self._context.state, self._context.store, self._started.call
