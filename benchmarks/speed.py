@@ -1,6 +1,6 @@
 """Times a whole repair in floors. A floor is the time to import LangGraph and langchain-openai and build a client.
 
-    python benchmarks/speed.py
+    python benchmarks/speed.py [ROUNDS]
 
 Exits 1 if a figure is over its limit. Run it on an idle Linux machine.
 """
@@ -11,6 +11,7 @@ import sys
 import time
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
 from measuring import (
     BUGGY,
@@ -31,9 +32,10 @@ from measuring import (
 )
 from terminal import Program
 
-ROUNDS = 7
-LIMITS = {"--help": 0.08, "list": 0.08, "start to the first request": 1.25, "the whole fix": 2.15}
-LIMITS["start to an outside agent's first request"] = 1.2
+ROUNDS = int(sys.argv[1]) if sys.argv[1:] else 7
+LIMITS = {"--help": 0.08, "list": 0.08, "start to the first request": 1.0, "the whole fix": 1.5}
+LIMITS["start to an outside agent's first request"] = 1.0
+LIMITS |= {"inbox: enter to the first request": 0.3, "inbox: enter to the acceptance request": 0.9}
 
 
 def one_round(folder: Path, server: ModelServer) -> dict[str, float]:
@@ -52,25 +54,41 @@ def one_round(folder: Path, server: ModelServer) -> dict[str, float]:
     server.says(lambda _: asked.append(time.perf_counter()) or "fix()")
     began = time.perf_counter()
     seconds_of(SIGNOFF, "run", "--accept", "--acp", acp_command(server), cwd=repo.root)  # its own start is counted too
-    return times | {"start to an outside agent's first request": asked[1] - began}
+    times["start to an outside agent's first request"] = asked[1] - began
+    return times | from_the_inbox(folder.with_suffix(".inbox"), server)
+
+
+def from_the_inbox(folder: Path, server: ModelServer) -> dict[str, float]:
+    """The task is sent once the screen and its spare worker have stopped loading, as they do while a person types."""
+    repo = Repo(folder).commit({"calc.py": BUGGY, "test_calc.py": TESTS})
+    asked = []
+    server.says(lambda _: asked.append(time.perf_counter()) or [fix(), done()])
+    own = {"SIGNOFF_HOME": f"{folder}-home", "SIGNOFF_MODEL": "gpt-5-mini", "OPENAI_BASE_URL": server.url}
+    with patch.dict(os.environ, own), closing(Program(SIGNOFF, cwd=repo.root)) as screen:
+        screen.until("New task")
+        screen.press("add subtracts").until_idle()
+        screen.press("\r")
+        began = time.perf_counter()
+        waited = screen.until("Needs you: accept")
+    return {"inbox: enter to the first request": asked[0] - began, "inbox: enter to the acceptance request": waited}
 
 
 def memory(folder: Path, server: ModelServer) -> float:
-    """Each process's own peak, added up, when the screen asks for acceptance."""
+    """Each process's own peak, added up, once the screen has asked for acceptance and all is loaded."""
     repo = Repo(folder).commit({"calc.py": BUGGY, "test_calc.py": TESTS})
     server.says([fix(), done()])
     os.environ["SIGNOFF_HOME"] = f"{folder}-home"
     with closing(Program(SIGNOFF, "run", *model_flags(server), cwd=repo.root)) as screen:
         screen.until("Needs approval")
-        (worker,) = Path(f"{folder}-home").glob("runs/*/worker.pid")
-        return screen.megabytes() + peak_megabytes(worker.read_text())
+        screen.until_idle()
+        return screen.megabytes() + sum(map(peak_megabytes, screen.children()))
 
 
 def main() -> int:
     with surroundings() as folder:
         server = ModelServer()
         _warming_up, *rounds = (one_round(folder / str(n), server) for n in range(ROUNDS + 1))
-        peak = Figure("peak memory, screen and worker", memory(folder / "screen", server), 250, "MB")
+        peak = Figure("peak memory, screen and worker", memory(folder / "screen", server), 200, "MB")
     print(f"floor: {statistics.median(times['floor'] for times in rounds):.2f} s")
     floors = {name: statistics.median(times[name] / times["floor"] for times in rounds) for name in LIMITS}
     return verdict([*(Figure(name, floors[name], limit, "floors") for name, limit in LIMITS.items()), peak])

@@ -14,6 +14,10 @@ from measuring import peak_megabytes
 IDLE_SECONDS = 10
 
 
+def _cpu_seconds(pid: int | str) -> float:
+    return sum(map(int, Path(f"/proc/{pid}/stat").read_text().split()[13:15])) / os.sysconf("SC_CLK_TCK")
+
+
 class Program:
     def __init__(self, *words: str, cwd: Path | None = None) -> None:
         self._ours, theirs = pty.openpty()
@@ -49,14 +53,22 @@ class Program:
     def megabytes(self) -> float:
         return peak_megabytes(self._process.pid)
 
-    def percent_of_a_core(self) -> float:
-        def used() -> int:
-            return sum(map(int, Path(f"/proc/{self._process.pid}/stat").read_text().split()[13:15]))
+    def children(self) -> list[str]:
+        lists = Path(f"/proc/{self._process.pid}/task").glob("*/children")
+        return [child for listed in lists for child in listed.read_text().split()]
 
+    def until_idle(self) -> None:
+        """It and its children use less than a tenth of a core for a second."""
+        used = -1.0
+        while (now := sum(map(_cpu_seconds, [self._process.pid, *self.children()]))) - used > 0.1:
+            used = now
+            self.rest(1)
+
+    def percent_of_a_core(self) -> float:
         self.rest(3)
-        before = used()
+        before = _cpu_seconds(self._process.pid)
         self.rest(IDLE_SECONDS)
-        return 100 * (used() - before) / os.sysconf("SC_CLK_TCK") / IDLE_SECONDS
+        return 100 * (_cpu_seconds(self._process.pid) - before) / IDLE_SECONDS
 
     def close(self) -> None:
         self._process.kill()

@@ -6,13 +6,14 @@ import signal
 import sys
 import traceback
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
+from importlib import import_module
 from typing import IO
 
 from signoff_agent.approval.decide import automatic
 from signoff_agent.handoff.webhook import announce
 from signoff_agent.journal.events import RunStopped
-from signoff_agent.launch import assignment
+from signoff_agent.loading import modules_for
 from signoff_agent.run_context import RunContext
 from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
@@ -69,21 +70,20 @@ def _supervise(context: RunContext) -> None:
         configure_tracing()
         from signoff_agent.assembly import supervise
 
-        agent, proposes_soon = context.state.settings.model.agent, early and not context.state.is_unassigned
-        if proposes_soon and not agent:
-            import signoff_agent.models.openai
-        elif proposes_soon and agent and agent.acp:
-            import signoff_agent.proposers.acp.proposer  # noqa: F401
+        if early and not context.state.is_unassigned:
+            with suppress(ImportError):  # the proposer says which extra is missing
+                for module in modules_for(context.state.settings.model):
+                    import_module(module)
         if early:
             early.result()
     gc.freeze()  # what is loaded stays, but each model call leaves a request's worth of cycles
     gc.set_threshold(10_000, 2, 2)
+    gc.enable()
     supervise(context, _tell_others)
 
 
 def serve(run_id: str, lock: int) -> None:
-    gc.set_threshold(100_000)  # collecting as usual while LangChain loads takes as long as the loading
-    sys.setswitchinterval(0.0005)  # or that loading would hold the first checks up at each of their system calls
+    sys.setswitchinterval(0.0005)  # or loading would hold the first checks up at each of their system calls
     run = Run(run_id)
     (run.folder / "worker.pid").write_text(str(os.getpid()))
     os.chdir(run.folder)
@@ -96,7 +96,3 @@ def serve(run_id: str, lock: int) -> None:
     work(run, os.fdopen(lock, "a"))
     flush_traces(run)
     gc.freeze()
-
-
-if __name__ == "__main__":
-    serve(*assignment())

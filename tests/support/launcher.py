@@ -67,7 +67,7 @@ def _run(args, cwd, env, folder):
     for number in (1, 2):
         os.dup2(os.open(Path(folder, str(number)), os.O_WRONLY | os.O_CREAT), number)
     sys.stdin = Path(folder, "0").open()  # noqa: SIM115
-    sys.argv, launch.start_worker, launch.start_ahead = ["signoff", *args], _fork_worker, lambda: None
+    sys.argv, launch.start_worker, launch.start_ahead = ["signoff", *args], _fork_worker, lambda *_: None
     sys.exit(main())
 
 

@@ -12,6 +12,8 @@ from textual.screen import Screen
 
 from signoff_tui.themes import DARK, LIGHT, preferred_theme, remember_theme
 
+_SPARE_AFTER_SECONDS = 0.1  # the first paint must not wait for it
+
 
 class SignoffApp(App[None]):
     TITLE = "Signoff"
@@ -40,6 +42,13 @@ class SignoffApp(App[None]):
         if not gc.isenabled():
             gc.freeze()  # what is loaded by now is never garbage, and scanning it would delay keys
             gc.enable()
+        if not self.is_headless:
+            self.set_timer(_SPARE_AFTER_SECONDS, self._keep_a_spare)
+
+    def _keep_a_spare(self) -> None:
+        from signoff_tui.spare import keep_a_spare
+
+        self.run_worker(keep_a_spare(self))
 
     async def on_event(self, event: events.Event) -> None:
         """A screen with a `keyboard` gets input before any widget, in the order that it was typed."""

@@ -19,7 +19,7 @@ def main() -> int:
 
         return answer_agent()
     arguments = parser(*sys.argv[1:2]).parse_args()
-    if arguments.verb in ("run", "review") and not getattr(arguments, "queue", False):
+    if arguments.verb in ("run", "review", "demo") and not getattr(arguments, "queue", False):
         from signoff_agent import launch  # `list` and --help have no time for it
 
         launch.start_ahead()

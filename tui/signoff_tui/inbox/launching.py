@@ -1,5 +1,6 @@
 """Starts or resumes a run. The imports are in the functions because the first paint must not wait for pydantic."""
 
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,12 @@ from signoff_agent.storage.folder import ELSEWHERE
 if TYPE_CHECKING:
     from signoff_agent.runs.starting import Order
     from signoff_checks.findings import Kind
+
+
+def preload() -> None:
+    """What starting a run and showing it would otherwise load after the person has pressed enter."""
+    for module in ("signoff_agent.runs.starting", "signoff_agent.tracing", "signoff_tui.screens.replay"):
+        import_module(module)
 
 
 def start_task(cwd: Path, task: str, kind: "Kind | None") -> str:

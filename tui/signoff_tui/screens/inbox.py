@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from threading import Thread
 
 from textual import events, on, work
 from textual.app import ComposeResult
@@ -99,6 +100,7 @@ class InboxScreen(ScreenWithHelp):
         self.set_focus(self._first_focus)
         self._find_model()
         self._draw_frame()
+        self.call_after_refresh(self.set_timer, 0.3, Thread(target=launching.preload).start)
 
     def _find_model(self) -> bool:
         model, problem = chosen_model()

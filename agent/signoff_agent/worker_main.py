@@ -1,0 +1,31 @@
+"""Where a worker's process starts. It loads what it can until it is given a run, and then serves that."""
+
+import gc
+import sys
+from contextlib import suppress
+from importlib import import_module
+
+from pydantic import BaseModel
+
+from signoff_agent.launch import assignment, is_spare
+
+_FOR_EVERY_RUN = ("langchain_core.messages", "langsmith.client", "langgraph.graph", "signoff_agent.assembly")
+"""In pieces, as a run that arrives has to wait for the end of one before its baseline can start."""
+
+
+def main(for_its_proposer: list[str]) -> None:
+    gc.disable()  # until all is loaded, as collecting would take as long as the loading
+    BaseModel.model_config["defer_build"] = True  # the libraries define hundreds of models that no run uses
+    from signoff_agent.tracing import configure_tracing
+    from signoff_agent.worker import serve
+
+    with suppress(Exception):  # the run meets the same fault, and records it
+        configure_tracing()
+        for module in (*_FOR_EVERY_RUN, *for_its_proposer):
+            if is_spare():
+                import_module(module)
+    serve(*assignment())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])
