@@ -1,13 +1,16 @@
-"""Whether there is a terminal, printing errors to it, and catching interrupts. This loads nothing heavy."""
+"""Whether there is a terminal, printing errors and progress to it, and catching interrupts. This loads nothing heavy."""
 
 import os
 import signal
 import sys
 import threading
+from collections.abc import Iterator
 
 from signoff_tui.text import one_line
 
 _causes_told: list[str] = []
+FEW_RUNS = 100
+"""Reading this many takes a quarter of a second."""
 
 
 def has_terminal() -> bool:
@@ -22,6 +25,19 @@ def complain(problem: str, cause: str = "") -> None:
         _causes_told.append(cause)
         problem += f" {cause}"
     print(f"signoff: {one_line(problem)}", file=sys.stderr)
+
+
+def with_progress(runs: list[str]) -> Iterator[str]:
+    """Shows a bar while many runs are read, on standard error if that is a terminal."""
+    if len(runs) <= FEW_RUNS or not sys.stderr.isatty():
+        yield from runs
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
+    columns = ("Reading runs", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn(), "left")
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as progress:
+        yield from progress.track(runs)
 
 
 def catch_interrupts(*, exit_after: float | None = None) -> list[int]:

@@ -8,7 +8,7 @@ import json
 import marshal
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -17,6 +17,8 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.home import home, write_atomically
 
 Listing = dict[str, Any]
+Track = Callable[[list[str]], Iterable[str]]
+"""Passes on the ids of the runs that have to be read, latest first. It can show progress, or stop early."""
 _FILE = "index/runs-4"  # a new number whenever a listing's keys or meaning change
 _UNSETTLED = -1
 
@@ -24,9 +26,11 @@ _UNSETTLED = -1
 class Index:
     """Kept as columns, newest run first, because 10,000 rows of objects take too long to load."""
 
-    def __init__(self) -> None:
+    def __init__(self, track: Track = iter) -> None:
         self.problems: dict[str, str] = {}
         """Why each run that is left out could not be read."""
+        self.is_whole = True
+        """False if runs are left out because `track` stopped early."""
         self._ids: list[str] = []
         self._stamps: list[int] = []
         self._starts: list[float] = []
@@ -39,7 +43,7 @@ class Index:
         with suppress(OSError, EOFError, ValueError, TypeError):
             stored = marshal.loads((home() / _FILE).read_bytes())
             self._ids, self._stamps, self._starts, self.json, self._lines, self._style, self._owned = stored
-        self.refresh()
+        self.refresh(track)
 
     def listings(self) -> list[Listing]:
         listings: list[Listing] = json.loads(f"[{','.join(self.json)}]")
@@ -56,24 +60,28 @@ class Index:
             self._save()
         return self._lines
 
-    def refresh(self) -> bool:
+    def refresh(self, track: Track = iter) -> bool:
         """Catch up with the disk; say whether any listing changed."""
         now, found = time.time_ns(), _change_times(self._ids)
         for run, owned in self._owned.items():
             if run in found and has_worker(runs_folder() / run) != owned:
                 found[run] = 0
-        self.problems = {}
+        known_problems, self.problems, self.is_whole = self.problems, {}, True
         if list(found.values()) == self._stamps and list(found) == self._ids:
             return False
         before = zip(self._starts, self._ids, self._stamps, self.json, self._lines, strict=True)
         rows = [row for row in before if found.get(row[1]) == row[2]]
         worth_saving = not found.keys() >= set(self._ids)
         self._owned = {run: owned for run, owned in self._owned.items() if run in found}
-        for run in found.keys() - {row[1] for row in rows}:
+        unread = found.keys() - {row[1] for row in rows}
+        for run in track(sorted(unread, key=lambda run: (run in known_problems, -found[run]))):
+            unread.remove(run)
             if listing := self._read(run):
                 stamp = found[run] if _has_settled(found[run], now) else _UNSETTLED
                 rows.append((listing["started_at"], run, stamp, json.dumps(listing), ""))
                 worth_saving |= listing["status"] != "running"
+        self.problems |= {run: known_problems[run] for run in unread & known_problems.keys()}
+        self.is_whole = unread <= known_problems.keys()
         rows.sort(reverse=True)
         previous = self.json
         columns: list[list[Any]] = [[row[n] for row in rows] for n in range(5)]

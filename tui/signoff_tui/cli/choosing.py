@@ -6,7 +6,7 @@ from signoff_agent.storage.link import unsettled_runs
 from signoff_agent.storage.run import NoSuchRun, find_run
 from signoff_agent.team_address import team_address
 from signoff_checks.errors import UsageError
-from signoff_tui.terminal import complain
+from signoff_tui.terminal import complain, with_progress
 
 
 def chosen_run(prefix: str | None) -> str:
@@ -35,6 +35,7 @@ def _latest_here() -> str:
         root = str(Checkout.around(Path.cwd()).root)
     except UsageError:
         raise UsageError("Outside a repository, give the run's id. `signoff list` shows the runs.") from None
-    if not (run := next((listing["run"] for listing in Index().listings() if listing["repository"] == root), None)):
+    listings = Index(with_progress).listings()
+    if not (run := next((listing["run"] for listing in listings if listing["repository"] == root), None)):
         raise UsageError("This repository has no run yet. `signoff list` shows those of the others.")
     return str(run)

@@ -9,7 +9,7 @@ from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import UNSETTLED
 from signoff_agent.storage.index import Index, Listing
 from signoff_checks.home import home
-from signoff_tui.terminal import complain
+from signoff_tui.terminal import complain, with_progress
 from signoff_tui.text import one_line
 
 _DEMO = '"purpose": "demo"'  # as a listing's JSON has it, which is not parsed because that is slow
@@ -24,7 +24,7 @@ def main(arguments: Namespace) -> int:
             return _team(arguments)
         if trouble:
             complain("Shared runs may be out of date here.", trouble)
-    index = Index()
+    index = Index(with_progress)
     for problem in index.problems.values():
         complain(problem)
     every = index.json if arguments.json else index.lines(_line, style=f"3 {time.tzname} {time.timezone}")

@@ -13,7 +13,7 @@ from signoff_checks.errors import SignoffError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.figures.stats import tables
 from signoff_tui.figures.tables import Table, show
-from signoff_tui.terminal import complain
+from signoff_tui.terminal import complain, with_progress
 
 
 def main(arguments: Namespace) -> int:
@@ -50,7 +50,7 @@ def _root(folder: Path) -> str:
 
 def _records() -> Iterator[Record]:
     now = time.time()
-    for run in run_ids():
+    for run in with_progress(run_ids()):
         try:
             yield from filter(None, [record_of(run, now)])
         except SignoffError as error:  # one unreadable run must not hide the others

@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import PurePath
@@ -14,21 +15,28 @@ from textual.content import Content
 from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Input, Static
+from textual.worker import get_current_worker
 
 from signoff_agent.storage.index import Index, Listing
 from signoff_checks.errors import SignoffError
 from signoff_tui.inbox import labels
 from signoff_tui.inbox.rows import GROUPS, Filter, Row, grouped
 from signoff_tui.inbox.run_list import RunList
+from signoff_tui.terminal import FEW_RUNS
 from signoff_tui.text import one_line
 from signoff_tui.widgets.key_hints import KeyLabel
 
 if TYPE_CHECKING:
     from signoff_tui.inbox.team_feed import TeamFeed
 
-_POLL_SECONDS, _AGE_SECONDS = 0.5, 30
+_POLL_SECONDS, _AGE_SECONDS, _PROGRESS_SECONDS = 0.5, 30, 0.2
 _POLLING_SHARE = 0.01  # the most of a core that polling may use, however many runs there are
 _TABS = (None, *GROUPS)
+
+
+def _the_latest(runs: list[str]) -> list[str]:
+    """Keys wait while these are read, so any more are left to a thread."""
+    return runs[:FEW_RUNS]
 
 
 class RunBrowser(Widget):
@@ -52,8 +60,9 @@ class RunBrowser(Widget):
 
     def __init__(self, *, in_repository: bool) -> None:
         super().__init__()
-        self._index, self._filter, self._in_repository = Index(), Filter(), in_repository
+        self._index, self._filter, self._in_repository = Index(_the_latest), Filter(), in_repository
         self._team: TeamFeed | None = None
+        self._progress = ""
         self.listings = self._all()
         self.waiting: set[str] = set()
         """The runs that need a person, whatever the filter."""
@@ -98,19 +107,36 @@ class RunBrowser(Widget):
     async def _follow(self) -> None:
         pause, drawn_at = _POLL_SECONDS, time.monotonic()
         while True:
+            if not self._index.is_whole:
+                await self._read_the_rest()
             await asyncio.sleep(pause)
             if not self.screen.is_active:
                 continue
             began, problems = time.process_time(), self._index.problems
-            changed = self._index.refresh() or problems != self._index.problems
+            changed = self._index.refresh(_the_latest) or problems != self._index.problems
             if not changed:
                 pause = max(_POLL_SECONDS, (time.process_time() - began) / _POLLING_SHARE)
             if changed or time.monotonic() - drawn_at > _AGE_SECONDS:
                 drawn_at = time.monotonic()
                 self._show_news()
 
+    async def _read_the_rest(self) -> None:
+        worker = get_current_worker()
+
+        def counting(runs: list[str]) -> Iterator[str]:
+            for done, run in enumerate(runs):
+                if worker.is_cancelled:  # the screen has closed, and what has been read is kept
+                    return
+                self._progress = f"Reading runs: {done:,} of {len(runs):,}"
+                yield run
+
+        timer = self.set_interval(_PROGRESS_SECONDS, self._draw_subtitle)
+        self._index, self._progress = await asyncio.to_thread(Index, counting), ""
+        timer.stop()
+        self.catch_up()
+
     def catch_up(self) -> None:
-        self._index.refresh()
+        self._index.refresh(_the_latest)
         self.listings = self._all()
         self._draw()
 
@@ -122,12 +148,16 @@ class RunBrowser(Widget):
         self.runs.border_title = Content(
             "Runs" + f" in {one_line(PurePath(wanted.repository).name)}" * bool(wanted.repository)
         )
-        trouble = self._team.trouble if self._team else ""
-        self.runs.border_subtitle = labels.trouble(trouble) if trouble else labels.unreadable(len(self._index.problems))
+        self._draw_subtitle()
         everything = groups if wanted == Filter(wanted.group) else grouped(self.listings, Filter())
         self.waiting = {row.id for row in everything["needs you"]}
         self.query_one("#filters").display = bool(self.listings) or wanted != Filter()
         self._tabs.update(labels.tabs(groups, wanted.group))
+
+    def _draw_subtitle(self) -> None:
+        trouble = self._team.trouble if self._team else ""
+        usual = labels.trouble(trouble) if trouble else labels.unreadable(len(self._index.problems))
+        self.runs.border_subtitle = Content.styled(self._progress, "$primary") if self._progress else usual
 
     @property
     def chosen(self) -> Row | None:
