@@ -66,7 +66,7 @@ def from_the_inbox(folder: Path, server: ModelServer) -> dict[str, float]:
     own = {"SIGNOFF_HOME": f"{folder}-home", "SIGNOFF_MODEL": "gpt-5-mini", "OPENAI_BASE_URL": server.url}
     with patch.dict(os.environ, own), closing(Program(SIGNOFF, cwd=repo.root)) as screen:
         screen.until("New task")
-        screen.press("add subtracts").until_idle()
+        screen.press("Fix test_add").until_idle()
         screen.press("\r")
         began = time.perf_counter()
         waited = screen.until("Needs you: accept")

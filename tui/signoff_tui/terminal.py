@@ -1,4 +1,4 @@
-"""Whether there is a terminal, printing errors and progress to it, and catching interrupts. This loads nothing heavy."""
+"""Whether there is a terminal, errors and progress on it, and catching interrupts. This loads nothing heavy."""
 
 import os
 import signal

@@ -1,9 +1,11 @@
 """The index of runs says what the journals say, whatever happened to either."""
 
+import json
 import shutil
 import sqlite3
 import subprocess
 import sys
+import threading
 from contextlib import closing
 
 import pytest
@@ -12,8 +14,11 @@ from signoff_agent.journal.events import RunStopped
 from signoff_agent.storage import index, listing
 from signoff_agent.storage.index import Index
 from signoff_checks.home import home
+from signoff_tui.screens.inbox import InboxScreen
 from support.journal import until
+from support.screen import on_screen
 from support.stored import store_run
+from support.terminal import until_killed
 
 
 def statuses():
@@ -76,6 +81,41 @@ def test_an_unreadable_run_is_named_and_hides_no_other(damage):
         db.execute(damage)
     assert list(statuses()) == ["0000bbbb"]
     assert list(Index().problems) == ["0000aaaa"]
+
+
+def store_many():
+    first = store_run("00000000")
+    for number in range(1, 120):
+        shutil.copytree(first.folder, first.folder.with_name(f"{number:08}"))
+
+
+@pytest.mark.thorough
+def test_reading_many_runs_shows_progress_only_on_a_terminal_and_never_among_the_json(empty):
+    store_many()
+    piped = empty.signoff("stats", "--json", fresh=True)
+    assert (piped.code, piped.err) == (0, "")
+    for verb, lines in (("list", 120), ("stats", 1)):
+        with until_killed(verb, "--json", stdout=subprocess.PIPE) as terminal:
+            terminal.sees("Reading runs")
+            terminal.sees("/120")
+            assert len(list(map(json.loads, terminal.process.communicate()[0].splitlines()))) == lines
+
+
+def test_the_inbox_opens_on_the_latest_runs_and_counts_while_it_reads_the_rest(tmp_path, monkeypatch):
+    store_many()
+    settled()
+    shutil.rmtree(home() / "index")
+    store_run("0000aaaa", task="the latest")
+    go_on, listing_of = threading.Event(), listing.listing_of
+    monkeypatch.setattr(listing, "listing_of", lambda run: (run != "00000000" or go_on.wait(60)) and listing_of(run))
+
+    async def story(terminal):
+        await terminal.sees("the latest", "Reading runs: 2", "100 runs")
+        go_on.set()
+        await terminal.sees("121 runs")
+        await terminal.loses("Reading runs")
+
+    on_screen(InboxScreen(tmp_path), story)
 
 
 def test_list_loads_no_journal_code_and_follows_the_time_zone(monkeypatch):
