@@ -81,7 +81,8 @@ def memory(folder: Path, server: ModelServer) -> float:
     with closing(Program(SIGNOFF, "run", *model_flags(server), cwd=repo.root)) as screen:
         screen.until("Needs approval")
         screen.until_idle()
-        return screen.megabytes() + sum(map(peak_megabytes, screen.children()))
+        worker, *spares = map(peak_megabytes, screen.workers())
+        return screen.megabytes() + worker + sum(spares)
 
 
 def main() -> int:

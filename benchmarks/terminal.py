@@ -53,14 +53,17 @@ class Program:
     def megabytes(self) -> float:
         return peak_megabytes(self._process.pid)
 
-    def children(self) -> list[str]:
-        lists = Path(f"/proc/{self._process.pid}/task").glob("*/children")
-        return [child for listed in lists for child in listed.read_text().split()]
+    def workers(self) -> list[str]:
+        """The ids of those that it started, with a run or spare."""
+        found = subprocess.run(
+            ["pgrep", "-f", "signoff_agent.worker", "-P", str(self._process.pid)], capture_output=True
+        )
+        return found.stdout.decode().split()
 
     def until_idle(self) -> None:
-        """It and its children use less than a tenth of a core for a second."""
+        """It and its workers use less than a tenth of a core for a second."""
         used = -1.0
-        while (now := sum(map(_cpu_seconds, [self._process.pid, *self.children()]))) - used > 0.1:
+        while (now := sum(map(_cpu_seconds, [self._process.pid, *self.workers()]))) - used > 0.1:
             used = now
             self.rest(1)
 

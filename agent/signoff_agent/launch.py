@@ -10,7 +10,10 @@ import subprocess
 import sys
 import threading
 from contextlib import suppress
+from pathlib import Path
 from typing import IO, NamedTuple
+
+from signoff_checks.errors import SignoffError
 
 
 class _Spare(NamedTuple):
@@ -51,11 +54,12 @@ def start_worker(run: str, lock: IO[str], log: IO[bytes]) -> None:
 def _surroundings() -> object:
     from signoff_agent.config import config_file  # slow to load, and by now the spare is loading too
 
-    settings = None
-    with suppress(OSError):
-        found = config_file().stat()
-        settings = found.st_ino, found.st_size, found.st_ctime_ns
-    return dict(os.environ), os.stat(os.curdir).st_ino, settings  # noqa: PTH116 (the folder may have been deleted)
+    found: list[object] = [dict(os.environ)]
+    with suppress(OSError, SignoffError):  # there may be no config file, and a fault is not for us to report
+        found.append(Path.cwd())
+        settings = config_file().stat()
+        found += settings.st_ino, settings.st_size, settings.st_ctime_ns
+    return found
 
 
 def _start(*modules: str) -> socket.socket:

@@ -16,6 +16,7 @@ _FOR_EVERY_RUN = ("langchain_core.messages", "langsmith.client", "langgraph.grap
 def main(for_its_proposer: list[str]) -> None:
     gc.disable()  # until all is loaded, as collecting would take as long as the loading
     BaseModel.model_config["defer_build"] = True  # the libraries define hundreds of models that no run uses
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its optional command line takes 4 MB
     from signoff_agent.tracing import configure_tracing
     from signoff_agent.worker import serve
 

@@ -10,16 +10,19 @@ from signoff_agent import launch
 from signoff_agent.loading import modules_for
 from signoff_agent.settings import usual_models
 from signoff_agent.storage.run import Run
+from signoff_checks.errors import SignoffError
 
 _POLL_SECONDS = 0.5
 
 
 async def keep_a_spare(app: App[Any]) -> None:
     """Not beside the worker of the run on the screen: that one takes the decisions, and two would double the memory."""
+    if (first := getattr(app.screen_stack[0], "feed", None)) and not first.run:
+        return  # nothing can be started from `signoff replay`
     was_missed = True
     while True:
         run = _shown_run(app)
-        with suppress(OSError):  # without a spare, a run only starts later
+        with suppress(OSError, SignoffError):  # without a spare, a run only starts later
             is_missed = not (run and run.has_worker()) and not launch.has_spare()
             if is_missed and was_missed:  # a run that has just taken the spare needs a moment to come on the screen
                 launch.start_ahead(*modules_for(run.state.settings.model if run else usual_models().first))

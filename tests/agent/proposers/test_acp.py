@@ -21,6 +21,13 @@ FIX = "fix(); say('It subtracted.')"
 HALF = "edit('half.py', None, 'X = 1\\n')"
 WEAKEN = "edit('test_calc.py', '== 4', '>= 0')"
 
+DIES_AS_IT_ANSWERS = """
+import os, sys
+if "signoff_agent.worker_main" in sys.orig_argv:
+    from signoff_agent.proposers.acp.link import Permission
+    Permission.answer = lambda *_, **__: os.kill(os.getpid(), 9)
+"""
+
 
 @pytest.fixture
 def agent(model, monkeypatch, tmp_path):
@@ -111,6 +118,16 @@ def test_a_command_runs_if_it_is_allowed_and_an_approval_outlives_the_worker(rep
     run = Run(again["run"])
     assert (again["pending"]["kind"], again["pending"]["id"]) == ("command", "r2")
     assert run.store.paths(run.state.work.change) == ["a.py", "b.py", "calc.py", "one.py"]
+
+
+@thorough
+def test_a_kill_as_an_approved_command_starts_cannot_let_it_run_twice(repo, model, agent, tmp_path):
+    model.says(*["run('echo paid >> ledger.txt')"] * 3)
+    paused = repo.run(*agent)
+    (tmp_path / "sitecustomize.py").write_text(DIES_AS_IT_ANSWERS)
+    killed = repo.signoff("approve", *paused.request, "--json", env={"PYTHONPATH": str(tmp_path)}, fresh=True)
+    assert killed["status"] == "interrupted"
+    assert repo.signoff("resume", paused["run"], "--json")["pending"]["id"] == "r2"
 
 
 @thorough

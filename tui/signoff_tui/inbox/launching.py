@@ -13,12 +13,16 @@ if TYPE_CHECKING:
 
 
 def preload() -> None:
-    """What starting a run and showing it would otherwise load after the person has pressed enter."""
-    for module in ("signoff_agent.runs.starting", "signoff_agent.tracing", "signoff_tui.screens.replay"):
+    """What starting a run and showing it would otherwise load after the person has pressed enter.
+
+    Whatever else needs these calls this first, as two threads that load a package in different orders can deadlock.
+    """
+    for module in ("signoff_agent.runs", "signoff_agent.tracing", "signoff_tui.screens.replay"):
         import_module(module)
 
 
 def start_task(cwd: Path, task: str, kind: "Kind | None") -> str:
+    preload()
     from signoff_agent.runs.starting import Order
     from signoff_agent.settings import ModelFlags, choose_models
     from signoff_agent.tracing import backends
@@ -28,6 +32,7 @@ def start_task(cwd: Path, task: str, kind: "Kind | None") -> str:
 
 
 def start_demo(story: str, stepping: bool, speed: float | None = 1) -> str:
+    preload()
     from signoff_agent.demo.staging import Staging
     from signoff_agent.demo.starting import start_story
 
@@ -52,6 +57,7 @@ def resume(run: str) -> None:
 
 def fetch(run: str, cwd: Path) -> str:
     """Gives its id, if a shared run can be opened here now."""
+    preload()
     from signoff_agent.sharing.fetching import catch_up, fetch
     from signoff_agent.storage.link import unsettled_runs
     from signoff_agent.storage.run import Run, run_ids
@@ -67,6 +73,7 @@ def fetch(run: str, cwd: Path) -> str:
 
 
 def take_or_release(run: str, holder: str) -> str:
+    preload()
     from signoff_agent.sharing import managing
     from signoff_agent.team.database import call
 
