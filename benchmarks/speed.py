@@ -69,7 +69,7 @@ def from_the_inbox(folder: Path, server: ModelServer) -> dict[str, float]:
         screen.press("Fix test_add").until_idle()
         screen.press("\r")
         began = time.perf_counter()
-        waited = screen.until("Needs you: accept")
+        waited = screen.until("Needs approval")
     return {"inbox: enter to the first request": asked[0] - began, "inbox: enter to the acceptance request": waited}
 
 

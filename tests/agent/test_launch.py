@@ -75,4 +75,5 @@ def test_a_run_starts_although_the_spare_was_killed(repo, model):
         terminal.press("Fix test_add")
         terminal.sees("test_add")
         terminal.press("\r")
-        terminal.sees("Needs you: accept")
+        terminal.sees("Needs approval")
+    assert rested(only_run()).work.is_verified
