@@ -25,7 +25,24 @@ def main(for_its_proposer: list[str]) -> None:
         for module in (*_FOR_EVERY_RUN, *for_its_proposer):
             if is_spare():
                 import_module(module)
+        if is_spare():
+            _build_what_any_run_would()
     serve(*assignment())
+
+
+def _build_what_any_run_would() -> None:
+    """Validators, patterns and schemas are built at their first use, and kept. None depends on a run or a setting."""
+    from signoff_agent.journal.profile import Profile
+    from signoff_agent.proposers.builtin.tools.offer import offered
+    from signoff_checks.contract.schema import Contract
+    from signoff_checks.paths import is_secret
+
+    import_module("signoff_checks.trees.gitpython")
+    Contract().is_test_or_config("a.py")
+    is_secret("a.py")
+    offered(is_terse=False)
+    if openai := sys.modules.get("signoff_agent.models.openai"):
+        openai.OpenAIModel(Profile("none"), "")  # this sends nothing
 
 
 if __name__ == "__main__":
