@@ -14,6 +14,8 @@ from pathlib import Path
 
 _LOADED = ["signoff_agent.assembly", "signoff_agent.models.openai", "signoff_agent.worker", "genai_prices.data"]
 _LOADED += ["openai.resources.chat", "signoff_tui.cli.run", "signoff_tui.cli.verify", "signoff_tui.cli.main"]
+_LOADED += [f"signoff_tui.{name}" for name in ("headless", "cli.approve", "cli.reject", "cli.resume")]
+_LOADED += ["signoff_agent.proposers.acp.proposer"]
 _context = multiprocessing.get_context("forkserver")
 _context.set_forkserver_preload(_LOADED)
 
@@ -65,7 +67,7 @@ def _run(args, cwd, env, folder):
     for number in (1, 2):
         os.dup2(os.open(Path(folder, str(number)), os.O_WRONLY | os.O_CREAT), number)
     sys.stdin = Path(folder, "0").open()  # noqa: SIM115
-    sys.argv, launch.start_worker, launch.start_ahead = ["signoff", *args], _fork_worker, lambda: None
+    sys.argv, launch.start_worker, launch.start_ahead = ["signoff", *args], _fork_worker, lambda *_: None
     sys.exit(main())
 
 
