@@ -1,6 +1,9 @@
 """Measures the proof of a feature and of a refactoring on the ten real repositories, against their bare suites.
 
 Usage: kinds.py FOLDER [BUG ...]. FOLDER is as for gaps.py.
+
+The feature is a new function with its test, and the refactoring names a returned value near the fix. Each time is the
+median of three. A refactoring costs more when the tests call the changed function often.
 """
 
 import ast

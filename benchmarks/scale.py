@@ -2,6 +2,9 @@
 
     python benchmarks/scale.py [files] [tests] [calls]
 
+Working copies are counted apart from what is stored, because a repository keeps one for each check that ran at the same
+time, and how many did depends on timing.
+
 Exits 1 if a figure is over its limit. Run it on an idle Linux machine.
 """
 

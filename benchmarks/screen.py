@@ -2,6 +2,9 @@
 
     python benchmarks/screen.py
 
+First paint is the median of nine starts. Key times are the 95th percentile of 100 presses, with a 20,000-line diff open
+and while a check prints a million lines.
+
 The two take turns, so that they meet the same load. Exits 1 if a figure is over its limit.
 """
 

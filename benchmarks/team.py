@@ -2,6 +2,9 @@
 
     python benchmarks/team.py [inbox] [workers] [--runs N] [--kills N]
 
+`workers` has eight of them do queued runs while some are killed and the server is crashed twice. A third of the killed
+ones start again on their own data, and the rest are replaced by new machines. Each run must be handed in exactly once.
+
 Exits 1 if a figure is over its limit. `workers` takes about a quarter of an hour on two cores.
 """
 

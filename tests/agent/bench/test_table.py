@@ -150,7 +150,7 @@ def test_the_published_table_is_that_of_the_stored_results():
     found = list(tables(report))
     assert (
         markdown([table for table in found if "Harness less baseline" in table.head])
-        in (ROOT / "docs/measuring.md").read_text()
+        in (ROOT / "docs/benchmarks.md").read_text()
     )
     assert (markdown(found), chart(report)) == ((stored / "report.md").read_text(), (stored / "chart.svg").read_text())
 

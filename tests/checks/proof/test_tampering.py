@@ -1,4 +1,4 @@
-"""Ways to turn a suite green without mending anything. docs/verified.md has the table of them."""
+"""Ways to turn a suite green without mending anything. docs/verified.md lists them."""
 
 import pytest
 

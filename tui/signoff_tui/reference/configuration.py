@@ -17,7 +17,7 @@ from signoff_tui.reference.columns import columns
 
 _INTRODUCTION = """\
 Flags override environment variables, which override the config file. A repository's own settings go in
-[`signoff.yaml`](contract.md) instead.
+[`signoff.yaml`](repository.md#the-contract) instead.
 
 ## The config file
 
