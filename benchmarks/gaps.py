@@ -3,10 +3,11 @@
 Usage: gaps.py speed|truth|flaws FOLDER [BUG ...]. The bugs are downloaded into FOLDER once, and run their own set-up.
 
 speed: from the gate's last check to the end of the search, against one bare run of the suite, as the median of three.
-Coverage costs about one run of the suite, and each needless hunk that runs on import costs another. These fixes are whole
-releases, with up to thirteen such hunks.
+Coverage costs about one run of the suite, and each needless hunk that runs on import costs another. These fixes
+are whole releases, with up to thirteen such hunks.
 truth: makes the change that each gap describes, without Signoff's code, and runs the whole suite.
-flaws: with two seeds for each fix, plants one of each flaw where the suite and ruff miss it. It is named if a gap is on it.
+flaws: with two seeds for each fix, plants one of each flaw where the suite and ruff miss it.
+A flaw is named if a gap lies on its lines.
 """
 
 import ast

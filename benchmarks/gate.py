@@ -3,8 +3,8 @@
     python benchmarks/gate.py [pytest] [vitest] [go] [cargo] [node_modules] [bytecode]
 
 Each suite has 400 tests that keep a core busy, and builds are warm. A figure is the median of three rounds after a
-warm-up. The ratio is higher where the suite has to run more than once: if a check cannot run single tests, if a new test
-could affect the old ones, or if the only proof is a change to something that the tests share.
+warm-up. The ratio is higher where the suite has to run more than once: if a check cannot run single tests, if a new
+test could affect the old ones, or if the only proof is a change to something that the tests share.
 
 Exits 1 if a ratio is over its limit. Run it on an idle machine, after .ci/run has installed the runners.
 """
