@@ -10,10 +10,10 @@ from signoff_checks.disagreements.report import Disagreement, Outcome
 from signoff_checks.disagreements.script import Script, expression
 from signoff_checks.execution.process import MASK
 from signoff_checks.goal import Results
-from signoff_checks.kinds.calls import public
 from signoff_checks.limits import CALL_SECONDS
 from signoff_checks.patch.patch import Patch
 from signoff_checks.proof.hardcoding import hardcoding_findings
+from signoff_checks.runners.coverage import public
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.syntax.nodes import parse_python
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from signoff_checks.gaps.changes import examined_files
+from signoff_checks.edits.hunks import examined_files
 from signoff_checks.limits import COMPARED_FUNCTIONS
 from signoff_checks.patch.patch import Patch
 from signoff_checks.syntax.definitions import Definition, definitions

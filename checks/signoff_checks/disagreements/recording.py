@@ -10,7 +10,7 @@ import msgspec
 from signoff_checks.check_runner import CheckRunner
 from signoff_checks.disagreements.functions import Function, is_function
 from signoff_checks.disagreements.script import Script, parsed
-from signoff_checks.gaps.trial import Edit, tree_with
+from signoff_checks.edits.edit import Edit, tree_with
 from signoff_checks.goal import Goal, Results
 from signoff_checks.patch.patch import Patch
 from signoff_checks.runners.planned import PlannedCheck

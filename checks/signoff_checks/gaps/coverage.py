@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from signoff_checks.gaps.changes import ChangedHunk
-from signoff_checks.gaps.probes import probed, probes
-from signoff_checks.gaps.suite import Suite
-from signoff_checks.gaps.trial import Edit, Trial
+from signoff_checks.edits.edit import Edit
+from signoff_checks.edits.hunks import ChangedHunk
+from signoff_checks.edits.probes import probed, probes
+from signoff_checks.edits.suite import Suite
+from signoff_checks.gaps.trial import Trial
 from signoff_checks.runners.coverage import SOME_TEST
 from signoff_checks.syntax.statements import Statement
 

@@ -7,8 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from difflib import SequenceMatcher
 
-from signoff_checks.gaps.changes import ChangedHunk
-from signoff_checks.gaps.trial import Edit, Trial, quoted
+from signoff_checks.edits.edit import Edit
+from signoff_checks.edits.hunks import ChangedHunk
+from signoff_checks.gaps.trial import Trial, quoted
 from signoff_checks.syntax.statements import CLAUSES, Statement
 
 _REACHED = b'raise BaseException("reached")'

@@ -7,7 +7,7 @@ from functools import cache
 from importlib.metadata import distributions
 from pathlib import Path
 
-from signoff_checks.gaps.changes import ChangedHunk
+from signoff_checks.edits.hunks import ChangedHunk
 from signoff_checks.gaps.report import Gap
 from signoff_checks.manifests import dependencies_in, normal_name
 from signoff_checks.patch.patch import Patch

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import TypeVar
 
-from signoff_checks.gaps.changes import ChangedHunk
+from signoff_checks.edits.hunks import ChangedHunk
 from signoff_checks.gaps.report import Gap, GapKind, GapReport, HeldLines
 from signoff_checks.gaps.trial import Trial
 

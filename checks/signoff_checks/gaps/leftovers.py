@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 
-from signoff_checks.gaps.changes import ChangedHunk, Side, name_of
+from signoff_checks.edits.hunks import ChangedHunk, Side, name_of
 from signoff_checks.gaps.report import Gap
 from signoff_checks.gaps.trial import quoted
 from signoff_checks.syntax.statements import Statement

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 
-from signoff_checks.gaps.changes import ChangedHunk
-from signoff_checks.gaps.trial import Edit, Trial, quoted
+from signoff_checks.edits.edit import Edit
+from signoff_checks.edits.hunks import ChangedHunk
+from signoff_checks.gaps.trial import Trial, quoted
 from signoff_checks.syntax.nodes import Node
 from signoff_checks.syntax.statements import Statement
 

@@ -5,8 +5,6 @@ from typing import Any, Literal
 import msgspec
 
 GapKind = Literal["not_run", "not_needed", "not_held", "removed", "api", "leftover"]
-LEFT_BEHIND = "Left behind: "
-"""In the message of an `api` gap, before the places that still use the old form."""
 
 
 class Gap(msgspec.Struct, frozen=True):

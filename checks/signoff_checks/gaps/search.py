@@ -7,12 +7,14 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from signoff_checks.api.changes import api_changes
 from signoff_checks.check_runner import CheckRunner
+from signoff_checks.edits.edit import tree_with
+from signoff_checks.edits.hunks import changed_hunks, examined_files
+from signoff_checks.edits.suite import Suite
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution.clock import Stopwatch
 from signoff_checks.findings import Kind
-from signoff_checks.gaps.api import api_changes
-from signoff_checks.gaps.changes import changed_hunks, examined_files
 from signoff_checks.gaps.coverage import Coverage, probes_for
 from signoff_checks.gaps.guards import deleted_guards
 from signoff_checks.gaps.imports import undeclared_imports
@@ -20,9 +22,8 @@ from signoff_checks.gaps.ledger import Ledger
 from signoff_checks.gaps.leftovers import elisions, leftovers
 from signoff_checks.gaps.linters import Linters
 from signoff_checks.gaps.mutants import mutants
-from signoff_checks.gaps.report import GapKind, GapReport
-from signoff_checks.gaps.suite import Suite
-from signoff_checks.gaps.trial import Trial, tree_with
+from signoff_checks.gaps.report import Gap, GapKind, GapReport
+from signoff_checks.gaps.trial import Trial, reverted
 from signoff_checks.gaps.trying import CORES, Trying
 from signoff_checks.goal import Goal, Results
 from signoff_checks.patch.patch import Patch
@@ -135,7 +136,7 @@ class _Search:
         """In random order, so that a search which runs out of time has examined a fair sample."""
         hunks = self.ledger.hunks
         mutated = (trial for hunk in hunks if hunk.is_python for trial in mutants(hunk))
-        trials = [*(hunk.trial for hunk in hunks), *deleted_guards(hunks), *mutated]
+        trials = [*(reverted(hunk) for hunk in hunks), *deleted_guards(hunks), *mutated]
         trials = [trial for trial in trials if trial.kind not in _EXPECTED.get(self.goal.kind, ((), ""))[0]]
         random.Random(self.ledger.tree).shuffle(trials)
         return trials
@@ -145,7 +146,7 @@ class _Search:
         hunks, environment = self.ledger.hunks, self.runner.executor.environment
         self.ledger.add_all(gap for hunk in hunks for gap in leftovers(hunk, lambda path, statement: False))
         self.ledger.add_all(undeclared_imports(self.patch, hunks, environment.import_path))
-        self.ledger.add_all(api_changes(self.patch, hunks))
+        self.ledger.add_all(Gap("api", it.path, it.line, it.line, it.message) for it in api_changes(self.patch, hunks))
         self._progress()
 
     def _read_the_coverage(self) -> None:

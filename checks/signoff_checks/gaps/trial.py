@@ -1,25 +1,13 @@
 """A trial: one small edit of the patched code. If everything still passes with it, that is a gap."""
 
-from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
-from signoff_checks.gaps.report import GapKind
+from signoff_checks.edits.edit import Edit, tree_with
+from signoff_checks.edits.hunks import ChangedHunk, hunks_of
+from signoff_checks.gaps.report import Gap, GapKind
 from signoff_checks.syntax.statements import Statement
-from signoff_checks.trees.change import FILE, Entry, FileChange
+from signoff_checks.trees.change import Change, with_moves_followed
 from signoff_checks.trees.store import Store
-
-
-@dataclass(frozen=True, eq=False)
-class Edit:
-    """Replaces some bytes of a file as the patch left it."""
-
-    file: FileChange
-    start: int
-    end: int
-    text: bytes
-
-    def touches(self, other: "Edit") -> bool:
-        return self.file.path == other.file.path and self.start <= other.end and other.start <= self.end
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,22 +28,25 @@ class Trial:
         return self.edit.file.path
 
 
-def applied(content: bytes, edits: Iterable[Edit]) -> bytes:
-    """The edits must not overlap. Insertions at one place keep their order."""
-    parts, at = [], 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
-        parts += [content[at : edit.start], edit.text]
-        at = edit.end
-    return b"".join([*parts, content[at:]])
+def reverted(hunk: ChangedHunk) -> Trial:
+    what = "change" if hunk.changed else "deletion"
+    is_all = not (hunk.file.old and hunk.file.new)
+    without = f"this file is {'taken away' if hunk.file.new else 'put back'}" if is_all else ""
+    message = f"everything still passes if {without or f'this {what} is reverted'}"
+    around = [*(new.function for new in hunk.came), *map(hunk.function_of, hunk.went)]
+    is_inside = hunk.is_python and all(around)
+    near = tuple(dict.fromkeys(filter(None, around))) if is_inside else ()
+    return Trial("not_needed", hunk.taken_back, hunk.lines, message, near, is_in_function=bool(near))
 
 
-def tree_with(store: Store, tree: str, edits: Collection[Edit]) -> str:
-    entries: dict[str, Entry | None] = {}
-    for path, file in {edit.file.path: edit.file for edit in edits}.items():
-        content = applied(file.after, (edit for edit in edits if edit.file.path == path))
-        side = file.new or file.old
-        entries[path] = Entry(side.mode if side else FILE, store.put(content)) if content or file.old else None
-    return store.edit(tree, entries)
+def without_gap(store: Store, base: str, tree: str, gap: Gap) -> str:
+    """The tree with the hunk of a `not_needed` gap taken back."""
+    file = next(file for file in with_moves_followed(store.files(Change(base, tree))) if file.path == gap.path)
+    hunks = list(hunks_of(file))
+    around = (hunk for hunk in hunks if gap.start - 1 in hunk.hunk.new)
+    deletions = (hunk for hunk in hunks if not hunk.hunk.new and hunk.lines == (gap.start,))
+    first, second = (deletions, around) if "deletion" in gap.message else (around, deletions)
+    return tree_with(store, tree, [(next(first, None) or next(second)).taken_back])
 
 
 def quoted(code: bytes) -> str:

@@ -10,10 +10,11 @@ from concurrent.futures import Executor as Pool
 from concurrent.futures import Future, wait
 from dataclasses import dataclass, field
 
+from signoff_checks.edits.edit import tree_with
+from signoff_checks.edits.suite import Suite
 from signoff_checks.gaps.coverage import Coverage
 from signoff_checks.gaps.ledger import Ledger
-from signoff_checks.gaps.suite import Suite
-from signoff_checks.gaps.trial import Trial, tree_with
+from signoff_checks.gaps.trial import Trial
 from signoff_checks.runners.swaps import Swapped
 from signoff_checks.trees.store import Store
 

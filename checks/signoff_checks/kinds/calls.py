@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import zip_longest
 
+from signoff_checks.runners.coverage import in_full, public
 from signoff_checks.runners.result import RecordedCall
 from signoff_checks.syntax.nodes import parse_python
 
@@ -84,7 +85,7 @@ class Difference:
         assert call
         outcomes = [side.outcome if side else "was not reached" for side in (self.old, self.new)]
         is_private = len(set(map(public, outcomes))) == 1
-        before, after = ((_in_full if is_private else public)(text)[:300] for text in outcomes)
+        before, after = ((in_full if is_private else public)(text)[:300] for text in outcomes)
         where = f"in {self.test}" if self.test else "on import"
         return f"{self.function}{public(call.arguments)[:200]} {before} before, and {after} now ({where})"
 
@@ -103,18 +104,5 @@ def _agree(old: RecordedCall, new: RecordedCall, renamed: Callable[[str], str]) 
     if old.outcome == new.outcome:
         return True
     was, now = (set(re.findall(r"\x01, (\w+)", text)) for text in (renamed(old.outcome), new.outcome))
-    form = _in_full if was == now else public
+    form = in_full if was == now else public
     return form(new.outcome) in (form(old.outcome), renamed(form(old.outcome)))
-
-
-def _in_full(text: str) -> str:
-    return re.sub("[\x01\x02]", "", text).replace("(, ", "(")
-
-
-def public(text: str) -> str:
-    """Takes out the private attributes, which the recorder marks."""
-    kept, depth = [], 0
-    for part in re.split("([\x01\x02])", text):
-        depth += (part == "\x01") - (part == "\x02")
-        kept += [] if depth else [part]
-    return _in_full("".join(kept))

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import partial
 
-from signoff_checks.gaps.probes import probed, probes
-from signoff_checks.gaps.trial import applied
+from signoff_checks.edits.edit import applied
+from signoff_checks.edits.probes import probed, probes
 from signoff_checks.goal import Results
 from signoff_checks.kinds.calls import Calls, differences, recording
 from signoff_checks.kinds.logic import Logic, Version

@@ -4,8 +4,8 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from signoff_checks.check_runner import in_parallel, shown_as_one
-from signoff_checks.gaps.suite import Suite
-from signoff_checks.gaps.trial import Edit, tree_with
+from signoff_checks.edits.edit import Edit, tree_with
+from signoff_checks.edits.suite import Suite
 from signoff_checks.kinds.protocol import Passed, Proven
 from signoff_checks.kinds.sabotage import emptied, with_wrong_results, without_results
 from signoff_checks.patch.test_edits import TestEdits

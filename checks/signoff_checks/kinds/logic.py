@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import pairwise
 
-from signoff_checks.gaps.changes import ChangedHunk, Side, name_of
+from signoff_checks.edits.hunks import ChangedHunk, Side, name_of
 from signoff_checks.kinds.renames import Renames, Tokens
 from signoff_checks.syntax.definitions import defined_by, is_import
 from signoff_checks.syntax.statements import Statement

@@ -1,14 +1,12 @@
 """A refactoring is proven if the same tests run all the logic that changed, and see it do the same as before."""
 
 import random
-from collections.abc import Sequence
 from dataclasses import replace
 
+from signoff_checks.api.changes import api_changes
 from signoff_checks.check_runner import shown_as_one
+from signoff_checks.edits.hunks import changed_hunks
 from signoff_checks.findings import Finding
-from signoff_checks.gaps.api import api_changes
-from signoff_checks.gaps.changes import changed_hunks
-from signoff_checks.gaps.report import LEFT_BEHIND
 from signoff_checks.kinds.comparison import Comparison
 from signoff_checks.kinds.logic import Logic
 from signoff_checks.kinds.protocol import Passed, Proven
@@ -20,21 +18,21 @@ _MOST_NAMED = 10
 
 def prove(passed: Passed) -> Proven:
     hunks = changed_hunks(passed.patch, with_moves=True)
-    api = tuple(
-        Finding("scope", "api", gap.message, "note", path=gap.path, line=gap.start)
-        for gap in api_changes(passed.patch, hunks)
-    )
-    proven = _proven(passed, Logic(hunks, renames_in(passed.patch, hunks)), api)
-    return replace(proven, missing=proven.missing[:_MOST_NAMED], findings=api)
+    api = {
+        Finding("scope", "api", change.message, "note", path=change.path, line=change.line): change.is_still_used
+        for change in api_changes(passed.patch, hunks)
+    }
+    proven = _proven(passed, Logic(hunks, renames_in(passed.patch, hunks)), tuple(str(it) for it in api if api[it]))
+    return replace(proven, missing=proven.missing[:_MOST_NAMED], findings=tuple(api))
 
 
-def _proven(passed: Passed, logic: Logic, api: Sequence[Finding]) -> Proven:
+def _proven(passed: Passed, logic: Logic, left_behind: tuple[str, ...]) -> Proven:
     tests = sum(1 for _ in passed.passing())
     if changed := tuple(changes_to_tests(passed, logic.renames)):
         advice = "Leave the tests as they are but for renames and moves, or use --kind fix or --kind feature."
         return Proven(missing=changed, advice=advice)
-    if broken := tuple(str(finding) for finding in api if LEFT_BEHIND in finding.message):
-        return Proven(missing=broken, advice="Change the places that were left behind too.")
+    if left_behind:
+        return Proven(missing=left_behind, advice="Change the places that were left behind too.")
     if not (logic.hunks and tests):
         lack = "no check reported a test that passed" if logic.hunks else "it changes no code"
         return Proven(missing=(f"nothing broke, but {lack}",))

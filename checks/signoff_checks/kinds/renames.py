@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from signoff_checks.gaps.changes import ChangedHunk
+from signoff_checks.edits.hunks import ChangedHunk
 from signoff_checks.patch.patch import Patch
 from signoff_checks.syntax.definitions import definitions
 from signoff_checks.syntax.nodes import Node, parse

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from signoff_checks.gaps.trial import Edit, applied
+from signoff_checks.edits.edit import Edit, applied
 from signoff_checks.syntax.definitions import FUNCTION_VALUES, Definition
 from signoff_checks.syntax.nodes import Node
 from signoff_checks.trees.change import FileChange

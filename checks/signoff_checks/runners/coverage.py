@@ -43,6 +43,19 @@ def read_calls(folder: Path, paths: Collection[str], mask: Mask) -> tuple[Record
     return tuple(RecordedCall(*json.loads(row)) for row in rows)
 
 
+def in_full(text: str) -> str:
+    return re.sub("[\x01\x02]", "", text).replace("(, ", "(")
+
+
+def public(text: str) -> str:
+    """A recorded call's text without the private attributes, which the recorder marks."""
+    kept, depth = [], 0
+    for part in re.split("([\x01\x02])", text):
+        depth += (part == "\x01") - (part == "\x02")
+        kept += [] if depth else [part]
+    return in_full("".join(kept))
+
+
 def read_lcov(report: Path, path_of: Callable[[str], str]) -> Coverage:
     found: Coverage = {}
     for record in _text(report).split("end_of_record"):

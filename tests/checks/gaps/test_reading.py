@@ -9,15 +9,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from signoff_checks.gaps.api import api_changes
-from signoff_checks.gaps.changes import changed_hunks, without_gap
+from signoff_checks.api.changes import api_changes
+from signoff_checks.edits.edit import applied
+from signoff_checks.edits.hunks import changed_hunks
 from signoff_checks.gaps.coverage import probes_for
 from signoff_checks.gaps.guards import deleted_guards
 from signoff_checks.gaps.imports import undeclared_imports
 from signoff_checks.gaps.leftovers import elisions, leftovers
 from signoff_checks.gaps.mutants import mutants
 from signoff_checks.gaps.report import Gap
-from signoff_checks.gaps.trial import applied
+from signoff_checks.gaps.trial import reverted, without_gap
 from support.patches import patch_of
 from support.properties import seeded
 
@@ -85,7 +86,7 @@ def test_taking_every_hunk_back_gives_the_base_and_dropping_a_gap_takes_back_its
     hunks = changed_hunks(patch)
     assert applied(after.encode(), [hunk.taken_back for hunk in hunks]).split() == before.encode().split()
     for hunk in hunks[:1]:
-        gap = Gap("not_needed", "app.yaml", hunk.lines[0], hunk.lines[-1], hunk.trial.message)
+        gap = Gap("not_needed", "app.yaml", hunk.lines[0], hunk.lines[-1], reverted(hunk).message)
         tree = without_gap(patch.store, patch.change.before, patch.change.after, gap)
         assert patch.store.read(tree, "app.yaml") == applied(after.encode(), [hunk.taken_back])
 

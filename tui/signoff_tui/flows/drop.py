@@ -8,8 +8,8 @@ from signoff_agent import runs
 from signoff_agent.approval.decide import answer
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
-from signoff_checks.gaps.changes import without_gap
 from signoff_checks.gaps.report import Gap
+from signoff_checks.gaps.trial import without_gap
 from signoff_checks.trees.change import Change, Entry
 from signoff_checks.trees.store import Store
 from signoff_tui.flows.context import FlowContext

@@ -9,9 +9,9 @@ from pathlib import Path
 import griffe
 from griffe import BreakageKind
 
-from signoff_checks.gaps.callers import Member, left_behind
-from signoff_checks.gaps.changes import ChangedHunk
-from signoff_checks.gaps.report import LEFT_BEHIND, Gap
+from signoff_checks.api.callers import Member, left_behind
+from signoff_checks.api.changes import ApiChange
+from signoff_checks.edits.hunks import ChangedHunk
 from signoff_checks.patch.patch import Patch
 from signoff_checks.syntax.nodes import parse_python
 from signoff_checks.trees.change import text_of
@@ -40,7 +40,7 @@ class _Break:
     words: str
 
 
-def api_breaks(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[Gap]:
+def api_breaks(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[ApiChange]:
     """`hunks` are those of one file. A private name counts only if something still uses it in the old way."""
     file = hunks[0].file
     old, new = (_module(file.path, side) for side in (file.before, file.after))
@@ -54,8 +54,8 @@ def api_breaks(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[Gap]:
         users = list(left_behind(patch, file.path, found.names, found.old, found.new))
         if users or not (is_private_module or found.old.path in private):
             line = _line_of(found, hunks)
-            rest = f". {LEFT_BEHIND}{first_few(users)}" if users else ". No use of the old form was found"
-            yield Gap("api", file.path, line, line, f"`{'.'.join(found.names)}` {found.words}{rest}")
+            rest = f". Left behind: {first_few(users)}" if users else ". No use of the old form was found"
+            yield ApiChange(file.path, line, f"`{'.'.join(found.names)}` {found.words}{rest}", bool(users))
 
 
 def _module(path: str, content: bytes) -> griffe.Module | None:

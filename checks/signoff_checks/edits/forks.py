@@ -6,8 +6,8 @@ from dataclasses import replace
 from queue import SimpleQueue
 
 from signoff_checks.check_runner import CheckRunner
+from signoff_checks.edits.edit import Edit
 from signoff_checks.errors import Cancelled
-from signoff_checks.gaps.trial import Edit
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.protocol import RunOptions
 from signoff_checks.runners.result import Selection

@@ -2,16 +2,23 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import groupby
+from typing import NamedTuple
 
-from signoff_checks.gaps.changes import ChangedHunk
-from signoff_checks.gaps.report import Gap
+from signoff_checks.edits.hunks import ChangedHunk
 from signoff_checks.patch.patch import Patch
 
 
-def api_changes(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[Gap]:
+class ApiChange(NamedTuple):
+    path: str
+    line: int
+    message: str
+    is_still_used: bool
+
+
+def api_changes(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[ApiChange]:
     for _, of_a_file in groupby(hunks, lambda hunk: hunk.path):
         if any(map(_may_break_api, in_file := list(of_a_file))):
-            from signoff_checks.gaps.api_breaks import api_breaks  # griffe is slow to load
+            from signoff_checks.api.breaks import api_breaks  # griffe is slow to load
 
             yield from api_breaks(patch, in_file)
 

@@ -6,7 +6,7 @@ front of a changed statement. It needs nothing installed, and works in threads a
 
 from collections.abc import Collection, Iterator
 
-from signoff_checks.gaps.trial import Edit
+from signoff_checks.edits.edit import Edit
 from signoff_checks.runners.coverage import PROBE_DEFINITION
 from signoff_checks.syntax.statements import CLAUSES, Statement
 from signoff_checks.trees.change import FileChange

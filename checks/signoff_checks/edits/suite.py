@@ -1,11 +1,11 @@
-"""One check's tests, as the search for gaps runs them: on edited code, with short time limits, until one fails."""
+"""One check's tests on edited code: with short time limits, and until one fails."""
 
 from collections.abc import Collection, Iterable
 from dataclasses import replace
 
 from signoff_checks.check_runner import CheckRunner
-from signoff_checks.gaps.forks import Forks
-from signoff_checks.gaps.trial import Edit
+from signoff_checks.edits.edit import Edit
+from signoff_checks.edits.forks import Forks
 from signoff_checks.goal import Goal
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.protocol import RunOptions

@@ -1,4 +1,4 @@
-"""The hunks of a patch that could hold a gap: those that change more than comments, layout, logging, docs or tests."""
+"""The hunks of a patch that change more than comments, layout, logging, docs or tests."""
 
 import re
 from collections import Counter
@@ -8,8 +8,7 @@ from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import accumulate
 
-from signoff_checks.gaps.report import Gap
-from signoff_checks.gaps.trial import Edit, Trial, tree_with
+from signoff_checks.edits.edit import Edit
 from signoff_checks.patch.patch import Patch
 from signoff_checks.patch.test_support import is_inside
 from signoff_checks.paths import is_documentation, is_manifest
@@ -17,8 +16,7 @@ from signoff_checks.syntax.definitions import is_import
 from signoff_checks.syntax.nodes import CODE_SUFFIXES
 from signoff_checks.syntax.statements import Statement, statements_of
 from signoff_checks.syntax.uncommented import uncommented
-from signoff_checks.trees.change import Change, FileChange, Hunk, lines_of, with_moves_followed
-from signoff_checks.trees.store import Store
+from signoff_checks.trees.change import FileChange, Hunk, lines_of, with_moves_followed
 
 _MOST_SETTINGS = 12  # a longer hunk of a data file is reverted as a whole
 
@@ -114,18 +112,6 @@ class ChangedHunk:
         """The patched file's version of the function that an old statement was in."""
         return old.function and self.after.function_at(self.hunk.new.stop + 1, name_of(old.function))
 
-    @property
-    def trial(self) -> Trial:
-        """Takes the hunk back."""
-        what = "change" if self.changed else "deletion"
-        is_all = not (self.file.old and self.file.new)
-        without = f"this file is {'taken away' if self.file.new else 'put back'}" if is_all else ""
-        message = f"everything still passes if {without or f'this {what} is reverted'}"
-        around = [*(new.function for new in self.came), *map(self.function_of, self.went)]
-        is_inside = self.is_python and all(around)
-        near = tuple(dict.fromkeys(filter(None, around))) if is_inside else ()
-        return Trial("not_needed", self.taken_back, self.lines, message, near, is_in_function=bool(near))
-
 
 def examined_files(patch: Patch) -> list[FileChange]:
     sources = {file.path for file in patch.sources}
@@ -141,17 +127,7 @@ def changed_hunks(patch: Patch, *, with_moves: bool = False) -> list[ChangedHunk
     return found if with_moves else _without_moves(found)
 
 
-def without_gap(store: Store, base: str, tree: str, gap: Gap) -> str:
-    """The tree with the hunk of a `not_needed` gap taken back."""
-    file = next(file for file in with_moves_followed(store.files(Change(base, tree))) if file.path == gap.path)
-    hunks = list(_hunks(file))
-    around = (hunk for hunk in hunks if gap.start - 1 in hunk.hunk.new)
-    deletions = (hunk for hunk in hunks if not hunk.hunk.new and hunk.lines == (gap.start,))
-    first, second = (deletions, around) if "deletion" in gap.message else (around, deletions)
-    return tree_with(store, tree, [(next(first, None) or next(second)).taken_back])
-
-
-def _hunks(file: FileChange) -> Iterator[ChangedHunk]:
+def hunks_of(file: FileChange) -> Iterator[ChangedHunk]:
     before, after = Side(file.path, file.before), Side(file.path, file.after)
     if _is_binary(file):
         yield ChangedHunk(file, before, after, Hunk(range(len(before.rows)), range(len(after.rows))), (1,))
@@ -188,7 +164,7 @@ def _each_setting(hunk: Hunk, old: Sequence[str], new: Sequence[str]) -> Iterato
 def _meaningful(patch: Patch, file: FileChange) -> Iterator[ChangedHunk]:
     tests_in = patch.mixed_files.get(file.path)
     old_tests, new_tests = (tests_in(side) if tests_in else [] for side in (file.before, file.after))
-    for hunk in _hunks(file) if file.before != file.after else ():
+    for hunk in hunks_of(file) if file.before != file.after else ():
         old, new = ([n + 1 for n in indexes] for indexes in hunk.hunk)
         if _is_binary(file):
             yield hunk
