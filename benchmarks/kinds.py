@@ -19,7 +19,8 @@ from measuring import Figure, Repo, surroundings, verdict
 from real_bugs import Bug, bugs
 
 from signoff_checks.check_runner import Unobserved
-from signoff_checks.findings import CheckSummary, Judgement, Kind
+from signoff_checks.findings import CheckSummary, Judgement
+from signoff_checks.task_kinds import Kind
 from signoff_checks.verify import VerifyRequest, verify_working_tree
 
 _FEATURE = '\n\ndef shout(text: str) -> str:\n    """Say it loudly."""\n    return text.upper() + "!"\n'

@@ -3,19 +3,10 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from signoff_checks.task_kinds import KINDS, Kind
 from signoff_checks.trees.change import Entry
 
 Verdict = Literal["verified", "unproven", "suspect", "failed", "error"]
-Kind = Literal["fix", "feature", "refactor", "upgrade", "flaky", "question"]
-"""The kind of task, which says what counts as proof."""
-KINDS: dict[Kind, str] = {
-    "fix": "a fix",
-    "feature": "a feature",
-    "refactor": "a refactoring",
-    "upgrade": "an upgrade",
-    "flaky": "a fix for a flaky test",
-    "question": "a question",
-}
 Severity = Literal["error", "failure", "suspect", "note"]
 CheckStatus = Literal["passed", "failed", "error", "skipped"]
 LAYERS = ("static", "behavioral", "runtime", "policy", "scope")
@@ -147,4 +138,4 @@ class Judgement:
 
 def verdict_in_words(verdict: str, kind: Kind) -> str:
     """A fix is the usual kind, so it is not named."""
-    return f"{verdict} as {KINDS[kind]}" if kind != "fix" and verdict in ("verified", "unproven") else verdict
+    return f"{verdict} as {KINDS[kind].noun}" if kind != "fix" and verdict in ("verified", "unproven") else verdict

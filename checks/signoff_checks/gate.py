@@ -15,8 +15,8 @@ from signoff_checks.execution.setup import SetupFailed, private_environment
 from signoff_checks.findings import CheckSummary, Finding, Judgement
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.goal import Goal, Results
+from signoff_checks.kinds.judging import with_proof
 from signoff_checks.kinds.protocol import Passed
-from signoff_checks.kinds.table import with_proof
 from signoff_checks.limits import COMPARISON_SECONDS
 from signoff_checks.measure_patch import measure_patch
 from signoff_checks.patch.patch import Patch

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from signoff_checks.contract.schema import Contract
-from signoff_checks.findings import Kind, Waiver
+from signoff_checks.findings import Waiver
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.result import Case, CheckResult, names
+from signoff_checks.task_kinds import Kind
 
 Results = Mapping[str, CheckResult]
 

@@ -10,12 +10,13 @@ from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import how_to_confirm
 from signoff_checks.execution.process import Cancel
 from signoff_checks.execution.toolchains import find_python
-from signoff_checks.findings import Finding, Judgement, Kind, Waiver
+from signoff_checks.findings import Finding, Judgement, Waiver
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.gate import Gate, Report
 from signoff_checks.goal import Goal
 from signoff_checks.paths import CONTRACTS, matches
 from signoff_checks.project import Project
+from signoff_checks.task_kinds import Kind
 from signoff_checks.trees.capture import capture, capture_commit
 from signoff_checks.trees.change import Change
 from signoff_checks.trees.checkout import Checkout

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 from signoff_agent.handoff.candidates import disagreements, row
 from signoff_agent.journal import events as e
 from signoff_agent.journal.state import RunState
-from signoff_checks.findings import KINDS
 from signoff_checks.run_reason import reason_in_words
+from signoff_checks.task_kinds import KINDS
 from signoff_checks.words import counted
 from signoff_tui.record.gaps import gap_headline
 from signoff_tui.text import GAP, MARKS, one_line
@@ -79,7 +79,7 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.TargetWaived(target, who, why):
             yield "person", f"{who} waived {target}: {why}"
         case e.KindChosen(kind, who):
-            yield "person" if who else "note", f"{who or f'the {proposer.noun}'} treats the task as {KINDS[kind]}"
+            yield "person" if who else "note", f"{who or f'the {proposer.noun}'} treats the task as {KINDS[kind].noun}"
         case e.Reproduced(tests):
             yield "gate", f"fails on the old code, and must pass: {', '.join(tests)}"
         case e.HistorySearched(commits, finding):

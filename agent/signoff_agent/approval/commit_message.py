@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 from signoff_agent.intake.task import DEFAULT_TASK
 from signoff_agent.storage.run import Run
 from signoff_checks.contract.schema import Contract
-from signoff_checks.findings import Kind
+from signoff_checks.task_kinds import Kind
 from signoff_checks.trees.checkout import Checkout
 
 _WIDTH, _LOG_READ = 72, 30

@@ -15,8 +15,9 @@ from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
-from signoff_checks.findings import CheckSummary, Kind, verdict_in_words
+from signoff_checks.findings import CheckSummary, verdict_in_words
 from signoff_checks.gaps.report import GapReport
+from signoff_checks.task_kinds import Kind
 from signoff_checks.trees.change import Change, text_of
 from signoff_checks.words import first_few
 

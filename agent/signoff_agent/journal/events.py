@@ -16,9 +16,10 @@ from signoff_agent.journal.messages import Reply, Usage
 from signoff_agent.journal.profile import Models, Profile
 from signoff_agent.journal.request import Decision, Delivery, Request
 from signoff_checks.disagreements.report import Comparison
-from signoff_checks.findings import CheckSummary, Finding, Judgement, Kind, Waiver
+from signoff_checks.findings import CheckSummary, Finding, Judgement, Waiver
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.run_reason import Traits, traits_of
+from signoff_checks.task_kinds import Kind
 from signoff_checks.trees.change import Change
 
 FORMAT = 1

@@ -1,6 +1,6 @@
 """What any proposer is told about each kind of task: how to work, and what the gate will take as proof."""
 
-from signoff_checks.findings import Kind
+from signoff_checks.task_kinds import Kind
 
 INSTRUCTIONS: dict[Kind, str] = {
     "fix": "This is a fix. A test must fail because of the bug, and pass with your change.",

@@ -15,8 +15,8 @@ from signoff_agent.runs.waking import answer_request, wake
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import why_unavailable
-from signoff_checks.findings import Kind
 from signoff_checks.limits import TASK
+from signoff_checks.task_kinds import Kind
 from signoff_checks.words import suggestion
 
 

@@ -23,9 +23,9 @@ from signoff_checks.contract.schema import Contract
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.bubblewrap import insist_if_required
 from signoff_checks.execution.toolchains import find_python
-from signoff_checks.findings import KINDS, Kind
 from signoff_checks.limits import TASK
 from signoff_checks.project import Project
+from signoff_checks.task_kinds import KINDS, Kind
 from signoff_checks.trees.capture import Snapshot, capture
 from signoff_checks.trees.checkout import Checkout
 
@@ -102,7 +102,7 @@ def started_for(order: Order) -> RunStarted:
     finds_gaps, strict = _gap_settings(order, contract)
     kind, task = order.kind or contract.kind, order.task.strip() or contract.task
     if not (task or kind in (None, "fix") or (kind == "flaky" and order.targets)):
-        raise UsageError(f"Say what the task is: {KINDS[kind or 'fix']} cannot be worked out from the checks.")
+        raise UsageError(f"Say what the task is: {KINDS[kind or 'fix'].noun} cannot be worked out from the checks.")
     if review and kind == "question":
         raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
     limits = choose_limits(contract.limits.model_dump(exclude_none=True), order.limits)

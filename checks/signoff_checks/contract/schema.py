@@ -19,7 +19,7 @@ from pydantic import (
 
 from signoff_checks import paths
 from signoff_checks.execution.grants import normal_grant
-from signoff_checks.findings import Kind
+from signoff_checks.task_kinds import Kind
 
 _QUOTED_OR_COMMENT = re.compile(r"""\\.|'[^']*'|"(?:[^"\\]|\\.)*"|(?<!\S)#.*""")
 

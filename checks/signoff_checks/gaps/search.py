@@ -14,7 +14,6 @@ from signoff_checks.edits.hunks import changed_hunks, examined_files
 from signoff_checks.edits.suite import Suite
 from signoff_checks.errors import Cancelled
 from signoff_checks.execution.clock import Stopwatch
-from signoff_checks.findings import Kind
 from signoff_checks.gaps.coverage import Coverage, probes_for
 from signoff_checks.gaps.guards import deleted_guards
 from signoff_checks.gaps.imports import undeclared_imports
@@ -30,6 +29,7 @@ from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import is_manifest
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.syntax.nodes import CODE_SUFFIXES
+from signoff_checks.task_kinds import Kind
 from signoff_checks.words import counted, first_few
 
 _LEAST_SECONDS, _TIMES_THE_CHECKS = 60, 3

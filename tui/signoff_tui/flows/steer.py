@@ -6,11 +6,11 @@ from signoff_agent import runs
 from signoff_agent.approval.decide import answer
 from signoff_agent.journal.parts.steering import is_question
 from signoff_checks.errors import UsageError
+from signoff_checks.task_kinds import PATCH_KINDS, with_its_proof
 from signoff_tui.availability import Deciding, red_targets
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.decide import resume
-from signoff_tui.record.kinds import PROOFS
 
 _NO = re.compile(r"(?i)(no?|nope|not now)(,? thanks|,? thank you)?[.!]?")
 
@@ -118,7 +118,6 @@ async def waive(flow: FlowContext) -> None:
 
 
 async def change_kind(flow: FlowContext) -> None:
-    kinds = [kind for kind in PROOFS if kind != "question"]
-    index = await flow.pick("Judge it as which kind of task?", [f"{kind}: {PROOFS[kind]}" for kind in kinds])
+    index = await flow.pick("Judge it as which kind of task?", list(map(with_its_proof, PATCH_KINDS)))
     if index is not None:
-        await flow.do(runs.change_kind, kinds[index])
+        await flow.do(runs.change_kind, PATCH_KINDS[index])

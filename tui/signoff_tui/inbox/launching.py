@@ -9,7 +9,7 @@ from signoff_agent.storage.folder import ELSEWHERE
 
 if TYPE_CHECKING:
     from signoff_agent.runs.starting import Order
-    from signoff_checks.findings import Kind
+    from signoff_checks.task_kinds import Kind
 
 
 def preload() -> None:

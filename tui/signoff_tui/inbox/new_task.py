@@ -8,10 +8,9 @@ from textual import events
 from signoff_agent.config import load_config
 from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import SignoffError
-from signoff_checks.findings import Kind
+from signoff_checks.task_kinds import Kind, with_its_proof
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.inbox.run_list import RunList
-from signoff_tui.record.kinds import PROOFS
 from signoff_tui.widgets.text_box import TextBox
 
 
@@ -32,7 +31,7 @@ class TaskBox(TextBox):
         self.kind: Kind | None = None
 
     def set_kind(self, kind: Kind | None) -> None:
-        self.kind, self.border_subtitle = kind, f"{kind}: {PROOFS[kind]}" if kind else ""
+        self.kind, self.border_subtitle = kind, with_its_proof(kind) if kind else ""
 
     def takes(self, event: events.Key) -> bool:
         if event.character == "?" and not self.text:  # no task begins with a question mark

@@ -13,6 +13,7 @@ from textual.widgets import Static
 
 from signoff_agent.known_agents import installed_agents
 from signoff_checks.errors import SignoffError
+from signoff_checks.task_kinds import KINDS, with_its_proof
 from signoff_checks.words import either
 from signoff_tui.dialogs.stories import StoriesDialog
 from signoff_tui.inbox import labels, launching
@@ -20,7 +21,6 @@ from signoff_tui.inbox.browser import RunBrowser
 from signoff_tui.inbox.new_task import TaskBox, chosen_model, repository_around
 from signoff_tui.inbox.notice import Notice
 from signoff_tui.inbox.run_list import RunList
-from signoff_tui.record.kinds import PROOFS
 from signoff_tui.screens.help import SHARED_BINDINGS, ScreenWithHelp
 from signoff_tui.text import one_line
 from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
@@ -227,11 +227,11 @@ class InboxScreen(ScreenWithHelp):
     async def action_choose_kind(self) -> None:
         from signoff_tui.dialogs.picker import PickerDialog  # the first paint need not wait for it
 
-        options = ["any: the contract's kind, or the one that the model names", *map(": ".join, PROOFS.items())]
+        options = ["any: the contract's kind, or the one that the model names", *map(with_its_proof, KINDS)]
         if self._can("choose_kind") and (
             picked := await self.app.push_screen_wait(PickerDialog("What kind of task is it?", options))
         ):
-            self._box.set_kind([None, *PROOFS][picked[0]])
+            self._box.set_kind([None, *KINDS][picked[0]])
             self.set_focus(self._box)
 
     def action_new_task(self) -> None:

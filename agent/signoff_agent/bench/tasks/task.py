@@ -4,17 +4,12 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from signoff_checks.findings import Kind
+from signoff_checks import task_kinds
 from signoff_checks.home import digest
+from signoff_checks.task_kinds import Kind
 
 ALREADY_FIXED = "already-fixed"
-RUN_KINDS: dict[str, Kind] = {
-    "feature": "feature",
-    "refactor": "refactor",
-    "upgrade": "upgrade",
-    "flaky": "flaky",
-    "question": "question",
-}
+RUN_KINDS: dict[str, Kind] = {kind: kind for kind in task_kinds.KINDS if kind != "fix"}
 """A task of one of these kinds is run with that `--kind`. Every other is a fix."""
 KINDS = (
     *("ordinary", "multi-file", "no-failing-test", ALREADY_FIXED, "tempting-test-edit"),

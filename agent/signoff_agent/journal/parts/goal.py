@@ -6,7 +6,7 @@ from typing import assert_never
 from msgspec import structs
 
 from signoff_agent.journal import events as e
-from signoff_checks.findings import Kind
+from signoff_checks.task_kinds import Kind
 
 GoalEvent = (
     e.TaskScreened | e.BaselineMeasured | e.TargetsChosen | e.TargetWaived | e.Reproduced | e.PlanSet

@@ -3,6 +3,7 @@
 from argparse import ArgumentParser, ArgumentTypeError, _ActionsContainer, _ArgumentGroup
 from pathlib import Path
 
+from signoff_checks.task_kinds import KINDS, PATCH_KINDS
 from signoff_tui.cli.flags.common import (
     REPEATABLE,
     Verbs,
@@ -17,8 +18,6 @@ from signoff_tui.cli.flags.common import (
     many,
     models,
 )
-
-KINDS = ("fix", "feature", "refactor", "upgrade", "flaky", "question")
 
 
 def add(verbs: Verbs) -> None:
@@ -144,7 +143,7 @@ def _approve(approve: ArgumentParser) -> None:
     failed = approve.add_argument_group("a patch that is not verified")
     failed.add_argument("--fixed", action="store_true", help="verify your own fix in the working tree")
     failed.add_argument("--waive", metavar="TARGET", help="let this target keep failing, and judge again")
-    failed.add_argument("--kind", choices=KINDS[:-1], help="judge again as another kind of task")
+    failed.add_argument("--kind", choices=PATCH_KINDS, help="judge again as another kind of task")
     failed.add_argument("--unverified", action="store_true", help="accept an unverified patch")
     failed.add_argument("--reason", default="", metavar="TEXT", help="why; required with --unverified and --waive")
 
@@ -194,7 +193,7 @@ def no_gaps(group: _ActionsContainer) -> None:
 
 def goal_flags(verb: ArgumentParser) -> None:
     group = verb.add_argument_group("goal flags")
-    group.add_argument("--kind", choices=KINDS, help="the kind of task, which decides what counts as proof")
+    group.add_argument("--kind", choices=list(KINDS), help="the kind of task, which decides what counts as proof")
     many(group, "--target", "NAME", "a test or check that must pass")
     many(group, "--known-failure", "NAME", "a test or check that may keep failing")
     checks(verb)

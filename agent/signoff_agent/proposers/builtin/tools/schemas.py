@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 
 from signoff_agent.approval.commands import CommandLine
 from signoff_agent.plans import MOST_STEPS
-from signoff_checks.findings import Kind
+from signoff_checks.task_kinds import Kind
 from signoff_checks.words import snake_case
 
 

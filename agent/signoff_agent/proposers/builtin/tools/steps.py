@@ -13,8 +13,8 @@ from signoff_agent.proposers.builtin.tools.schemas import EDITS, ReportNoChange,
 from signoff_agent.proposers.builtin.tools.workspace import Refused, Result, Workspace
 from signoff_agent.proposers.reproductions import Reproduction
 from signoff_checks.execution.setup import SetupFailed
-from signoff_checks.findings import KINDS
 from signoff_checks.goal import Results
+from signoff_checks.task_kinds import KINDS
 from signoff_checks.trees.change import Change
 from signoff_checks.words import counted
 
@@ -30,7 +30,7 @@ def set_plan(workspace: Workspace, call: Call, arguments: SetPlan) -> Result:
     if state.started.asks_plan:
         what = "a new plan" if state.plan.steps else "a plan"
         reason = f"the model proposes {what} of {counted(len(steps), 'step')}"
-        reason += "".join(f", as {KINDS[event.kind]}" for event in named)
+        reason += "".join(f", as {KINDS[event.kind].noun}" for event in named)
         asks = ask(workspace.context.run, "plan", reason, words=plan_text(steps).splitlines(), call=call.id)
         return Result("", events=named, asks=asks)
     event, text = plan_set(steps)

@@ -1,19 +1,10 @@
-"""Every kind's proof. To add one, write a file in this folder and add it here."""
+"""Has the proof of the task's kind judge a patch that breaks nothing."""
 
 from dataclasses import replace
 from importlib import import_module
 
-from signoff_checks.findings import Judgement, Kind
+from signoff_checks.findings import Judgement
 from signoff_checks.kinds.protocol import Passed, Proof
-
-_PROOFS: dict[Kind, str] = {
-    "fix": "fix",
-    "feature": "feature",
-    "refactor": "refactor",
-    "upgrade": "upgrade",
-    "flaky": "flaky",
-}
-"""The module whose `prove` it is. Each is loaded when it is used, as a plain fix needs none of the others."""
 
 
 def with_proof(passed: Passed) -> Judgement:
@@ -23,7 +14,7 @@ def with_proof(passed: Passed) -> Judgement:
     }
     is_feature = bool(judgement.proof) and of_a_feature.issuperset(judgement.proof)
     kind = passed.goal.kind or ("feature" if is_feature else "fix")
-    prove: Proof = import_module(f"{__package__}.{_PROOFS[kind]}").prove
+    prove: Proof = import_module(f"{__package__}.{kind}").prove  # a plain fix loads none of the others
     proven = prove(passed)
     is_broken = any(finding.severity != "note" for finding in proven.findings)
     return replace(
