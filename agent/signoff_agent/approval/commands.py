@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 
 from signoff_agent.journal.parts.settings import RunSettings
+from signoff_agent.journal.request import Request
+from signoff_agent.journal.state import RunState
 
 EVERY_COMMAND = "*"
 """In place of a prefix, from a person. In a contract it is a word like any other, and so allows nothing."""
@@ -66,3 +68,9 @@ def suggested_prefix(argv: tuple[str, ...], *, is_confined: bool) -> tuple[str, 
         return argv  # an option hides what it does
     # With the person's own rights, a bare `rm` or `curl` would allow too much.
     return prefix if is_confined or size > 1 else argv
+
+
+def always_prefix(state: RunState, request: Request) -> str:
+    """The start of a command that "always allow" suggests. The person can edit it first."""
+    is_confined = not why_not_all(state.settings, sandboxed=state.is_sandboxed)
+    return shlex.join(suggested_prefix(request.words, is_confined=is_confined))

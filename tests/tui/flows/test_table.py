@@ -1,6 +1,6 @@
 """The table of actions, and the table of their flows."""
 
-from signoff_tui.availability import ACTION_BINDINGS, ACTIONS
+from signoff_tui.actions.table import ACTION_BINDINGS, ACTIONS
 from signoff_tui.flows.table import FLOWS
 
 

@@ -11,7 +11,9 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Static, TextArea
 
-from signoff_tui.availability import Action, Deciding, Pairing, Situation, in_bar
+from signoff_tui.actions.availability import Situation
+from signoff_tui.actions.bar import in_bar
+from signoff_tui.actions.table import Action, Deciding, Pairing
 from signoff_tui.controls.request import RequestBar
 from signoff_tui.controls.status import activity
 from signoff_tui.controls.steering import SteeringBox

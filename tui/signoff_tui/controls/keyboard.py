@@ -13,7 +13,7 @@ from textual.binding import ActiveBinding
 from textual.screen import Screen
 from textual.timer import Timer
 
-from signoff_tui.availability import LONG_PAUSE, SHORT_PAUSE, Action, action_of
+from signoff_tui.actions.table import LONG_PAUSE, SHORT_PAUSE, Action, action_of
 from signoff_tui.controls.bottom_panel import BottomPanel
 from signoff_tui.widgets.text_box import TextBox
 

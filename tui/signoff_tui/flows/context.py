@@ -10,7 +10,7 @@ from textual.app import App
 from signoff_agent.journal.request import Request
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
-from signoff_tui.availability import Situation
+from signoff_tui.actions.availability import Situation
 from signoff_tui.controls.bottom_panel import BottomPanel
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.feed import Feed

@@ -4,13 +4,13 @@ import shlex
 from dataclasses import replace
 
 from signoff_agent import runs
-from signoff_agent.approval.commands import EVERY_COMMAND
+from signoff_agent.approval.commands import EVERY_COMMAND, always_prefix
 from signoff_agent.approval.decide import answer, pending_request
 from signoff_agent.budget import renewed
 from signoff_agent.settings import ModelFlags
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
-from signoff_tui.availability import command_prefix, missing_grants
+from signoff_tui.actions.availability import missing_grants
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.drop import verify_the_rest
 from signoff_tui.flows.hand_over import choose_proposer
@@ -27,7 +27,7 @@ async def always(flow: FlowContext) -> None:
     request, decision = flow.request, answer(flow.request, "always")
     if request.kind == "write":
         await flow.do(runs.answer_request, decision)
-    elif words := await flow.ask("Allow every command that starts so:", command_prefix(flow.state, request)):
+    elif words := await flow.ask("Allow every command that starts so:", always_prefix(flow.state, request)):
         if words == EVERY_COMMAND:
             await flow.do(runs.allow_all_commands, True, request)
         else:

@@ -7,7 +7,7 @@ from textual.widget import Widget
 from textual.worker import Worker
 
 from signoff_checks.errors import SignoffError
-from signoff_tui.availability import Action, Deciding
+from signoff_tui.actions.table import Action, Deciding
 from signoff_tui.flows.context import Flow, FlowContext
 from signoff_tui.text import one_line
 

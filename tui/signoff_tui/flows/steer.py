@@ -7,7 +7,8 @@ from signoff_agent.approval.decide import answer
 from signoff_agent.journal.parts.steering import is_question
 from signoff_checks.errors import UsageError
 from signoff_checks.task_kinds import PATCH_KINDS, with_its_proof
-from signoff_tui.availability import Deciding, red_targets
+from signoff_tui.actions.availability import red_targets
+from signoff_tui.actions.table import Deciding
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.decide import resume

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from signoff_tui.availability import Action, Deciding, Pairing
+from signoff_tui.actions.table import Action, Deciding, Pairing
 from signoff_tui.flows import candidates, decide, deliver, drop, edit, publish, steer, take_over
 from signoff_tui.flows.context import Flow
 

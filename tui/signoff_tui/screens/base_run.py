@@ -10,8 +10,9 @@ from textual.events import ScreenResume
 from textual.widgets import Static
 
 from signoff_checks.errors import SignoffError
+from signoff_tui.actions.availability import Situation
+from signoff_tui.actions.table import ACTION_BINDINGS, ACTIONS, READ_ONLY, Pairing, action_of
 from signoff_tui.attachment import Attachment
-from signoff_tui.availability import ACTION_BINDINGS, ACTIONS, READ_ONLY, Pairing, Situation, action_of
 from signoff_tui.controls.bottom_panel import BottomPanel
 from signoff_tui.controls.evidence import detail_lines
 from signoff_tui.controls.keyboard import Keyboard

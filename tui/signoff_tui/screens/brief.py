@@ -11,7 +11,8 @@ from signoff_agent.handoff.advice import Step
 from signoff_agent.handoff.brief import Brief, brief
 from signoff_agent.storage.run import Run
 from signoff_checks.paths import TESTS, matches
-from signoff_tui.availability import Action, Deciding, Situation
+from signoff_tui.actions.availability import Situation
+from signoff_tui.actions.table import Action, Deciding
 from signoff_tui.controls.request import RequestBar
 from signoff_tui.panes.brief import appendix_lines, output_lines, summary_lines
 from signoff_tui.screens.base_run import BaseRunScreen
@@ -67,7 +68,7 @@ class BriefScreen(BaseRunScreen):
     def situation(self) -> Situation:
         now, advice = super().situation, self._brief.advice
         action = _ACTIONS[advice.step] if advice else None
-        return replace(now, advised=action) if action and not action.why_not(now) else now
+        return replace(now, advised=action.key) if action and not action.why_not(now) else now
 
     def on_mount(self) -> None:
         self.call_after_refresh(self._scroll_to_failure)

@@ -10,7 +10,7 @@ from textual.binding import Binding, BindingType
 from textual.widget import Widget
 
 from signoff_agent.journal.state import RunState
-from signoff_tui.availability import Situation
+from signoff_tui.actions.availability import Situation
 from signoff_tui.controls.claim import ClaimAndFact, latest_attempt
 from signoff_tui.controls.story import Caption, ClosingSummary
 from signoff_tui.dialogs.picker import PickerDialog

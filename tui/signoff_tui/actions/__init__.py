@@ -1,0 +1,1 @@
+"""What a person may do to a run. What each action then does is in `flows/`."""
