@@ -20,7 +20,7 @@ from signoff_agent.settings import ModelFlags, choose_limits, choose_models
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.home import write_atomically
-from signoff_tui.cli.watching import first_limits
+from signoff_tui.cli.orders import first_limits
 from signoff_tui.figures.bench import tables
 from signoff_tui.figures.progress import progress_bar
 from signoff_tui.figures.tables import Table, markdown, show

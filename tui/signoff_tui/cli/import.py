@@ -10,7 +10,7 @@ from signoff_agent.handoff.summary import summary
 from signoff_agent.runs.starting import Order
 from signoff_agent.settings import ModelFlags
 from signoff_agent.sharing.fetching import import_or_fetch
-from signoff_tui.cli.watching import model_flags, models_if_any
+from signoff_tui.cli.orders import model_flags, models_if_any
 from signoff_tui.record.plain import describe
 from signoff_tui.text import one_line
 

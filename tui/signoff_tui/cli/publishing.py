@@ -8,7 +8,7 @@ from signoff_agent.journal.request import Decision
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_tui.headless import conclude, print_until_at_rest
-from signoff_tui.pull_request import open_with_report
+from signoff_tui.record.pull_request import open_with_report
 
 
 def accept_and_publish(run: Run, decision: Decision, arguments: Namespace) -> int:

@@ -10,7 +10,8 @@ from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_checks.words import counted
 from signoff_tui.cli.choosing import chosen_run
-from signoff_tui.cli.watching import answer_on_a_worker, limit_flags, model_flags, refuse_with_queue, say_queued, watch
+from signoff_tui.cli.orders import limit_flags, model_flags, refuse_with_queue
+from signoff_tui.cli.watching import answer_on_a_worker, say_queued, watch
 
 
 def main(arguments: Namespace) -> int:

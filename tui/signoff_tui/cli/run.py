@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import Namespace
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from signoff_agent import runs
@@ -17,7 +18,8 @@ from signoff_agent.tracing import backends
 from signoff_checks.errors import UsageError
 from signoff_checks.trees.branch import check_new_branch
 from signoff_checks.trees.checkout import Checkout
-from signoff_tui.cli.watching import first_limits, is_headless, model_flags, refuse_with_queue, say_queued, watch
+from signoff_tui.cli.orders import model_flags, order_from, refuse_with_queue
+from signoff_tui.cli.watching import is_headless, say_queued, watch
 
 _LOST_IN_THE_QUEUE = ("accept", "step", "approve_plan", "ask_writes", "follows", "last_good", "attempts", "candidates")
 _ABOUT_GAPS = ("strict", "no_gaps", "gap_seconds")
@@ -39,33 +41,22 @@ def main(arguments: Namespace) -> int:
     earlier = Run(find_run(arguments.follows)) if arguments.follows else None
     its_models = earlier.state.settings.models if earlier and earlier.state.settings.model.model else None
     named = getattr(arguments, "proposers", ())
-    order = Order(
-        Path.cwd(),
-        NO_MODELS
-        if arguments.queue
-        else choose_candidates(model_flags(arguments), named, arguments.candidates, its_models),
-        task=_task(arguments),
-        kind=arguments.kind,
-        contract=arguments.contract,
-        targets=arguments.target,
-        known_failures=arguments.known_failure,
-        checks=dict(arguments.check),
-        grants=arguments.grant,
+    if arguments.queue:  # the worker has its own models and limits
+        order = replace(order_from(arguments, NO_MODELS, _task(arguments)), limits={})
+    else:
+        models = choose_candidates(model_flags(arguments), named, arguments.candidates, its_models)
+        order = order_from(arguments, models, _task(arguments))
+    order = replace(
+        order,
         allowed_commands=arguments.allow_command,
-        limits={} if arguments.queue else first_limits(arguments),
-        approves=["accept"] if arguments.accept else [],
         new_branch=arguments.branch,
         message=arguments.message or "",
         rejects=["write", "command", "grant"] if arguments.on_request == "reject" else [],
-        environment=arguments.env,
         asks_plan=arguments.approve_plan,
         asks_writes=arguments.ask_writes,
         stepping=arguments.step,
         log=arguments.from_log,
         last_good=arguments.last_good,
-        finds_gaps=not arguments.no_gaps,
-        strict=arguments.strict,
-        gap_seconds=arguments.gap_seconds,
         is_attended=not is_headless(arguments),
     )
     order = runs.following(earlier, order) if earlier else order

@@ -9,7 +9,7 @@ from signoff_agent.runs.starting import Order
 from signoff_agent.settings import choose_models
 from signoff_agent.sharing.working import work
 from signoff_agent.team.database import connection_settings
-from signoff_tui.cli.watching import first_limits, model_flags
+from signoff_tui.cli.orders import first_limits, model_flags
 from signoff_tui.text import one_line
 
 

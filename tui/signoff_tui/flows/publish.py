@@ -7,7 +7,7 @@ from signoff_agent.storage.run import Liveness, Run
 from signoff_checks.errors import SignoffError
 from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.deliver import acceptance, commit
-from signoff_tui.pull_request import open_with_report
+from signoff_tui.record.pull_request import open_with_report
 from signoff_tui.text import one_line
 
 _POLL_SECONDS = 0.1

@@ -12,7 +12,6 @@ from textual.widgets import Static
 from signoff_checks.errors import SignoffError
 from signoff_tui.actions.availability import Situation
 from signoff_tui.actions.table import ACTION_BINDINGS, ACTIONS, READ_ONLY, Pairing, action_of
-from signoff_tui.attachment import Attachment
 from signoff_tui.controls.bottom_panel import BottomPanel
 from signoff_tui.controls.evidence import detail_lines
 from signoff_tui.controls.keyboard import Keyboard
@@ -22,6 +21,7 @@ from signoff_tui.flows.context import FlowContext
 from signoff_tui.flows.runner import FlowRunner
 from signoff_tui.panes.diff.pane import DiffPane
 from signoff_tui.panes.view import Source
+from signoff_tui.screens.attachment import Attachment
 from signoff_tui.screens.help import SHARED_BINDINGS, ScreenWithHelp
 from signoff_tui.screens.panes import PaneScreen, TextScreen
 from signoff_tui.screens.source import source_screen
