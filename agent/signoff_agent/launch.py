@@ -52,7 +52,7 @@ def start_worker(run: str, lock: IO[str], log: IO[bytes]) -> None:
 
 
 def _surroundings() -> object:
-    from signoff_agent.config import config_file  # slow to load, and by now the spare is loading too
+    from signoff_agent.config.file import config_file  # slow to load, and by now the spare is loading too
 
     found: list[object] = [dict(os.environ)]
     with suppress(OSError, SignoffError):  # there may be no config file, and a fault is not for us to report

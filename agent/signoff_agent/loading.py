@@ -1,7 +1,7 @@
 """The slow modules that each proposer needs, by name, so that a worker can load them while it waits."""
 
+from signoff_agent.config.providers import api_of
 from signoff_agent.journal.profile import Profile
-from signoff_agent.providers import api_of
 
 
 def modules_for(proposer: Profile) -> tuple[str, ...]:

@@ -10,13 +10,13 @@ from typing import Any, get_args
 
 import msgspec
 
-from signoff_agent.config import Config, config_file, load_config
+from signoff_agent.config.file import Config, config_file, load_config
+from signoff_agent.config.keys import require_key
+from signoff_agent.config.known_agents import PRESETS, installed_agents
+from signoff_agent.config.providers import PROVIDERS, require_client
 from signoff_agent.journal.events import Limits
 from signoff_agent.journal.profile import NO_MODELS, Agent, Effort, Models, Profile, api_root, is_address
-from signoff_agent.keys import require_key
-from signoff_agent.known_agents import PRESETS, installed_agents
 from signoff_agent.models.prices import has_price
-from signoff_agent.providers import PROVIDERS, require_client
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
 from signoff_checks.limits import MOST_CANDIDATES

@@ -9,11 +9,11 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
-from signoff_agent.config import load_config
+from signoff_agent.config.file import load_config
+from signoff_agent.config.providers import traced_name
 from signoff_agent.journal.messages import Reply
 from signoff_agent.journal.profile import Profile
 from signoff_agent.journal.state import RunState
-from signoff_agent.providers import traced_name
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 

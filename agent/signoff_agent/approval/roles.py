@@ -7,7 +7,7 @@ import getpass
 from collections.abc import Mapping, Sequence
 from typing import Literal, get_args
 
-from signoff_agent.config import Config, load_config, machine_config_file
+from signoff_agent.config.file import Config, load_config, machine_config_file
 from signoff_agent.journal.events import RunStarted
 from signoff_checks.errors import UsageError
 from signoff_checks.words import either, suggestion

@@ -4,7 +4,7 @@ import os
 import re
 from urllib.parse import urlsplit
 
-from signoff_agent.config import FORGE_TOKENS, ForgeSettings, config_file, load_config
+from signoff_agent.config.file import FORGE_TOKENS, ForgeSettings, config_file, load_config
 from signoff_agent.forges.forge import LOOPBACK, Forge
 from signoff_agent.forges.github import GitHub
 from signoff_agent.forges.gitlab import GitLab

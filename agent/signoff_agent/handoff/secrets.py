@@ -9,8 +9,8 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from signoff_agent.config import load_config
-from signoff_agent.keys import SHORTEST_KEY, api_key, forge_tokens
+from signoff_agent.config.file import load_config
+from signoff_agent.config.keys import SHORTEST_KEY, api_key, forge_tokens
 from signoff_agent.storage.run import Run
 from signoff_checks.execution.environment import is_dotenv
 from signoff_checks.execution.grants import MODEL_KEY, Grants

@@ -12,7 +12,7 @@ from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import urlsplit
 
-from signoff_agent.config import load_config
+from signoff_agent.config.file import load_config
 from signoff_agent.intake.provenance import job_url
 from signoff_agent.journal.events import Noted
 from signoff_agent.status_words import status_in_words

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from signoff_agent.config.providers import quirks_of
 from signoff_agent.journal.profile import Profile, Quirk
 from signoff_agent.models.complaint import Complaint
-from signoff_agent.providers import quirks_of
 
 _REFUSED = r"unsupported|not support|unrecognized|unknown|not (allowed|permitted|enabled)|extra_forbidden|deprecated"
 _NO_TOOLS = (

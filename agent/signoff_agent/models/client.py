@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from langchain_core.messages import AIMessageChunk, BaseMessage, HumanMessage, SystemMessage, ToolMessage
 
+from signoff_agent.config.providers import quirks_of
 from signoff_agent.journal.messages import Message, Reply, Usage
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.complaint import complaint_in
@@ -14,7 +15,6 @@ from signoff_agent.models.conversion import Conversion
 from signoff_agent.models.faults import fault_in, fault_of
 from signoff_agent.models.history import encodable, origin_of, sendable
 from signoff_agent.models.protocol import BadReply, Hear, ModelError, Prompt, Schema, Unavailable
-from signoff_agent.providers import quirks_of
 
 
 class Client(ABC):

@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 
+from signoff_agent.config.providers import api_of, host_of
 from signoff_agent.journal.messages import Message, Reply
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.adjustments import adjustments
@@ -18,7 +19,6 @@ from signoff_agent.models.protocol import (
 )
 from signoff_agent.models.route import proxy_for, through
 from signoff_agent.models.text import has_call_markup
-from signoff_agent.providers import api_of, host_of
 
 _BAD_CALL = (
     r"tool_use_failed|output_parse_failed|malformed.function.call|unexpected.tool.call|function_call_filter"

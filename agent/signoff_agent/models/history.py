@@ -7,10 +7,10 @@ from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
+from signoff_agent.config.providers import api_of, quirks_of
 from signoff_agent.journal.messages import Call, Message
 from signoff_agent.journal.profile import Profile, Quirk
 from signoff_agent.models.protocol import Prompt
-from signoff_agent.providers import api_of, quirks_of
 from signoff_checks.home import digest
 
 _ANY_ID, _SHORT_ID = re.compile(r"[A-Za-z0-9_-]{1,40}"), re.compile(r"[A-Za-z0-9]{9}")

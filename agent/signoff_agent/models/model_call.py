@@ -11,10 +11,10 @@ from concurrent.futures import Future, wait
 from dataclasses import dataclass, replace
 
 from signoff_agent.budget import GiveUp, afford_model_call
+from signoff_agent.config.keys import api_key, require_key
 from signoff_agent.journal.events import Consultation, ModelAsked, ModelConsulted, ModelFailed, Noted
 from signoff_agent.journal.messages import Message, Reply, Usage
 from signoff_agent.journal.profile import Profile
-from signoff_agent.keys import api_key, require_key
 from signoff_agent.models.prices import affordable_output, priced
 from signoff_agent.models.protocol import BadReply, Misfit, Model, ModelError, Prompt, RateLimited, Schema, Unavailable
 from signoff_agent.models.redact import Redacting, Redactor

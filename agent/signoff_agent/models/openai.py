@@ -11,6 +11,7 @@ from langchain_core.outputs import ChatGenerationChunk
 from langchain_openai import ChatOpenAI
 from pydantic import PrivateAttr, SecretStr
 
+from signoff_agent.config.providers import PROVIDERS, api_of, hosted_by
 from signoff_agent.journal.messages import Message, Reply
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models import responses
@@ -20,7 +21,6 @@ from signoff_agent.models.history import arguments_of
 from signoff_agent.models.protocol import Hear, Schema
 from signoff_agent.models.route import http_client
 from signoff_agent.models.wire import Assembly
-from signoff_agent.providers import PROVIDERS, api_of, hosted_by
 
 
 class _Chat(ChatOpenAI):

@@ -3,9 +3,9 @@
 from contextlib import suppress
 from dataclasses import replace
 
+from signoff_agent.config.providers import is_self_hosted, server_of
 from signoff_agent.journal.messages import Usage
 from signoff_agent.journal.profile import Models, Prices, Profile
-from signoff_agent.providers import is_self_hosted, server_of
 from signoff_checks.errors import UsageError
 
 _LEAST_OUTPUT = 100

@@ -8,9 +8,9 @@ from urllib.request import getproxies, proxy_bypass
 
 import httpx2
 
+from signoff_agent.config.providers import api_of, hosted_by, is_on_this_machine
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.protocol import ModelError
-from signoff_agent.providers import api_of, hosted_by, is_on_this_machine
 
 _NEEDED_HEADERS = ("host", "content-", "accept", "connection", "user-agent", "anthropic-version", "x-stainless-")
 

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
+from signoff_agent.config.providers import api_of, require_client
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.protocol import Model
 from signoff_agent.models.text import TextProtocol
-from signoff_agent.providers import api_of, require_client
 
 if TYPE_CHECKING:
     from signoff_agent.models.client import Client

@@ -4,7 +4,7 @@ import os
 import re
 from dataclasses import dataclass, field
 
-from signoff_agent import providers
+from signoff_agent.config import providers
 from signoff_agent.journal.profile import Profile, api_root, is_address
 from signoff_checks.errors import UsageError
 

@@ -9,7 +9,7 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from signoff_agent.config import config_file, load_config
+from signoff_agent.config.file import config_file, load_config
 from signoff_agent.journal.profile import Profile
 from signoff_agent.onboarding.draft import Draft
 

@@ -8,9 +8,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from signoff_agent.config import config_file
+from signoff_agent.config.file import config_file
+from signoff_agent.config.known_agents import named_in, own_file
 from signoff_agent.journal.profile import Agent
-from signoff_agent.known_agents import named_in, own_file
 from signoff_checks.execution.bubblewrap import Layers, can_layer
 from signoff_checks.execution.executor import OpenSnapshot
 from signoff_checks.home import home

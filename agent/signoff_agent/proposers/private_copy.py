@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from signoff_agent.approval.roles import permit
+from signoff_agent.config.keys import SHORTEST_KEY, model_keys
+from signoff_agent.config.known_agents import named_in
 from signoff_agent.journal.events import Noted
 from signoff_agent.journal.profile import Agent
-from signoff_agent.keys import SHORTEST_KEY, model_keys
-from signoff_agent.known_agents import named_in
 from signoff_agent.proposers.agent_sandbox import agent_sandbox
 from signoff_agent.run_context import RunContext
 from signoff_checks.execution.executor import Executor

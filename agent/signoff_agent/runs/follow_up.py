@@ -4,9 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from signoff_agent.approval.commands import EVERY_COMMAND
+from signoff_agent.config.keys import require_key
 from signoff_agent.intake.task import named_failures
 from signoff_agent.journal.state import DELIVERED, RunState
-from signoff_agent.keys import require_key
 from signoff_agent.prompt.fence import public_diff
 from signoff_agent.runs.starting import Order, create_run
 from signoff_agent.runs.waking import wake

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from signoff_agent.approval.decide import answer, decide
 from signoff_agent.approval.roles import permit, person
+from signoff_agent.config.keys import require_key
 from signoff_agent.journal.events import Body, NoteQueued, RunResumed
 from signoff_agent.journal.store import AlreadyRecorded
-from signoff_agent.keys import require_key
 from signoff_agent.models.prices import has_price, require_prices
 from signoff_agent.prompt.feedback import close_the_gaps
 from signoff_agent.runs.waking import wake

@@ -9,7 +9,7 @@ from typing import Literal
 
 from signoff_agent.approval.commands import EVERY_COMMAND
 from signoff_agent.approval.roles import Action, permit
-from signoff_agent.config import config_file, load_config
+from signoff_agent.config.file import config_file, load_config
 from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
 from signoff_agent.intake.provenance import branch_of, provenance_of

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from signoff_agent import launch
 from signoff_agent.approval.decide import decide
 from signoff_agent.approval.roles import permit, person
+from signoff_agent.config.keys import require_key
 from signoff_agent.journal.events import Body, StopAsked
 from signoff_agent.journal.request import Decision
-from signoff_agent.keys import require_key
 from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError

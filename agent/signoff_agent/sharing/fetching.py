@@ -6,6 +6,7 @@ from contextlib import nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from signoff_agent.config.file import team_address
 from signoff_agent.handoff.importing import Imported, import_run, run_in
 from signoff_agent.journal.events import Noted
 from signoff_agent.runs.starting import Order
@@ -17,7 +18,6 @@ from signoff_agent.storage.run import Run, find_run
 from signoff_agent.team.database import Row, Unreachable, call, query
 from signoff_agent.team.listing import shared_run
 from signoff_agent.team.repository import repository_name
-from signoff_agent.team_address import team_address
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.limits import EXPORT_BYTES
 from signoff_checks.trees.checkout import Checkout

@@ -11,8 +11,8 @@ import msgspec
 
 from signoff_agent import runs
 from signoff_agent.approval.decide import answer
+from signoff_agent.config.keys import keys_to_mask
 from signoff_agent.journal.events import StopAsked
-from signoff_agent.keys import keys_to_mask
 from signoff_agent.runs.starting import Order
 from signoff_agent.sharing.fetching import bring_in
 from signoff_agent.sharing.publishing import keep_shared, publish, storable

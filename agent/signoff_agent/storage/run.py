@@ -120,7 +120,7 @@ class Run:
 
 
 def _keys(models: Models) -> set[str]:
-    from signoff_agent.keys import keys_to_mask  # `list` only reads runs, and has no time for the config file
+    from signoff_agent.config.keys import keys_to_mask  # `list` only reads runs, and has no time for the config file
 
     return keys_to_mask(models)
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from signoff_agent.approval.asking import ask
+from signoff_agent.config.providers import can_work_in_parallel
 from signoff_agent.journal import events as e
 from signoff_agent.journal.candidates import Candidate
 from signoff_agent.journal.request import Decision, Request
 from signoff_agent.journal.state import RunState
-from signoff_agent.providers import can_work_in_parallel
 from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.nodes import Node, waiting_for
 from signoff_agent.supervisor.siblings import Siblings

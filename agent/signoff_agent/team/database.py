@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from signoff_agent.team_address import passwords, team_address
+from signoff_agent.config.file import team_address
+from signoff_agent.config.keys import passwords
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.execution.process import Mask
 

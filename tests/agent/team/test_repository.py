@@ -5,8 +5,8 @@ from pathlib import Path
 from hypothesis import given
 from hypothesis import strategies as st
 
+from signoff_agent.config.keys import passwords
 from signoff_agent.team.repository import name_of
-from signoff_agent.team_address import passwords
 from support.properties import seeded
 
 WORD = st.from_regex(r"[a-z][a-z0-9-]{1,8}", fullmatch=True)

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pytest
 
-from signoff_agent.config import config_file
-from signoff_agent.keys import api_key
-from signoff_agent.known_agents import PRESETS
+from signoff_agent.config.file import config_file
+from signoff_agent.config.keys import api_key
+from signoff_agent.config.known_agents import PRESETS
 from signoff_agent.onboarding.draft import PROVIDERS, draft_of
 from signoff_agent.onboarding.saving import save_profile
 from signoff_agent.settings import ModelFlags, choose_models

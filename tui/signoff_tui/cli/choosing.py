@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from signoff_agent.config.file import team_address
 from signoff_agent.storage.link import unsettled_runs
 from signoff_agent.storage.run import NoSuchRun, find_run
-from signoff_agent.team_address import team_address
 from signoff_checks.errors import UsageError
 from signoff_tui.terminal import complain, with_progress
 

@@ -9,13 +9,13 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
+from signoff_agent.config.keys import api_key
+from signoff_agent.config.known_agents import PRESETS, KnownAgent, installed_agents
+from signoff_agent.config.providers import has_anthropic_extra, server_of
 from signoff_agent.journal.profile import Profile
-from signoff_agent.keys import api_key
-from signoff_agent.known_agents import PRESETS, KnownAgent, installed_agents
 from signoff_agent.models.prices import has_price
 from signoff_agent.onboarding.connection import Outcome, try_connection
 from signoff_agent.onboarding.draft import Draft
-from signoff_agent.providers import has_anthropic_extra, server_of
 from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import SignoffError
 from signoff_checks.execution.bubblewrap import why_unavailable

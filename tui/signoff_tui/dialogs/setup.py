@@ -11,7 +11,7 @@ from textual.containers import Grid, Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Input, Label, OptionList, Static
 
-from signoff_agent.config import config_file
+from signoff_agent.config.file import config_file
 from signoff_agent.onboarding.connection import try_connection
 from signoff_agent.onboarding.draft import PROVIDERS, Draft, Provider, draft_of
 from signoff_agent.onboarding.saving import save_profile

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from signoff_agent.config import load_config
-from signoff_agent.known_agents import installed_agents
+from signoff_agent.config.file import load_config
+from signoff_agent.config.known_agents import installed_agents
 from signoff_agent.settings import ModelFlags
 from signoff_tui.flows.context import FlowContext
 

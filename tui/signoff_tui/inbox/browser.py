@@ -81,7 +81,7 @@ class RunBrowser(Widget):
         self.call_after_refresh(self._join_the_team)
 
     def _join_the_team(self) -> None:
-        from signoff_agent.team_address import team_address  # the first paint must not wait for the config file
+        from signoff_agent.config.file import team_address  # the first paint must not wait for the config file
         from signoff_tui.inbox.team_feed import TeamFeed
 
         with suppress(SignoffError):  # the notice says what is wrong with that file

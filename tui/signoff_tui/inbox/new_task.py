@@ -5,7 +5,7 @@ from pathlib import Path
 
 from textual import events
 
-from signoff_agent.config import load_config
+from signoff_agent.config.file import load_config
 from signoff_agent.settings import ModelFlags, choose_models
 from signoff_checks.errors import SignoffError
 from signoff_checks.task_kinds import Kind, with_its_proof

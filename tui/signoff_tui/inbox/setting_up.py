@@ -2,7 +2,7 @@
 
 from textual.app import App
 
-from signoff_agent.known_agents import installed_agents
+from signoff_agent.config.known_agents import installed_agents
 from signoff_agent.onboarding.saving import save_agent
 from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.dialogs.setup import SetupDialog

@@ -8,10 +8,10 @@ from typing import Any, get_args
 import msgspec
 
 from signoff_agent.approval.roles import ENVIRONMENTS, ROLES, Action
-from signoff_agent.config import FORGE_TOKENS, Config, ForgeSettings
+from signoff_agent.config.file import FORGE_TOKENS, Config, ForgeSettings
+from signoff_agent.config.providers import PROVIDERS
 from signoff_agent.journal.events import Limits
 from signoff_agent.journal.profile import Agent, Effort, Prices, Profile, Quirk
-from signoff_agent.providers import PROVIDERS
 from signoff_checks.words import either
 from signoff_tui.reference.columns import columns
 

@@ -11,7 +11,7 @@ from textual.containers import Horizontal
 from textual.content import Content
 from textual.widgets import Static
 
-from signoff_agent.known_agents import installed_agents
+from signoff_agent.config.known_agents import installed_agents
 from signoff_checks.errors import SignoffError
 from signoff_checks.task_kinds import KINDS, with_its_proof
 from signoff_checks.words import either

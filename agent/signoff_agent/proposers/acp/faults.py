@@ -4,8 +4,8 @@ import re
 
 import acp
 
+from signoff_agent.config.known_agents import named_in
 from signoff_agent.journal.profile import Profile
-from signoff_agent.known_agents import named_in
 from signoff_agent.proposers.acp.link import Link
 from signoff_checks.errors import SignoffError
 from signoff_checks.execution.logs import last_line

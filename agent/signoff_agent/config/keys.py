@@ -1,12 +1,13 @@
-"""Models' API keys and forges' tokens: where each is found, and which must be kept out of what is stored."""
+"""API keys, tokens and passwords: where each is found, and which must be kept out of what is stored."""
 
 import os
+import re
 from contextlib import suppress
+from urllib.parse import unquote
 
-from signoff_agent.config import FORGE_TOKENS, load_config
+from signoff_agent.config.file import FORGE_TOKENS, load_config, team_address
+from signoff_agent.config.providers import host_of, hosted_by
 from signoff_agent.journal.profile import Models, Profile
-from signoff_agent.providers import host_of, hosted_by
-from signoff_agent.team_address import passwords, team_address
 from signoff_checks.errors import UsageError
 from signoff_checks.execution.grants import MODEL_KEY
 
@@ -47,3 +48,11 @@ def forge_tokens() -> set[str]:
 
 def keys_to_mask(models: Models) -> set[str]:
     return model_keys(models) | forge_tokens()
+
+
+def passwords(address: str) -> set[str]:
+    """The team database's, in each spelling that a message could quote."""
+    found = [*re.findall(r"://[^:/@]*:(.+)@", address), *re.findall(r"password\s*=\s*'?([^&'\s]+)", address)]
+    return {
+        spelling for word in (*found, os.environ.get("PGPASSWORD", "")) for spelling in (word, unquote(word)) if word
+    }

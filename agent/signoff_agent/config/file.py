@@ -110,3 +110,8 @@ def _refuse_unknown(file: Path, given: Iterable[str], valid: list[str]) -> None:
     for key in given:
         if key not in valid:
             raise UsageError(f"{file}: unknown key `{key}`. {suggestion(key, valid)}")
+
+
+def team_address() -> str:
+    """Where the team's database is. Empty for someone who works alone."""
+    return os.environ.get("SIGNOFF_TEAM", "").strip() or load_config().team
