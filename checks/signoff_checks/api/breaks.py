@@ -10,7 +10,6 @@ import griffe
 from griffe import BreakageKind
 
 from signoff_checks.api.callers import Member, left_behind
-from signoff_checks.api.changes import ApiChange
 from signoff_checks.edits.hunks import ChangedHunk
 from signoff_checks.patch.patch import Patch
 from signoff_checks.syntax.nodes import parse_python
@@ -40,8 +39,8 @@ class _Break:
     words: str
 
 
-def api_breaks(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[ApiChange]:
-    """`hunks` are those of one file. A private name counts only if something still uses it in the old way."""
+def api_breaks(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[tuple[int, str, bool]]:
+    """Each break in one file: its line, its words, and whether the old form is still used, as a private one must be."""
     file = hunks[0].file
     old, new = (_module(file.path, side) for side in (file.before, file.after))
     if not (old and new):
@@ -53,9 +52,8 @@ def api_breaks(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[ApiChange
             continue
         users = list(left_behind(patch, file.path, found.names, found.old, found.new))
         if users or not (is_private_module or found.old.path in private):
-            line = _line_of(found, hunks)
             rest = f". Left behind: {first_few(users)}" if users else ". No use of the old form was found"
-            yield ApiChange(file.path, line, f"`{'.'.join(found.names)}` {found.words}{rest}", bool(users))
+            yield _line_of(found, hunks), f"`{'.'.join(found.names)}` {found.words}{rest}", bool(users)
 
 
 def _module(path: str, content: bytes) -> griffe.Module | None:

@@ -16,11 +16,11 @@ class ApiChange(NamedTuple):
 
 
 def api_changes(patch: Patch, hunks: Sequence[ChangedHunk]) -> Iterator[ApiChange]:
-    for _, of_a_file in groupby(hunks, lambda hunk: hunk.path):
+    for path, of_a_file in groupby(hunks, lambda hunk: hunk.path):
         if any(map(_may_break_api, in_file := list(of_a_file))):
             from signoff_checks.api.breaks import api_breaks  # griffe is slow to load
 
-            yield from api_breaks(patch, in_file)
+            yield from (ApiChange(path, *found) for found in api_breaks(patch, in_file))
 
 
 def _may_break_api(hunk: ChangedHunk) -> bool:

@@ -13,7 +13,7 @@ from signoff_tui.terminal import complain
 
 
 def order_from(arguments: Namespace, models: Models, task: str) -> Order:
-    """For `run` and `review`, where --attempts is how many in all."""
+    """What `run` and `review` share."""
     return Order(
         Path.cwd(),
         models,
@@ -24,7 +24,7 @@ def order_from(arguments: Namespace, models: Models, task: str) -> Order:
         known_failures=arguments.known_failure,
         checks=dict(arguments.check),
         grants=arguments.grant,
-        limits=limit_flags(arguments) | ({"max_repair_attempts": arguments.attempts} if arguments.attempts else {}),
+        limits=first_limits(arguments),
         approves=["accept"] if arguments.accept else [],
         environment=arguments.env,
         finds_gaps=not arguments.no_gaps,
@@ -43,6 +43,11 @@ def models_if_any(arguments: Namespace) -> Models:
 
 def limit_flags(arguments: Namespace) -> dict[str, float]:
     return {name: value for name in LIMIT_FLAGS if (value := getattr(arguments, name)) is not None}
+
+
+def first_limits(arguments: Namespace) -> dict[str, float]:
+    """For a new run, where --attempts is how many in all."""
+    return limit_flags(arguments) | ({"max_repair_attempts": arguments.attempts} if arguments.attempts else {})
 
 
 def refuse_with_queue(arguments: Namespace, *names: str) -> None:
