@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import dropwhile, takewhile
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.messages import Usage
@@ -37,10 +38,12 @@ class Record:
     waited_seconds: float
     waiting_seconds: float
     """On a request that is still open."""
+    is_own_fix: bool = False
+    """The patch is one that a person wrote in the model's place."""
 
     @property
     def is_solved(self) -> bool:
-        return self.status in SOLVED
+        return self.status in SOLVED and not self.is_own_fix
 
     @property
     def is_under_way(self) -> bool:
@@ -60,9 +63,9 @@ def record_of(run_id: str, now: float) -> Record | None:
     attempts = (attempt for candidate in state.candidates.all for attempt in candidate.work.attempts)
     judged = [(attempt, attempt.judged.judgement) for attempt in attempts if attempt.by_model and attempt.judged]
     lost = [attempt.usage for attempt, judgement in judged if judgement.verdict != "verified"]
-    lost += (
-        [] if status in (*SOLVED, *_UNDER_WAY, "answered") else [state.spending.attempt_usage]
-    )  # work that never came to a claim
+    is_own_fix = _is_own_fix(state)
+    if status not in (*_UNDER_WAY, "answered") and (is_own_fix or status not in SOLVED):
+        lost.append(state.spending.attempt_usage)  # work that never came to a claim
     return Record(
         state.started.repository,
         first.model,
@@ -81,7 +84,15 @@ def record_of(run_id: str, now: float) -> Record | None:
         unsuccessful_cost_usd=sum(lost, Usage()).cost_usd,
         waited_seconds=timeline.waited,
         waiting_seconds=max(0, now - timeline.asked_at) if state.requests.pending else 0,
+        is_own_fix=is_own_fix,
     )
+
+
+def _is_own_fix(state: RunState) -> bool:
+    """A later merge or edit leaves it the person's. A later attempt of the model's does not."""
+    trees = {decision.tree for decision in state.requests.decisions.values() if decision.is_own_fix}
+    so_far = dropwhile(lambda attempt: attempt is not state.work.attempt, reversed(state.work.attempts))
+    return any(attempt.change.after in trees for attempt in takewhile(lambda attempt: not attempt.by_model, so_far))
 
 
 class _Timeline:

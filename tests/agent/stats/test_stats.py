@@ -78,6 +78,17 @@ def test_every_figure_and_grouping(monkeypatch):
         list(tables(totals, "month"))
     )
 
+    by_hand = (
+        *(*attempt(1, "wrong"), spends(2), ASKED),
+        e.PersonDecided(Decision("r1", "", "edit", "someone", tree="mine", is_own_fix=True)),
+        *(e.RequestSettled("r1"), e.PatchReplaced("t", "mine", "fixed by someone", on_disk="mine")),
+    )
+    merged = e.PatchReplaced("t", "merged", "merged with your changes")
+    for later, verified, lost in (([], 0, 3), ([merged], 0, 3), (attempt(4), 1, 1)):
+        totals = statistics([stored(MARCH, "/a", "m", *by_hand, *later, solved)], "month", 0)
+        assert (totals["verified_solutions"], totals["runs_recovered"]) == (verified, verified)
+        assert (totals["outcomes"]["verified_success"], totals["unsuccessful_attempts_cost_usd"]) == (1, lost)
+
 
 @pytest.mark.thorough
 def test_real_runs_are_counted_and_the_demo_is_not(repo, model):
