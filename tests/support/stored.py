@@ -19,7 +19,7 @@ _MADE_IN = "/tmp/signoff-sample"
 DAY = 24 * 3600
 
 
-def store_run(run, *, task=None, repository=None, status=None, days_ago=0.0):
+def store_run(run, *, task=None, repository=None, status=None, days_ago=0.0, purpose="work"):
     """Paused at acceptance, unless `status` is "interrupted" or one to stop with."""
     folder = home() / "runs" / run
     folder.mkdir(parents=True)
@@ -27,6 +27,7 @@ def store_run(run, *, task=None, repository=None, status=None, days_ago=0.0):
         db.executescript(f"PRAGMA synchronous = OFF;{SAMPLE.read_text()}")
         started = json.loads(db.execute("SELECT body FROM events WHERE seq = 1").fetchone()[0])
         started |= {"task": task or started["task"], "repository": str(repository or started["repository"])}
+        started["purpose"] = purpose
         db.execute("UPDATE events SET body = ? WHERE seq = 1", [json.dumps(started)])
         if status:
             db.execute("DELETE FROM events WHERE seq >= (SELECT max(seq) FROM events WHERE type = 'PersonAsked')")

@@ -1,4 +1,4 @@
-"""Frees disk space: old finished runs, and then whatever no kept run needs."""
+"""Frees disk space: old demos and finished runs, and then whatever no kept run needs."""
 
 import os
 import re
@@ -61,11 +61,8 @@ class Collector:
         self._remove([home() / "trash"])
         yield from (Spared(f"run {run}", why) for run, why in self._index.problems.items())
         for listing in self._index.listings():
-            if (
-                listing["run"] in self.only
-                if self.only
-                else listing["finished"] and listing["updated_at"] < self.before
-            ):
+            is_old = _can_go(listing) and listing["updated_at"] < self.before
+            if listing["run"] in self.only if self.only else is_old:
                 yield self._run(listing)
         if self._index.problems:
             yield Spared("all logs, snapshots, caches and demos", "a run that cannot be read may need any of them.")
@@ -77,7 +74,7 @@ class Collector:
 
     def _run(self, listing: Listing) -> Garbage | Spared:
         subject, folder = f"run {listing['run']}", runs_folder() / listing["run"]
-        if not listing["finished"]:
+        if not _can_go(listing):
             return Spared(
                 subject, f"it is not finished ({status_in_words(listing['status'])}). Accept or reject it first."
             )
@@ -160,6 +157,11 @@ class Collector:
                 path = path.rename(trash / os.urandom(8).hex())
             shutil.rmtree(path, ignore_errors=True)
         return size
+
+
+def _can_go(listing: Listing) -> bool:
+    """Nobody is asked to finish a demo, as the inbox and the list leave demos out."""
+    return bool(listing["finished"] or listing["purpose"] == "demo")
 
 
 def _mentioned(run: str) -> set[str]:

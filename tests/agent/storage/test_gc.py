@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from signoff_agent.storage.folder import take_lock
 from signoff_agent.storage.gc import Collector, Spared
 from signoff_agent.storage.run import Run, run_ids
 from signoff_checks.home import home, repository_home
@@ -36,6 +37,20 @@ def test_only_old_finished_runs_go():
     assert collect() == foreseen
     assert [item.subject.split()[0] for item in foreseen] == ["old00000"]
     assert sorted(run_ids()) == kept
+
+
+def test_an_unfinished_demo_goes_when_it_is_old_or_named_unless_a_worker_has_it():
+    old, watched, recent = (
+        store_run(f"0000000{n}", purpose="demo", days_ago=days, repository=home() / f"demos/{n}/shop")
+        for n, days in enumerate((31, 31, 29))
+    )
+    for run in (old, watched, recent):
+        Path(run.state.started.repository).mkdir(parents=True)
+    with take_lock(watched.folder):
+        collect()
+        assert sorted(run_ids()) == [watched.id, recent.id]
+        collect(only=[recent.id])
+    assert (run_ids(), [path.name for path in home().glob("demos/*")]) == ([watched.id], ["1"])
 
 
 def test_naming_an_unfinished_run_does_not_remove_it(empty):

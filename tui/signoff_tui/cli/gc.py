@@ -14,10 +14,10 @@ _DAY = 24 * 3600
 
 
 def main(arguments: Namespace) -> int:
-    only = {find_run(run) for run in arguments.runs}
+    only, days = {find_run(run) for run in arguments.runs}, arguments.older_than
     removed, spared = list[Garbage](), list[Spared]()
     verb = "would remove" if arguments.dry_run else "removed"
-    for item in Collector(time.time() - arguments.older_than * _DAY, arguments.dry_run, only).collect():
+    for item in Collector(time.time() - days * _DAY, arguments.dry_run, only).collect():
         if isinstance(item, Garbage):
             removed.append(item)
             line = f"{verb} {item.kind:<9} {_size(item.bytes):>9}  {one_line(item.subject, 200)}"
@@ -32,10 +32,8 @@ def main(arguments: Namespace) -> int:
         print(json.dumps({"dry_run": arguments.dry_run, "bytes": freed, **lists}))
     else:
         outcome = f"{verb.capitalize()} {counted(runs, 'run')} and {_size(freed)}" if removed else "Nothing to remove"
-        recent = (
-            f", and so do runs of the last {arguments.older_than:g} days" if arguments.older_than and not only else ""
-        )
-        print(f"{outcome}. Unfinished runs always stay{recent}.")
+        recent = f", and so do runs of the last {days:g} days" if days and not only else ""
+        print(f"{outcome}. Unfinished runs other than demos always stay{recent}.")
     return 2 if runs < len(only) else 0
 
 
