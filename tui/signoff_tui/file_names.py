@@ -21,3 +21,12 @@ def new_file_path(typed: str) -> Path:
 
 def short_path(path: PurePath) -> str:
     return f"~/{path.relative_to(Path.home())}" if path.is_relative_to(Path.home()) else str(path)
+
+
+def writable(file: Path) -> Path:
+    """For a verb's -o."""
+    if file.is_dir():
+        raise UsageError(f"{file} is a folder. Give a file's name with -o.")
+    if not file.parent.is_dir():
+        raise UsageError(f"There is no folder {file.parent}. Make it, or give another -o.")
+    return file

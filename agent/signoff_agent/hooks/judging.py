@@ -5,9 +5,8 @@ from contextlib import closing
 from pathlib import Path
 
 from signoff_agent import runs
-from signoff_agent.hooks.session import Session
+from signoff_agent.hooks.session import Session, Terms
 from signoff_agent.hooks.session_review import current_review, verdict_on
-from signoff_agent.hooks.terms import Terms
 from signoff_agent.journal.profile import NO_MODELS
 from signoff_agent.run_context import RunContext
 from signoff_agent.runs.reviewing import close_review, declined_review, review_again

@@ -3,9 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from signoff_agent.hooks.event import Reply
-from signoff_agent.hooks.session import Session
+from signoff_agent.hooks.session import Session, Terms
 from signoff_agent.hooks.session_review import verdict_on
-from signoff_agent.hooks.terms import Terms
 from signoff_agent.storage.run import Run
 from signoff_checks.findings import Finding, Judgement
 from signoff_checks.words import first_few

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -16,6 +17,25 @@ from signoff_checks.trees.checkout import Checkout
 from signoff_checks.trees.store import Store
 
 FORMAT = 1
+
+
+class Terms(NamedTuple):
+    """What the stop hook's flags ask of an agent's work."""
+
+    targets: tuple[str, ...] = ()
+    requires_proof: bool = False
+    checks: tuple[tuple[str, str], ...] = ()
+
+    @property
+    def asks_for_work(self) -> bool:
+        """Then doing nothing may not be enough."""
+        return bool(self.targets or self.requires_proof)
+
+    @property
+    def flags(self) -> list[str]:
+        targets = (f"--target={target}" for target in self.targets)
+        checks = (f"--check={name}={command}" for name, command in self.checks)
+        return [*targets, *["--require-proof"] * self.requires_proof, *checks]
 
 
 class Session(msgspec.Struct):

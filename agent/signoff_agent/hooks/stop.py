@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from typing import NoReturn
 
 from signoff_agent.hooks.event import HookEvent, Reply
-from signoff_agent.hooks.session import Session, open_session
-from signoff_agent.hooks.terms import Terms
+from signoff_agent.hooks.session import Session, Terms, open_session
 from signoff_checks.home import digest
 from signoff_checks.trees.capture import Snapshot, capture, capture_commit
 from signoff_checks.trees.checkout import Checkout

@@ -9,7 +9,7 @@ from signoff_agent.handoff.export import export_run
 from signoff_agent.storage.run import Run
 from signoff_checks.errors import UsageError
 from signoff_tui.cli.choosing import chosen_run
-from signoff_tui.cli.output import writable
+from signoff_tui.file_names import writable
 from signoff_tui.text import one_line
 
 

@@ -11,9 +11,8 @@ from pathlib import Path
 
 from signoff_agent.hooks.agents import AGENTS, USUAL_TIMEOUT
 from signoff_agent.hooks.event import HookEvent, Reply, read_event
-from signoff_agent.hooks.session import begin_session
+from signoff_agent.hooks.session import Terms, begin_session
 from signoff_agent.hooks.stop import answer_stop
-from signoff_agent.hooks.terms import Terms
 from signoff_checks.errors import SignoffError, UsageError
 from signoff_checks.trees.checkout import Checkout
 from signoff_tui.cli.flags import parser

@@ -9,7 +9,7 @@ import msgspec
 from signoff_agent.handoff.sharing import shareable_brief, shareable_patch
 from signoff_agent.storage.run import Run
 from signoff_tui.cli.choosing import chosen_run
-from signoff_tui.cli.output import writable
+from signoff_tui.file_names import writable
 
 _BY_SUFFIX = {".html": "html", ".htm": "html", ".json": "json", ".patch": "patch", ".diff": "patch"}
 

@@ -17,7 +17,8 @@ from signoff_checks.run_reason import reason_in_words
 from signoff_checks.runners.result import CheckResult
 from signoff_checks.verify import VerifyRequest, VerifyResult, verify_working_tree
 from signoff_tui.record.annotations import write_annotations
-from signoff_tui.record.judgement import gap_lines, judgement_lines, proof_lines, review_lines
+from signoff_tui.record.gaps import gap_lines
+from signoff_tui.record.judgement import judgement_lines, proof_lines, review_lines
 from signoff_tui.terminal import catch_interrupts
 from signoff_tui.text import MARKS, one_line
 

@@ -5,18 +5,20 @@ from typing import ClassVar
 from urllib.parse import urlsplit
 
 from textual import on, work
-from textual.app import ComposeResult
+from textual.app import App, ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Grid, Horizontal, Vertical
 from textual.content import Content
 from textual.widgets import Input, Label, OptionList, Static
 
 from signoff_agent.config.file import config_file
+from signoff_agent.config.known_agents import installed_agents
 from signoff_agent.onboarding.connection import try_connection
 from signoff_agent.onboarding.draft import PROVIDERS, Draft, Provider, draft_of
-from signoff_agent.onboarding.saving import save_profile
+from signoff_agent.onboarding.saving import save_agent, save_profile
 from signoff_checks.errors import SignoffError
 from signoff_tui.dialogs.dialog import Dialog
+from signoff_tui.dialogs.picker import PickerDialog
 from signoff_tui.file_names import short_path
 from signoff_tui.text import one_line
 from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line
@@ -158,3 +160,15 @@ def _key_state(provider: Provider) -> str:
     if not provider.key_variable:
         return ""
     return f"{provider.key_variable} is {'set' if os.environ.get(provider.key_variable) else 'not set'} here."
+
+
+async def set_up(app: App[object]) -> str | None:
+    """Offers the installed agents first. Gives a sentence about what was saved, if anything was."""
+    if agents := installed_agents():
+        options = [*(f"{agent.title}, {agent.standing}" for agent in agents), "A model, through its API"]
+        if not (picked := await app.push_screen_wait(PickerDialog("Who does the work?", options))):
+            return None
+        if picked[0] < len(agents):
+            save_agent((agent := agents[picked[0]]).name)
+            return f"{agent.title} will do the work, {agent.standing}."
+    return await app.push_screen_wait(SetupDialog())

@@ -2,14 +2,11 @@
 
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from signoff_agent.status_words import status_in_words
 from signoff_agent.storage.folder import ELSEWHERE
-
-if TYPE_CHECKING:
-    from signoff_agent.runs.starting import Order
-    from signoff_checks.task_kinds import Kind
+from signoff_checks.errors import UsageError
+from signoff_checks.task_kinds import Kind
 
 
 def preload() -> None:
@@ -21,14 +18,16 @@ def preload() -> None:
         import_module(module)
 
 
-def start_task(cwd: Path, task: str, kind: "Kind | None") -> str:
+def start_task(cwd: Path, task: str, kind: Kind | None) -> str:
     preload()
-    from signoff_agent.runs.starting import Order
+    from signoff_agent.runs import wake
+    from signoff_agent.runs.starting import Order, create_run
     from signoff_agent.settings import ModelFlags, choose_models
     from signoff_agent.tracing import backends
 
     backends()  # raises if tracing is asked for and cannot work
-    return _start(Order(cwd, choose_models(ModelFlags()), task, is_attended=True, kind=kind))
+    wake(run := create_run(Order(cwd, choose_models(ModelFlags()), task, is_attended=True, kind=kind)))
+    return run.id
 
 
 def start_demo(story: str, stepping: bool, speed: float | None = 1) -> str:
@@ -37,15 +36,6 @@ def start_demo(story: str, stepping: bool, speed: float | None = 1) -> str:
     from signoff_agent.demo.starting import start_story
 
     return start_story(story, Staging(speed, stops=True), stepping=stepping).id
-
-
-def _start(order: "Order") -> str:
-    from signoff_agent import runs
-    from signoff_agent.runs.starting import create_run
-
-    run = create_run(order)
-    runs.wake(run)
-    return run.id
 
 
 def resume(run: str) -> None:
@@ -61,7 +51,6 @@ def fetch(run: str, cwd: Path) -> str:
     from signoff_agent.sharing.fetching import catch_up, fetch
     from signoff_agent.storage.link import unsettled_runs
     from signoff_agent.storage.run import Run, run_ids
-    from signoff_checks.errors import UsageError
 
     if run in unsettled_runs():
         catch_up(run)

@@ -1,8 +1,10 @@
 """A search for gaps in words, for the request bar, the brief and the reports."""
 
+from collections.abc import Iterator
+
 from signoff_checks.gaps.report import GapReport
 from signoff_checks.words import counted
-from signoff_tui.text import GAP
+from signoff_tui.text import GAP, one_line
 
 
 def gap_headline(report: GapReport | None, *, is_searching: bool) -> str:
@@ -20,3 +22,8 @@ def gap_headline(report: GapReport | None, *, is_searching: bool) -> str:
 def gap_details(report: GapReport) -> tuple[str, ...]:
     """Each gap, and then what was not looked for."""
     return (*(f"{GAP} {gap}" for gap in report.gaps), *(f"note: {note}" for note in report.notes))
+
+
+def gap_lines(report: GapReport, headline: str = "") -> Iterator[str]:
+    yield f"{'gaps':<11}{headline or report.headline}"
+    yield from (f"{'':<13}{one_line(row, 500)}" for row in gap_details(report))

@@ -3,8 +3,6 @@
 from collections.abc import Collection, Iterator
 
 from signoff_checks.findings import LAYERS, Finding, Judgement
-from signoff_checks.gaps.report import GapReport
-from signoff_tui.record.gaps import gap_details
 from signoff_tui.text import EXCUSED, MARKS, one_line
 
 _FINDINGS_SHOWN = 15
@@ -32,11 +30,6 @@ def proof_lines(judgement: Judgement) -> Iterator[str]:
     rows = [*judgement.shown] if judgement.verdict == "verified" else [*judgement.missing]
     rows = rows * (len(rows) > 1) + [judgement.advice] * bool(judgement.advice)
     yield from (f"{'' if number else 'proof':<11}{one_line(row, 1000)}" for number, row in enumerate(rows))
-
-
-def gap_lines(report: GapReport, headline: str = "") -> Iterator[str]:
-    yield f"{'gaps':<11}{headline or report.headline}"
-    yield from (f"{'':<13}{one_line(row, 500)}" for row in gap_details(report))
 
 
 def _rows(judgement: Judgement, layer: str, skipping: Collection[Finding]) -> Iterator[str]:

@@ -14,8 +14,8 @@ from signoff_checks.gaps.report import GapReport
 from signoff_checks.trees.change import text_of
 from signoff_checks.words import counted
 from signoff_tui.record import wording
-from signoff_tui.record.gaps import gap_headline
-from signoff_tui.record.judgement import gap_lines, judgement_lines, proof_lines
+from signoff_tui.record.gaps import gap_headline, gap_lines
+from signoff_tui.record.judgement import judgement_lines, proof_lines
 from signoff_tui.text import money, one_line, safe
 
 

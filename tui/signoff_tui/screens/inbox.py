@@ -205,7 +205,7 @@ class InboxScreen(ScreenWithHelp):
 
     @work
     async def action_set_up(self) -> None:
-        from signoff_tui.inbox.setting_up import set_up  # would add 20 ms to the first paint
+        from signoff_tui.dialogs.setup import set_up  # would add 20 ms to the first paint
 
         try:
             saved = self.is_active and await set_up(self.app)
