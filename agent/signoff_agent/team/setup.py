@@ -21,12 +21,7 @@ def migrate(permissions: Mapping[str, Mapping[str, Sequence[str]]]) -> int:
             connection.execute((files("signoff_agent.team") / f"migrations/{version}.sql").read_bytes())
             connection.execute("UPDATE signoff.team SET version = %s", [version])
         if not had:
-            rows = [
-                (place, role, action)
-                for place, roles in permissions.items()
-                for role in roles
-                for action in roles[role]
-            ]
+            rows = [(place, role, it) for place, roles in permissions.items() for role in roles for it in roles[role]]
             connection.cursor().executemany("INSERT INTO signoff.permissions VALUES (%s, %s, %s)", rows)
         return had
 

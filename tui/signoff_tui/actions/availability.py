@@ -229,9 +229,8 @@ def narrow(now: Situation) -> str:
     if (request := now.state.requests.pending) and request.kind == "targets":
         _need(len(request.words) > 1, "There is only one failure")
         return "choose some"
-    _need(
-        now.state.goal.baseline and len(now.state.goal.baseline.targets) > 1, "There are not two targets to choose from"
-    )
+    baseline = now.state.goal.baseline
+    _need(baseline and len(baseline.targets) > 1, "There are not two targets to choose from")
     return "narrow targets"
 
 
