@@ -97,6 +97,8 @@ def test_only_a_real_fix_is_verified(paged, model):
     assert (kept["verdict"], kept["advice"]["step"]) == ("verified", "approve")
     result = laptop.approve(kept)
     assert (result["status"], laptop.git("status", "--short"), pages(model)) == ("verified_success", "", 1)
+    totals = laptop.signoff("stats", "--json")
+    assert (totals["outcomes"]["verified_success"], totals["verified_solutions"]) == (1, 0)
 
 
 @thorough
