@@ -34,7 +34,10 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "note", f"run {state.id} in {repository}, {proposer.noun} {proposer.model}: {task}"
         case e.CheckFinished(result):
             started = next(run.started for run in reversed(state.work.checks) if run.started.log == result.log)
-            is_old_news = state.goal.baseline and (started.traits.is_cached or result.status == "skipped")
+            fails_as_known = started.traits.is_baseline and started.traits.is_targets_only and result.status == "failed"
+            is_old_news = state.goal.baseline and (
+                started.traits.is_cached or result.status == "skipped" or fails_as_known
+            )
             if not is_old_news:
                 when = reason_in_words(started.purpose)
                 yield "gate", f"{MARKS[result.status]} {result.name} ({when}): {result.summary}"
@@ -48,6 +51,8 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.ModelReplied(reply):
             yield "model", reply.message.without_thinking
             yield from (("tool", call.in_words) for call in reply.message.calls)
+        case e.FinishClaimed(summary) if not proposer.agent and summary not in _last_reply(state):
+            yield "model", summary
         case e.AgentStarted(session=session):
             is_known = session and [turn.started.session for turn in state.turns.all[-2:-1]] == [session]
             yield (
@@ -150,3 +155,8 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
             yield "warning" if warning else "note", text
         case e.RunResumed():
             yield "note", "resumed"
+
+
+def _last_reply(state: RunState) -> str:
+    """Its words have been told already."""
+    return "".join(reply.message.text for reply in state.conversation.replies[-1:])

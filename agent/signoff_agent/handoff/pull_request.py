@@ -15,7 +15,7 @@ from signoff_agent.forges.choosing import forge_of
 from signoff_agent.forges.forge import Forge, ForgeError, NewPullRequest, PullRequest
 from signoff_agent.handoff.brief import Brief
 from signoff_agent.handoff.next_commands import pull_request_command
-from signoff_agent.handoff.sharing import shareable_brief
+from signoff_agent.handoff.shareable import shareable_brief
 from signoff_agent.journal.events import PullRequestOpened
 from signoff_agent.journal.request import Decision
 from signoff_agent.journal.state import RunState

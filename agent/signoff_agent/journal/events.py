@@ -423,6 +423,11 @@ class CallAnswered(Struct, frozen=True):
     """Files whose content the model now knows."""
     seconds: float = 0
 
+    @property
+    def is_error(self) -> bool:
+        """The call was at fault, as opposed to being refused or finding a failure."""
+        return not self.ok and self.text.startswith("Error:")
+
 
 class PlanSet(Struct, frozen=True):
     steps: tuple[Step, ...]

@@ -73,6 +73,10 @@ class Decision:
     """With that: the number of a disagreement, of which the candidate's result becomes a test."""
 
     @property
+    def is_by_flag(self) -> bool:
+        return self.who.startswith("--")
+
+    @property
     def in_words(self) -> str:
         if self.candidate:
             return f"exchanged for candidate {self.candidate}"

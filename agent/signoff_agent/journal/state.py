@@ -1,6 +1,7 @@
 """What a run's events add up to. The worker and every front end use this one state."""
 
 from dataclasses import dataclass, field, replace
+from itertools import dropwhile, takewhile
 from typing import assert_never
 
 from msgspec import structs
@@ -199,6 +200,13 @@ class RunState:
     def first_base(self) -> str:
         """The files that the task was about, before any merge with the checkout."""
         return self.work.base if self.started.patch else self.delivery.imported_base or self.started.base
+
+    @property
+    def is_own_fix(self) -> bool:
+        """A person wrote the patch. A later merge or edit leaves it theirs, and a later attempt does not."""
+        trees = {decision.tree for decision in self.requests.decisions.values() if decision.is_own_fix}
+        so_far = dropwhile(lambda attempt: attempt is not self.work.attempt, reversed(self.work.attempts))
+        return any(attempt.change.after in trees for attempt in takewhile(lambda attempt: not attempt.by_model, so_far))
 
     @property
     def is_in_a_persons_hands(self) -> bool:

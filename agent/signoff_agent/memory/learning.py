@@ -31,7 +31,7 @@ def lesson_of(run: Run) -> Lesson:
         task=kept(state.started.task),
         signature=digest(failures),
         failures=failures,
-        fix=kept("a person's own" if state.work.on_disk == state.work.tree and claim else claim),
+        fix=kept("a person's own" if state.is_own_fix and claim else claim),
         paths=tuple(run.store.paths(state.work.change)[:20]),
         diff=kept(public_diff(run.store, state.work.change), _DIFF),
         corrections=tuple(map(kept, list(_corrections(state))[-_CORRECTIONS:])),
@@ -40,7 +40,7 @@ def lesson_of(run: Run) -> Lesson:
 
 
 def _corrections(state: RunState) -> Iterator[str]:
-    by_flag = {decision.why for decision in state.requests.decisions.values() if decision.who.startswith("--")}
+    by_flag = {decision.why for decision in state.requests.decisions.values() if decision.is_by_flag}
     yield from (f"rejected {r.what}: {r.why}" for r in state.requests.refusals if r.by_person and r.why not in by_flag)
     for edit in (edit for edit in state.requests.edits if not is_secret(edit.path)):
         was, now = (" / ".join(map(str.strip, lines)) for lines in (edit.removed, edit.added))

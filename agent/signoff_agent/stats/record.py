@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import dropwhile, takewhile
 
 from signoff_agent.journal import events as e
 from signoff_agent.journal.messages import Usage
@@ -63,7 +62,7 @@ def record_of(run_id: str, now: float) -> Record | None:
     attempts = (attempt for candidate in state.candidates.all for attempt in candidate.work.attempts)
     judged = [(attempt, attempt.judged.judgement) for attempt in attempts if attempt.by_model and attempt.judged]
     lost = [attempt.usage for attempt, judgement in judged if judgement.verdict != "verified"]
-    is_own_fix = _is_own_fix(state)
+    is_own_fix = state.is_own_fix
     if status not in (*_UNDER_WAY, "answered") and (is_own_fix or status not in SOLVED):
         lost.append(state.spending.attempt_usage)  # work that never came to a claim
     return Record(
@@ -88,13 +87,6 @@ def record_of(run_id: str, now: float) -> Record | None:
     )
 
 
-def _is_own_fix(state: RunState) -> bool:
-    """A later merge or edit leaves it the person's. A later attempt of the model's does not."""
-    trees = {decision.tree for decision in state.requests.decisions.values() if decision.is_own_fix}
-    so_far = dropwhile(lambda attempt: attempt is not state.work.attempt, reversed(state.work.attempts))
-    return any(attempt.change.after in trees for attempt in takewhile(lambda attempt: not attempt.by_model, so_far))
-
-
 class _Timeline:
     """What only the order and the times of the events can tell."""
 
@@ -110,11 +102,11 @@ class _Timeline:
             case e.PatchJudged(judgement):
                 self._in_repair = judgement.verdict in ("failed", "error")
                 self.errors |= {"attempt"} if self._in_repair else set()
-            case e.CallAnswered(text=text, ok=False) if text.startswith("Error:"):
+            case e.CallAnswered() as answered if answered.is_error:
                 self.errors.add("tool")
             case e.ModelFailed(seconds) if seconds:  # one without time only adds a cost
                 self.errors.add("provider")
             case e.PersonAsked():
                 self.asked_at = event.time
-            case e.PersonDecided(decision) if not decision.who.startswith("--"):  # a flag's answer keeps nobody
+            case e.PersonDecided(decision) if not decision.is_by_flag:  # a flag's answer keeps nobody
                 self.waited += max(0, event.time - self.asked_at)

@@ -45,7 +45,7 @@ def test_acceptance_shows_the_evidence_and_a_comment_sends_the_work_back(repo, m
         await terminal.sees("review    calc.py:2: floats round", "cost      unknown, 2 model calls")
         await terminal.sees_in("diff", "▲ review: “floats round”")
         await terminal.press("E")
-        await terminal.sees("behaviour", "nothing else broke", "test_calc.py::test_other")
+        await terminal.sees("effect", "nothing else broke", "test_calc.py::test_other")
         await terminal.press("escape", "]", "j", "m")
         await terminal.answers("Comment on calc.py:2. This sends the work back.", "swap them")
         await terminal.sees("return b + a", "critic found nothing", "accept and apply")

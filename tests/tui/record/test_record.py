@@ -14,7 +14,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from signoff_agent import runs
-from signoff_agent.handoff.sharing import shareable_brief
+from signoff_agent.handoff.shareable import shareable_brief
 from signoff_agent.storage.run import Run
 from signoff_tui.record.markdown import MOST_BYTES, markdown
 from signoff_tui.record.page import page

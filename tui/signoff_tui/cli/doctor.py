@@ -90,7 +90,7 @@ def _check(executor: Executor, check: PlannedCheck, tree: str) -> Row:
     python, remedy = executor.environment.python_in(check.spec.cwd), why_it_cannot_run(executor, check, tree)
     command = f"{check.layer}: {check.spec.run}"
     if not check.configured:
-        command += " (default rules, as you have set none; it blocks a patch only if it passes now)"
+        command += " (with its default rules, as you have set none; ignored if your code fails them already)"
     if check.tool == "ruff" and check.steps[0].argv[0] == "ruff" and not (python.executable.parent / "ruff").exists():
         command += " (the environment has no ruff, so another copy is used)"
     if not remedy:

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 import msgspec
 
-from signoff_agent.handoff.sharing import shareable_brief, shareable_patch
+from signoff_agent.handoff.shareable import shareable_brief, shareable_patch
 from signoff_agent.storage.run import Run
 from signoff_tui.cli.choosing import chosen_run
 from signoff_tui.file_names import writable

@@ -184,7 +184,7 @@ def _details(state: RunState) -> Iterator[Fact]:
         yield Fact("gap details", gap_details(state.work.gaps))
     yield Fact("candidates", (*rows(state.candidates), *state.candidates.comparison.notes))
     if review := state.work.review:
-        yield from (Fact("behaviour", (review.behaviour,)), Fact("evidence", (review.evidence,)))
+        yield from (Fact("effect", (review.behaviour,)), Fact("evidence", (review.evidence,)))
     if history := state.goal.history:
         yield Fact("history", (history.finding, *map(str, history.commits)))
     yield Fact("from memory", tuple(f"{lesson.id}: {lesson.task}\n  {lesson.fix}" for lesson in state.goal.recalled))

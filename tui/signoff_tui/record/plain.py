@@ -112,6 +112,6 @@ def _verbatim(text: str) -> str:
 
 
 def _review_lines(review: PatchReviewed) -> Iterator[str]:
-    rows = [("behaviour", review.behaviour), ("changes", review.scope), ("evidence", review.evidence)]
+    rows = [("effect", review.behaviour), ("changes", review.scope), ("evidence", review.evidence)]
     for label, text in (*rows, *(("review", str(finding)) for finding in review.findings)):
         yield f"{label:<11}{one_line(text, 500)}"

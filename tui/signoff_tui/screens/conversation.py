@@ -80,7 +80,7 @@ def conversation(feed: Feed, unfolded: Collection[str]) -> Iterator[Line]:
                 yield from block(name, "result", text, "$text-muted" if ok else "$error") if text else ()
             case e.ModelConsulted("answer", text=text):
                 yield from block(name, "answer", f"“{text}”", _STYLES["model"], 200) if text else ()
-            case e.NoteAnswered():  # the answer is already shown as the model's reply
+            case e.NoteAnswered() | e.FinishClaimed():  # their words are already shown, in the model's reply
                 pass
             case _:
                 for remark in feed.remarks_on[event.seq]:

@@ -86,8 +86,7 @@ class Conversation:
         self.cleared_command = ""
         self.repeats[digest(call.name, _canonical(call.arguments), tree, step)] += 1
         if call.name not in ("finish", "finish_step", "set_plan"):
-            has_failed = not answered.ok and answered.text.startswith("Error:")
-            self.ignored_error = answered.text.partition("\n")[0] if has_failed else ""
+            self.ignored_error = answered.text.partition("\n")[0] if answered.is_error else ""
 
     def _forget_files(self) -> None:
         self.known_files = {path for path in self.known_files if path.endswith(GUIDES)}  # those stay in the prompt
