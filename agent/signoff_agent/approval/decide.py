@@ -155,6 +155,8 @@ def _actions(run: Run, request: Request, decision: Decision) -> list[Action]:
         return ["command" if request.kind == "command" else "grant"]
     if request.kind == "write":
         return ["edit", *writing(run, decision.tree or request.change.after, request.paths)]
+    if decision.candidate:  # its protected changes were approved as it made them
+        return ["edit"]
     actions: list[Action] = ["edit", *writing(run, decision.tree)] if decision.tree else []
     if decision.answer == "revise":
         return actions

@@ -10,8 +10,8 @@ def standing(candidate: Candidate, candidates: Candidates) -> str:
     """Its verdict, or why it has none."""
     if candidates.are_being_tried and not candidate.ending:
         return "working" if candidate is candidates.current or candidates.in_parallel else "not started"
-    if judgement := candidate.work.judgement:
-        return judgement.verdict
+    if candidate.work.judgement:
+        return candidates.verdict_of(candidate) or "outdated"
     ending = candidate.ending
     return "not needed" if not candidate.began else "error" if ending and ending.status == "error" else "no patch"
 

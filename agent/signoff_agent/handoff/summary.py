@@ -130,7 +130,7 @@ def _candidate(run: Run, candidate: Candidate) -> dict[str, Any]:
         "candidate": candidate.number,
         "model": candidate.name,
         "chosen": candidate is candidates.current and not candidates.are_being_tried,
-        "verdict": work.judgement and work.judgement.verdict,
+        "verdict": candidates.verdict_of(candidate),
         "reason": candidate.ending and candidate.ending.reason,
         "attempts": work.attempts_used,
         **gaps_as_json(work.gaps or GapReport()),

@@ -87,6 +87,8 @@ def _is_in_turn(state: RunState, body: e.Body) -> bool:
             )
         case e.CandidatesPlanned():
             return state.candidates.are_unplanned and len(state.settings.models.candidates) <= MOST_CANDIDATES
+        case e.CandidateBegan(number, shares):
+            return 1 <= shares <= number <= len(state.candidates.all)
         case e.CandidatesCompared(comparison):
             return all(map(state.candidates.behind, comparison.disagreements))
         case e.PatchReplaced(base, tree):

@@ -18,6 +18,7 @@ from signoff_agent.journal.parts.steering import Steering, SteeringEvent
 from signoff_agent.journal.parts.turns import Turns, TurnsEvent
 from signoff_agent.journal.parts.work import Work, WorkEvent
 from signoff_checks.disagreements.report import Comparison, Disagreement
+from signoff_checks.findings import Verdict
 
 CandidatesEvent = (
     e.CandidatesPlanned | e.CandidateBegan | e.CandidateCopied | e.CandidateEnded | e.CandidatesCompared
@@ -115,8 +116,15 @@ class Candidates:
         for other in (other for other in self.all if other is not self.current):
             other.fold(body, time, usage)
             if isinstance(body, e.NoteQueued):
-                note = other.steering.notes[-1]
-                note.heard = bool(body.tree) or note.is_question or not self.are_being_tried
+                self._share_the_note(other.steering)
+
+    def _share_the_note(self, other: Steering) -> None:
+        """A question is answered once, by whoever comes to it first. A workspace is for the current one alone."""
+        note = self.current.steering.notes[-1]
+        if note.is_question:
+            other.notes[-1] = note
+        else:
+            other.notes[-1].heard = bool(note.queued.tree) or not self.are_being_tried
 
     def fold(self, event: CandidatesEvent) -> None:
         match event:
@@ -129,7 +137,9 @@ class Candidates:
             case e.CandidateCopied():
                 self.current.copied = event
             case e.CandidateEnded():
-                self.current.ending = event
+                # What its sibling did is overtaken by the person's workspace, so it goes on here.
+                if not (self.is_copying and any(note.queued.tree for note in self.current.steering.unheard)):
+                    self.current.ending = event
             case e.CandidatesCompared(comparison):
                 self.comparison = comparison
             case e.CandidateChosen(number):
@@ -146,7 +156,7 @@ class Candidates:
         for number, profile in enumerate(start.settings.models.candidates, 1):
             # The list of checks stays shared: the rest of the baseline may end during any candidate.
             one = deepcopy(start, {id(start.work.checks): start.work.checks})
-            one.number, one.name, one.calls = number, profile.model, []
+            one.number, one.work.candidate, one.name, one.calls = number, number, profile.model, []
             one.settings.model, one.settings.models = profile, replace(start.settings.models, first=profile)
             self.all.append(one)
         self.current = self.all[0]
@@ -173,6 +183,12 @@ class Candidates:
     @property
     def best(self) -> Candidate:
         return min(self.all, key=lambda candidate: candidate.rank)
+
+    def verdict_of(self, candidate: Candidate) -> Verdict | None:
+        """After a change of goal, a candidate has none until it is put forward and judged again."""
+        judgement = candidate.work.judgement
+        is_outdated = self.has_new_goal and (self.are_being_tried or candidate is not self.current)
+        return judgement.verdict if judgement and not is_outdated else None
 
     def behind(self, disagreement: Disagreement) -> list[Candidate]:
         """The candidate that gave each of its outcomes. Of several with the same patch, the best."""

@@ -117,7 +117,8 @@ class RunState:
 
     def seen_as(self, candidate: Candidate) -> "RunState":
         """For showing a candidate that is not the current one."""
-        return replace(self, candidates=replace(self.candidates, current=candidate))
+        requests = replace(self.requests, candidate=candidate.number)
+        return replace(self, candidates=replace(self.candidates, current=candidate), requests=requests)
 
     @property
     def settings(self) -> RunSettings:

@@ -17,6 +17,8 @@ class Exchange:
     usage: Usage
     extends: bool
     """Whether the request begins with the whole of the exchange before it."""
+    candidate: int | None = None
+    """Whose conversation it is, in a run that has several."""
 
 
 def exchanges(run: str) -> list[Exchange]:
@@ -29,9 +31,9 @@ def exchanges(run: str) -> list[Exchange]:
                 state.conversation.messages
             )
             before = [*found[-1].request, found[-1].reply] if found else []
-            found.append(
-                Exchange(body.model, tuple(request), reply, body.reply.usage, request[: len(before)] == before)
-            )
+            extends = request[: len(before)] == before
+            candidate = state.candidates.current.number if state.candidates.several else None
+            found.append(Exchange(body.model, tuple(request), reply, body.reply.usage, extends, candidate))
 
     Run(run, note)
     return found

@@ -102,6 +102,8 @@ class _Timeline:
             case e.PatchJudged(judgement):
                 self._in_repair = judgement.verdict in ("failed", "error")
                 self.errors |= {"attempt"} if self._in_repair else set()
+            case e.CandidateBegan():
+                self._in_repair = False
             case e.CallAnswered() as answered if answered.is_error:
                 self.errors.add("tool")
             case e.ModelFailed(seconds) if seconds:  # one without time only adds a cost

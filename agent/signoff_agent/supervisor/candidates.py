@@ -18,7 +18,7 @@ from signoff_checks.errors import Cancelled, SignoffError
 def candidates(context: RunContext, siblings: Siblings) -> Iterator[e.Body]:
     found = context.state.candidates
     if found.are_unplanned:
-        yield from _planned(context, siblings)
+        _plan(context, siblings)
     elif found.is_copying:
         yield from siblings.news()
     else:
@@ -29,7 +29,8 @@ def candidates(context: RunContext, siblings: Siblings) -> Iterator[e.Body]:
             yield e.CandidateBegan(following, shares=following, is_ahead=found.in_parallel)
         else:
             yield from _compared(context)
-            yield from _put_forward(context, found.best)
+            assert found.best.ending
+            yield from _put_forward(context, found.best, found.best.ending)
 
 
 def after_candidates(state: RunState) -> Node:
@@ -38,15 +39,15 @@ def after_candidates(state: RunState) -> Node:
     return "end" if state.steering.is_briefed or state.stop else "brief"  # the next pass enters where it stands
 
 
-def _planned(context: RunContext, siblings: Siblings) -> Iterator[e.Body]:
+def _plan(context: RunContext, siblings: Siblings) -> None:
+    """The plan is recorded first, so that what a person says is either in each sibling's journal or after the plan."""
     settings = context.state.settings
     planned = e.CandidatesPlanned(can_work_in_parallel(settings.models.candidates) and not settings.stepping)
     if planned.in_parallel:
         context.gate.baseline(context.goal)  # all of it, so that they find it in the cache
-        for number in range(2, len(settings.models.candidates) + 1):
-            siblings.fork(number, planned)
-    yield planned
-    yield e.CandidateBegan(1, shares=1)
+    context.perform([planned, e.CandidateBegan(1, shares=1)])
+    if planned.in_parallel:
+        siblings.fork()
 
 
 def within_a_candidate(state: RunState, work: Iterable[e.Body]) -> Iterator[e.Body]:
@@ -91,13 +92,16 @@ def _comparison(context: RunContext, first: str, second: str) -> Comparison:
         return Comparison(notes=(f"The comparison failed: {error}",))
 
 
-def _put_forward(context: RunContext, candidate: Candidate, who: str = "") -> Iterator[e.Body]:
-    ending, work = candidate.ending, candidate.work
-    assert ending
+def _put_forward(
+    context: RunContext, candidate: Candidate, ending: e.CandidateEnded, who: str = ""
+) -> Iterator[e.Body]:
+    work = candidate.work
     yield e.CandidateChosen(candidate.number, who)
     if ending.asks and context.state.candidates.has_new_goal and work.tree != work.base:
         yield e.PatchReplaced(work.base, work.tree, "given a new goal", signed=False)
         return
+    if ending.asks == "accept" and not who and any(not note.is_question for note in candidate.steering.unheard):
+        return  # it had ended, or was working ahead, when the note came, and now goes back to hear it
     if ending.status:
         yield e.RunStopped(ending.status, ending.reason)
     if ending.asks:
@@ -109,16 +113,18 @@ def exchanged(context: RunContext, request: Request, decision: Decision) -> Iter
     state, picked = context.state, context.state.candidates.all[decision.candidate - 1]
     context.until_closed.close()
     status = state.last_stop if request.kind == "escalation" else None
-    yield e.CandidateEnded(request.reason, status, "escalation" if status else "accept")
+    yield (ended := e.CandidateEnded(request.reason, status, "escalation" if status else "accept"))
+    ending = ended if picked is state.candidates.current else picked.ending
+    assert ending
     if not decision.disagreement:
-        yield from _put_forward(context, picked, decision.who)
+        yield from _put_forward(context, picked, ending, decision.who)
         return
     found, work = state.candidates.comparison.disagreements[decision.disagreement - 1], picked.work
     try:
         tree = context.gate.with_test(context.goal, work.tree, found, picked.sides_in(found)[0])
     except SignoffError as error:
         yield e.Noted(f"no test of {found.call} was added: {error}", warning=True)
-        yield from _put_forward(context, picked, decision.who)
+        yield from _put_forward(context, picked, ending, decision.who)
         return
     yield e.CandidateChosen(picked.number, decision.who)
     yield e.ModelTold(f"The person added a test of {found.call}. Keep it passing.", "nudge")

@@ -44,7 +44,8 @@ def review(context: RunContext) -> Iterator[e.Body]:
             )
             return
     doubts = f". The reviewer has {counted(len(reviewed.findings), 'finding')}" if reviewed.findings else ""
-    yield from (e.Noted(f"review: {finding}", warning=True) for finding in reviewed.findings)
+    whose = f"candidate {state.candidates.current.number}: " * bool(state.candidates.several)
+    yield from (e.Noted(f"review: {whose}{finding}", warning=True) for finding in reviewed.findings)
     if objection := strict_objection(state):
         doubts += f". {objection}"
     if state.started.approves and state.work.is_verified and not state.is_verified_as_asked:

@@ -13,6 +13,7 @@ from dataclasses import replace
 
 from signoff_agent.approval.asking import next_id
 from signoff_agent.journal import events as e
+from signoff_agent.journal.state import RunState
 from signoff_agent.journal.store import Journal
 from signoff_agent.run_context import RunContext
 from signoff_agent.storage.folder import SIBLING
@@ -29,12 +30,12 @@ class Siblings:
         self._pool = ThreadPoolExecutor(MOST_CANDIDATES)
         self._running: dict[int, tuple[Run, Future[None]]] = {}
 
-    def fork(self, number: int, planned: e.CandidatesPlanned) -> None:
-        """Starts a candidate on a journal of its own: the run's so far, and then its beginning."""
-        so_far = self._context.run.journal.read()[: self._context.state.seq]
-        own = [e.Event(0, time.time(), body) for body in (planned, e.CandidateBegan(number, shares=1))]
-        if number not in self._running:
-            self._journal(number).restore([*so_far, *own])
+    def fork(self) -> None:
+        """Starts each later candidate on a journal of its own: the run's up to the plan, and then its beginning."""
+        events = self._context.run.journal.read()
+        shared = events[: _beginning(events)]
+        for number in range(2, len(self._context.state.candidates.all) + 1):
+            self._journal(number).restore([*shared, e.Event(0, time.time(), e.CandidateBegan(number, shares=1))])
             self._start(number)
 
     def resume(self) -> None:
@@ -57,8 +58,9 @@ class Siblings:
         while not self._context.cancelled():
             is_over = candidate.number not in self._running or self._running[candidate.number][1].done()
             events = journal.read(after) if journal.file.exists() else []
-            if events or is_over:
-                own = events if after else _since_its_beginning(events)
+            # Its request waits until it has let go, as the answer sets the candidate to work in the run itself.
+            if is_over or (events and not any(isinstance(event.body, e.PersonAsked) for event in events)):
+                own = events if after else events[_beginning(events) + 1 :]
                 return [*self._as_ours(own), e.CandidateCopied(events[-1].seq if events else after, is_over)]
             time.sleep(_POLL_SECONDS)
         raise Cancelled
@@ -82,7 +84,15 @@ class Siblings:
         ]
 
     def _start(self, number: int) -> None:
-        run = Run(self._context.run.id, journal=self._journal(number))
+        main, journal = self._context.run, self._journal(number)
+        shared = _beginning(journal.read())
+
+        def stop_at_a_new_mode(event: e.Event, state: RunState) -> None:
+            """It would go on with edits and commands that the person now wants to be asked about."""
+            if event.seq > shared and main.journal.has(e.ModeChanged, after=shared):
+                state.stop_asked = True
+
+        run = Run(main.id, stop_at_a_new_mode, journal=journal)
         self._running[number] = run, self._pool.submit(self._see_through, run)
 
     def _see_through(self, run: Run) -> None:
@@ -96,6 +106,7 @@ class Siblings:
         return Journal(self._context.run.folder / SIBLING.format(number))
 
 
-def _since_its_beginning(events: Sequence[e.Event]) -> Sequence[e.Event]:
+def _beginning(events: Sequence[e.Event]) -> int:
+    """How many events come before the first candidate in this journal begins."""
     began = (place for place, event in enumerate(events) if isinstance(event.body, e.CandidateBegan))
-    return events[next(began, len(events)) + 1 :]
+    return next(began, len(events))

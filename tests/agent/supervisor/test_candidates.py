@@ -5,10 +5,11 @@ import signal
 
 import pytest
 
+from signoff_agent import runs
 from signoff_agent.storage.run import Run
 from support.agent import FIX, WRONG_FIX, acp_command
-from support.journal import kill_worker, only_run
-from support.repo import BUGGY, FIXED, Repo, finish
+from support.journal import kill_worker, only_run, until
+from support.repo import BUGGY, FIXED, TARGET, Repo, finish
 from support.server import Fails, Waits, call, done, edit, fix, write
 
 LONGER = "printf 'def add(a, b):\\n    total = a + b\\n    return total\\n' > calc.py; echo Added."
@@ -84,6 +85,8 @@ def test_they_work_at_the_same_time_and_each_keeps_its_own_conversation(repo, mo
     assert model.requests[-1]["model"] == "two"
     said = json.dumps(model.requests[-1]["messages"])
     assert "Added." in said and "Look again." in said and "Multiplied." not in said
+    _, of_one, of_two = repo.signoff("show", paused["run"], "--transcript").out.split("══ candidate ")
+    assert "Multiplied." in of_one and "As before." in of_two
 
 
 def test_one_after_another_each_starts_from_the_base_with_its_share_of_the_budget(repo, model, tmp_path):
@@ -108,6 +111,7 @@ def test_a_later_candidates_request_reaches_the_person_and_the_run_survives_expo
     assert (second["pending"]["id"], "FROM b" in second["pending"]["diff"]) == ("r2", True)
     paused = repo.reject(second, "Leave it.")
     assert verdicts(paused) == [("failed", False), ("verified", True)]
+    assert paused["waivers"] == []
 
     assert repo.signoff("export", paused["run"], "-o", tmp_path / "run.signoff").code == 0
     repo.git("clone", "-q", ".", tmp_path / "clone")
@@ -115,6 +119,7 @@ def test_a_later_candidates_request_reaches_the_person_and_the_run_survives_expo
     assert clone.signoff("import", tmp_path / "run.signoff", "--json", env=elsewhere)["candidates"]
     picked = clone.signoff("approve", *paused.request, "--pick", "1", "--json", env=elsewhere)
     assert verdicts(picked) == [("failed", True), ("verified", False)]
+    assert [waiver["path"] for waiver in picked["waivers"]] == ["Dockerfile"]
     assert clone.signoff("list", "--json", env=elsewhere)["judged_elsewhere"]
 
 
@@ -146,7 +151,52 @@ def test_a_candidate_is_judged_again_if_the_goal_has_changed_since(repo):
     paused = repo.run(*commands(FIX, LONGER))
     as_refactoring = repo.approve(paused, "--kind", "refactor")
     assert as_refactoring["verdict"] != "verified"
+    assert verdicts(as_refactoring)[1] == (None, False)
     assert repo.approve(as_refactoring, "--pick", "2")["verdict"] != "verified"
+
+
+@pytest.mark.thorough
+def test_a_goal_that_changes_during_the_baseline_holds_for_those_that_work_ahead(repo, tmp_path):
+    """A later check holds the rest of the baseline up until the goal has changed."""
+    (signals := tmp_path / "signals").mkdir()
+    slow = f"slow=sh -c 'until [ -e {signals}/go ]; do sleep 0.05; done'"
+    checks = ["--check", slow, "--grant", f"read:{signals}"]
+    process = repo.start("run", "--json", "--attempts", "1", "--target", TARGET, *checks, *commands("true", FIX))
+    run = only_run()
+    until(lambda: (run.refresh() or True) and run.state.goal.baseline)
+    runs.change_kind(run, "refactor")
+    (signals / "go").touch()
+    finish(process)
+    run.refresh()
+    assert run.state.candidates.all[1].work.judgement.kind == "refactor"
+
+
+@pytest.mark.thorough
+def test_a_note_is_heard_and_a_question_answered_by_the_best_although_it_worked_ahead(repo, model):
+    held = Waits(Fails(401, "no"))
+    flags = by_model(model, one=[held], two=[fix(), done("Added."), done("Nothing."), done("It is as you wish.")])
+    process = repo.start("run", "--json", "--accept", *flags)
+    assert held.arrived.wait(60)
+    runs.steer(only_run(), "Keep it short.")
+    runs.steer(only_run(), "What is left?")
+    held.release.set()
+    ended = finish(process)
+    assert [note["heard"] for note in ended["notes"]] == [True, True]
+    heard = json.dumps(model.requests[-1]["messages"])
+    assert "Keep it short." in heard and "What is left?" in heard
+
+
+@pytest.mark.thorough
+def test_a_new_mode_holds_for_those_that_work_ahead(repo, model):
+    first, second = Waits(Fails(401, "no")), Waits(fix())
+    process = repo.start("run", "--json", *by_model(model, one=[first], two=[second, done()]))
+    assert first.arrived.wait(60) and second.arrived.wait(60)
+    runs.set_mode(only_run(), asks_writes=True)
+    first.release.set()
+    second.release.set()
+    paused = finish(process)
+    assert (paused["pending"]["kind"], paused["pending"]["paths"]) == ("write", ["calc.py"])
+    assert repo.approve(paused)["verdict"] == "verified"
 
 
 @pytest.mark.thorough

@@ -24,11 +24,13 @@ def main(arguments: Namespace) -> int:
 def _print_transcript(run: str, *, as_json: bool) -> None:
     from signoff_agent.models.exchanges import exchanges
 
-    shown = 0
+    shown, candidate = 0, None
     for exchange in exchanges(run):
         if as_json:
             print(json.dumps(msgspec.to_builtins(exchange)))
             continue
+        if exchange.candidate != candidate:
+            print(f"══ candidate {(candidate := exchange.candidate)}")
         # Each request repeats the one before it, unless the conversation was shortened in between.
         for message in (*exchange.request[shown if exchange.extends else 0 :], exchange.reply):
             calls = [f"{call.name} {call.arguments}" for call in message.calls]

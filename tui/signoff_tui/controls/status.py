@@ -31,7 +31,9 @@ def status_line(feed: Feed, width: int) -> Content:
     attempt = min(state.work.attempts_used + is_trying, limits.max_repair_attempts) or 1
     unboxed = bool(state.goal.baseline and state.goal.baseline.not_sandboxed)
     runs_any_command = state.settings.allows_all_commands and not why_not_all(state.settings, sandboxed=not unboxed)
+    current, count = state.candidates.current.number, len(state.candidates.several)
     of_work = [
+        (0, f"#{current} of {count}" * bool(count), "bold"),
         (2, model, "$accent"),
         (0, f"attempt {attempt}/{limits.max_repair_attempts}", ""),
         (4, f"calls {state.spending.model_calls}/{limits.max_model_calls}", ""),

@@ -113,12 +113,13 @@ def _present(state: RunState) -> tuple[list[CheckRun], Judgement | None]:
     last = state.work.attempt or (state.work.attempts[-1] if state.work.attempts else None)
     # The model's own runs of checks and commands come after the last attempt's.
     judged = [run for attempt in state.work.attempts for run in attempt.checks[-1:]]
-    since = state.work.checks.index(judged[-1]) + 1 if judged else 0
-    own = [run for run in state.work.checks[since:] if not run.started.traits.is_baseline]
+    checks = state.work.own_checks
+    since = checks.index(judged[-1]) + 1 if judged else 0
+    own = [run for run in checks[since:] if not run.started.traits.is_baseline]
     if last and (state.work.due not in ("act", "prove") or not own):
-        baseline = [run for run in state.work.checks if run.started.traits.is_baseline]
+        baseline = [run for run in checks if run.started.traits.is_baseline]
         return last.checks or baseline, _judgement(last)
-    runs = own or state.work.checks
+    runs = own or checks
     return [run for run in runs if run.started.tree == runs[-1].started.tree], None
 
 

@@ -139,7 +139,9 @@ class RunScreen(BaseRunScreen):
         return latest_attempt(self.feed.state)
 
     def _draw_candidate(self, state: RunState) -> None:
-        view = view_of(state, since="start")
+        view, candidates = view_of(state, since="start"), self.feed.state.candidates
+        if view.judgement and not candidates.verdict_of(state.candidates.current):
+            view = view._replace(outdated=True)
         self.plan.update(state, None)
         self.checks.update(view, now=None)
         self.diff.update(self.feed.store, view.change, f"candidate {self._candidate}", view.annotations, view.gaps)

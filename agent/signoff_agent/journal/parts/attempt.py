@@ -28,6 +28,7 @@ class CheckRun:
     started: e.CheckStarted
     time: float
     result: CheckSummary | None = None
+    candidate: int = 1
 
 
 @dataclass

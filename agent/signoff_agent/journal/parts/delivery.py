@@ -7,7 +7,7 @@ from signoff_agent.journal import events as e
 
 DeliveryEvent = (
     e.PatchReplaced | e.ModelTold | e.PersonAsked | e.ApplyBegan | e.ApplyUndone | e.PatchDelivered | e.PatchUndone
-    | e.PullRequestOpened | e.RunImported
+    | e.PullRequestOpened | e.CandidateEnded | e.RunImported
 )  # fmt: skip
 
 
@@ -37,6 +37,8 @@ class RunDelivery:
             case e.PersonAsked(request):
                 if request.kind != "step":
                     self.signed, self.applying, self.merges = False, False, 0
+            case e.CandidateEnded():
+                self.signed = False
             case e.ApplyBegan() | e.ApplyUndone():
                 self.applying = isinstance(event, e.ApplyBegan)
             case e.PatchDelivered():

@@ -46,7 +46,8 @@ class RunGoal:
                 self.reproductions = tuple(test for test in self.reproductions if test != target)
                 self.targets = tuple(other for other in self.targets if other != target)
             case e.KindChosen(kind, who):
-                self.kind, self.is_kind_given = kind, bool(who)
+                if who or not self.is_kind_given:  # a candidate that worked ahead did not know of the person's choice
+                    self.kind, self.is_kind_given = kind, bool(who)
             case e.Reproduced(tests):
                 self.reproductions += tests
                 self.targets = tuple(dict.fromkeys((*self.targets, *tests)))

@@ -9,7 +9,8 @@ from signoff_checks.findings import Waiver
 
 RequestsEvent = (
     e.PersonAsked | e.PersonDecided | e.RequestSettled | e.PathWaived | e.PersonEdited | e.CallRefused | e.RunImported
-)
+    | e.CandidateBegan | e.CandidateChosen
+)  # fmt: skip
 
 
 @dataclass
@@ -22,9 +23,11 @@ class Requests:
     """With `--step`: the step that the person has let through."""
     trusted_paths: set[str] = field(default_factory=set)
     """Approved for the rest of the run."""
-    waivers: list[Waiver] = field(default_factory=list)
-    edits: list[e.PersonEdited] = field(default_factory=list)
     refusals: list[e.CallRefused] = field(default_factory=list)
+    candidate: int = 1
+    """The current one. A waiver or an edit is kept with the number of the candidate whose patch it was about."""
+    _waivers: list[tuple[int, Waiver]] = field(default_factory=list)
+    _edits: list[tuple[int, e.PersonEdited]] = field(default_factory=list)
 
     def fold(self, event: RequestsEvent) -> None:
         match event:
@@ -37,18 +40,29 @@ class Requests:
                 request, self.open = self.asked[settled], None
                 self.cleared_step = request.words[0] if request.kind == "step" else ""
             case e.PathWaived(waiver):
-                self.waivers.append(waiver)
+                self._waivers.append((self.candidate, waiver))
             case e.PersonEdited():
-                self.edits.append(event)
+                self._edits.append((self.candidate, event))
             case e.CallRefused():
                 self.refusals.append(event)
+            case e.CandidateBegan(number) | e.CandidateChosen(number):
+                self.candidate = number
             case e.RunImported():
-                self.waivers = [replace(waiver, any_content=False) for waiver in self.waivers]
+                self._waivers = [(number, replace(waiver, any_content=False)) for number, waiver in self._waivers]
                 self.trusted_paths.clear()
                 if self.open:
                     self.decisions.pop(self.open.id, None)
             case _:
                 assert_never(event)
+
+    @property
+    def waivers(self) -> list[Waiver]:
+        """The current candidate's, and those for the rest of the run."""
+        return [waiver for number, waiver in self._waivers if number == self.candidate or waiver.any_content]
+
+    @property
+    def edits(self) -> list[e.PersonEdited]:
+        return [edit for number, edit in self._edits if number == self.candidate]
 
     @property
     def pending(self) -> Request | None:

@@ -34,6 +34,8 @@ class Work:
     attempts_when_challenged: int | None = None
     """How many there were when the proposer was told to change its approach."""
     checks: list[CheckRun] = field(default_factory=list)
+    """The whole run's, whichever candidate they were for."""
+    candidate: int = 1
     is_imported: bool = False
     on_disk: str = ""
     """In a review: the working tree, as it was last seen. It holds the patch already."""
@@ -65,7 +67,7 @@ class Work:
                 self.on_disk, is_given = on_disk or self.on_disk, tree == on_disk
                 self._add(Attempt(why, self.change, False, reproduction=tests, is_revert=is_revert, is_given=is_given))
             case e.CheckStarted():
-                self.checks.append(CheckRun(event, time))
+                self.checks.append(CheckRun(event, time, candidate=self.candidate))
                 if self.due == "verify" and not event.traits.is_baseline:
                     self.attempts[-1].checks.append(self.checks[-1])
             case e.CheckFinished(result):
@@ -131,6 +133,11 @@ class Work:
     @property
     def attempts_used(self) -> int:
         return sum(attempt.by_model for attempt in self.attempts)
+
+    @property
+    def own_checks(self) -> list[CheckRun]:
+        """This candidate's, and the baseline's."""
+        return [run for run in self.checks if run.candidate == self.candidate or run.started.traits.is_baseline]
 
     @property
     def check_seconds(self) -> float:
