@@ -8,14 +8,17 @@ ABSOLUTE = "sed -i 's/a . b/abs(a) + b/' calc.py; echo Added."
 
 
 def test_a_candidate_is_looked_at_and_picked_and_a_result_becomes_a_test(repo, sandbox):
-    flags = [word for script in (ABSOLUTE, FIX, WRONG_FIX) for word in ("--agent-command", script)]
+    flags = [word for script in (ABSOLUTE, FIX, WRONG_FIX, "exit 3") for word in ("--agent-command", script)]
     paused = repo.run(*flags, "--attempts", "1")
     (right,) = (result for result in paused["disagreements"][0]["results"] if result["candidate"] == 2)
 
     async def story(terminal):
         await terminal.sees_in("attempts", "▸#1 ✓ verified", "#2 ✓ verified", "#3 ✗ failed")
         await terminal.sees(paused["disagreements"][0]["input"], "choose the right result")
+        await terminal.sees("accept candidate 1 ─ verified", "differ ")
         await terminal.press("4", "up")
+        await terminal.sees_in("diff", "exited with code 3")
+        await terminal.press("up")
         await terminal.sees_in("diff", "candidate 3", "a * b")
         await terminal.loses("accept and apply")
         await terminal.press("I")

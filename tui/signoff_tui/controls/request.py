@@ -21,7 +21,7 @@ _SUBJECTS = {
     "plan": "the plan",
     "targets": "are these failures part of the task?",
 }
-_LABEL, _SHORT_LABEL = 14, 8
+_LABEL = 14
 _NEXT, _OTHER_KEYS, _ALL_KEYS = "Next  ", 4, Key("?", "more", "screen.help")
 _CUT = Content("…")
 _READ_ON = Content.styled("… E shows all", "not italic $text-muted")
@@ -86,13 +86,14 @@ def _subject(state: RunState, request: Request) -> str:
             return f"write {what}" if request.call else "try a revert"
         case "accept":
             verdict = state.work.judgement.standing if state.work.judgement else "not judged"
+            what = f"candidate {state.candidates.current.number}" if state.candidates.several else "the result"
             if state.work.is_verified and not state.work.is_verified_here:
-                return "accept the result ─ verified elsewhere, not verified here"
+                return f"accept {what} ─ verified elsewhere, not verified here"
             verified = verdict if verdict == "verified" else verdict.capitalize()
             standing = verified if state.work.is_verified else f"NOT verified ({verdict})"
             warnings = len(verdict_warnings(state))
             doubts = f", with {counted(warnings, 'warning')}" * bool(warnings)
-            return f"{'sign off' if state.work.on_disk else 'accept the result'} ─ {standing}{doubts}"
+            return f"{'sign off' if state.work.on_disk else f'accept {what}'} ─ {standing}{doubts}"
     return _SUBJECTS.get(request.kind, "")
 
 
@@ -120,7 +121,7 @@ def _body(state: RunState, status: str, width: int, height: int, *, roomy: bool)
 
 def _in_words(found: Sequence[Fact], width: int, most: Mapping[str, int], roomy: bool) -> Iterator[Content]:
     """`most` has the rows of the facts that may take more than the others."""
-    indent = _LABEL if roomy else _SHORT_LABEL if any(fact.label == WARNING for fact in found) else 6
+    indent = _LABEL if roomy else max([6, *(len(fact.label) + 1 for fact in found)])
     for fact in found:
         yield from _labelled(fact, width, indent, max(1, most.get(fact.label, 4 if roomy else 2)), _READ_ON)
 

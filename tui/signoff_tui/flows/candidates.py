@@ -9,7 +9,10 @@ async def pick(flow: FlowContext) -> None:
     """The one that is being looked at, or one from a list."""
     candidates, number = flow.state.candidates, flow.now.candidate
     if number is None:
-        others = [one for one in candidates.all if one is not candidates.current]
+        offers = (one for one in candidates.all if not candidates.why_not_offered(one.number))
+        if not (others := [one for one in offers if one is not candidates.current]):
+            flow.say("No other candidate can be offered.")
+            return
         index = await flow.pick("Which candidate is to be offered instead?", [row(one, candidates) for one in others])
         if index is None:
             return

@@ -53,8 +53,8 @@ class AttemptsPane(FittedLines):
 def _candidate(candidates: Candidates, candidate: Candidate, roomy: bool) -> Line:
     words, is_current = standing(candidate, candidates), candidate is candidates.current
     mark, style = VERDICTS.get(words, ("◐", "$primary") if words == "working" else ("-", "$text-muted"))
-    facts = " ".join([*measures(candidate), *[one_line(candidate.name, 16)] * roomy])
-    row = Content.assemble((f"{mark} {words}", style), (f"  {facts}", "$text-muted"))
+    facts = " ".join([*measures(candidate), one_line(candidate.name, 16)])
+    row = Content.assemble((f"{mark} {words}", style), (f"  {facts}" * roomy, "$text-muted"))
     return Line(
         row, "", f"{'▸' if is_current else ' '}#{candidate.number} ", "bold", _Row(candidate.number, is_current)
     )

@@ -144,7 +144,10 @@ class RunScreen(BaseRunScreen):
             view = view._replace(outdated=True)
         self.plan.update(state, None)
         self.checks.update(view, now=None)
-        self.diff.update(self.feed.store, view.change, f"candidate {self._candidate}", view.annotations, view.gaps)
+        if (ending := state.candidates.current.ending) and view.change.before == view.change.after:
+            self.diff.show_text(f"Candidate {self._candidate} ─ no patch", ending.reason, style="")
+        else:
+            self.diff.update(self.feed.store, view.change, f"candidate {self._candidate}", view.annotations, view.gaps)
         self.set_class(view.change.before == view.change.after, "-no-diff")
         self._refuted.show(state, latest_attempt(state))
 
