@@ -22,7 +22,9 @@ from signoff_checks.execution.grants import MODEL_KEY
 from signoff_checks.limits import MOST_CANDIDATES
 from signoff_checks.words import either, suggestion
 
+_USUAL = Limits()
 _PROPOSER_FLAGS = ("model", "agent", "agent_command", "acp")
+_SEEDS_APART = 1000  # a candidate's fresh starts use the seeds that follow its own
 
 
 @dataclass(frozen=True)
@@ -96,21 +98,10 @@ def choose_candidates(
         return choose_models(replace(flags, **own, **helpers), previous)
 
     each = [alone(*one) for one in named] or [choose_models(flags, previous)]
-    return with_candidates(
-        next((models for models in each if not models.first.agent), each[0]),
-        list(islice(cycle(models.first for models in each), count)),
-    )
-
-
-def with_candidates(models: Models, profiles: Sequence[Profile]) -> Models:
-    """A fixed seed would give every candidate of one model the same replies."""
-
-    def reseeded(profile: Profile, repeats: int) -> Profile:
-        seed = (body := profile.extra_body or {}).get("seed")
-        return replace(profile, extra_body=body | {"seed": seed + repeats}) if isinstance(seed, int) else profile
-
-    varied = tuple(reseeded(profile, profiles[:place].count(profile)) for place, profile in enumerate(profiles))
-    return replace(models, first=varied[0], candidates=varied)
+    profiles = list(islice(cycle(models.first for models in each), count))
+    varied = tuple(profile.reseeded(_SEEDS_APART * profiles[:n].count(profile)) for n, profile in enumerate(profiles))
+    helpers = next((models for models in each if not models.first.agent), each[0])
+    return replace(helpers, first=varied[0], candidates=varied)
 
 
 def usual_models() -> Models:
@@ -229,11 +220,11 @@ def user_limits() -> dict[str, float]:
     return limits
 
 
-def choose_limits(contract: Mapping[str, float], flags: Mapping[str, float]) -> Limits:
+def choose_limits(contract: Mapping[str, float], flags: Mapping[str, float], defaults: Limits = _USUAL) -> Limits:
     """The contract replaces defaults but never exceeds the user's standing limits. A flag is the last word."""
     standing = user_limits()
     chosen = standing | {name: min(value, standing.get(name, value)) for name, value in contract.items()}
-    return with_limits(Limits(), chosen | dict(flags))
+    return with_limits(defaults, chosen | dict(flags))
 
 
 def with_limits(limits: Limits, changes: Mapping[str, float]) -> Limits:

@@ -77,6 +77,8 @@ def _remarks(body: e.Body, state: RunState) -> Iterator[tuple[Voice, str]]:
         case e.ApproachChallenged(about):
             why = "is repeating itself" if about == "calls" else "failed in the same way again"
             yield "note", f"the {proposer.noun} {why}, and was told to change its approach"
+        case e.StartedAfresh():
+            yield "note", "starting again from the original code, in a new conversation"
         case e.TaskScreened(allowed):
             yield "note", f"the screening model {'allowed' if allowed else 'blocked'} the task"
         case e.TargetsChosen(targets, who) if who:

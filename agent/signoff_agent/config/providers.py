@@ -27,6 +27,8 @@ class Provider:
     quirks: tuple[Quirk, ...] = ()
     is_relay: bool = False
     """It serves other providers' models, quirks and all."""
+    holds_to_a_schema: bool = False
+    """It can make any model's reply fit a JSON Schema."""
     traced_as: str = ""
     """Its name in OpenTelemetry's GenAI conventions, where that differs."""
 
@@ -100,9 +102,9 @@ _TABLE = (
         quirks=("nested_effort",),
         is_relay=True,
     ),
-    Provider("ollama", "http://localhost:11434/v1"),
-    Provider("llama.cpp", "http://127.0.0.1:8080/v1", is_relay=True),
-    Provider("vllm", "http://localhost:8000/v1", is_relay=True),
+    Provider("ollama", "http://localhost:11434/v1", holds_to_a_schema=True),
+    Provider("llama.cpp", "http://127.0.0.1:8080/v1", is_relay=True, holds_to_a_schema=True),
+    Provider("vllm", "http://localhost:8000/v1", is_relay=True, holds_to_a_schema=True),
 )
 PROVIDERS = {provider.name: provider for provider in _TABLE}
 _UNKNOWN = Provider("openai_compatible", is_relay=True)

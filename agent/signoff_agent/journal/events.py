@@ -464,6 +464,10 @@ class ApproachChallenged(Struct, frozen=True):
     about: Literal["calls", "attempts", "steps"] = "calls"
 
 
+class StartedAfresh(Struct, frozen=True):
+    """The work begins again from the base, in a conversation that knows nothing of the one before."""
+
+
 class PatchJudged(Struct, frozen=True):
     judgement: Judgement
     feedback: str
@@ -647,7 +651,7 @@ Body = (
     | AgentStarted | AgentSaid | AgentCalled | AgentAnswered | AgentSpent | AgentEnded
     | CommandCleared | ChangeProposed | CallAnswered | PlanSet | StepClaimed | StepEnded | StepsJudged
     | FinishClaimed | HelpAsked | ApproachChallenged | PatchJudged | GapsSearched | PatchReviewed | WorkspaceRestored
-    | NoteQueued | NoteHeard | NoteAnswered | ModeChanged
+    | StartedAfresh | NoteQueued | NoteHeard | NoteAnswered | ModeChanged
     | PersonAsked | PersonDecided | RequestSettled | PathWaived | PersonEdited | CallRefused | AccessGranted
     | PatchReplaced | PatchAccepted | ApplyBegan | ApplyUndone | PatchDelivered | PullRequestOpened | PatchUndone
     | Noted | StopAsked | RunStopped | RunResumed

@@ -15,6 +15,7 @@ Quirk = Literal[
     "max_completion_tokens",  # the name of the reply's limit
     "max_tokens",  # the older name, which overrules that
     "nested_effort",  # {"reasoning": {"effort": ...}}
+    "no_response_format",  # a reply cannot be held to a schema
     "no_stream_options",
     "no_system_role",
     "plain_messages",  # nothing goes back with a reply but its text and its calls
@@ -94,6 +95,11 @@ class Profile:
             max_output_tokens=min((n for n in limits if isinstance(n, int) and n > 0), default=None),
             quirks=quirks,
         )
+
+    def reseeded(self, step: int) -> "Profile":
+        """With a fixed seed, the same request would get the same reply."""
+        seed = (body := self.extra_body or {}).get("seed")
+        return replace(self, extra_body=body | {"seed": seed + step}) if isinstance(seed, int) else self
 
     @property
     def is_terse(self) -> bool:

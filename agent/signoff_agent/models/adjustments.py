@@ -30,6 +30,7 @@ _SIGNS: tuple[tuple[str, Quirk, str], ...] = (
     (r"missing.{0,20}thought.signature", "signed_calls", "it wants every call signed"),
     (r"system (role|messages?) .{0,10}not supported|developer instruction", "no_system_role", "it has no system role"),
     (r"adaptive.{0,30}not supported|input tag .adaptive", "thinking_budget", "it thinks within a budget"),
+    (r"response.format|json.schema|grammar", "no_response_format", "it cannot force a tool call"),
     (_refuses("stream_options"), "no_stream_options", "it refuses stream_options"),
     (_refuses("include|encrypted content"), "plain_messages", "it has no encrypted reasoning"),
     (_BAD_SIGNATURE, "bound_reasoning", "it refuses its earlier reasoning"),

@@ -1,7 +1,6 @@
 """A model behind Anthropic's Messages API, with prompt caching and thinking, through langchain-anthropic."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,7 +12,7 @@ from signoff_agent.journal.messages import Call, Message, Reply, Usage
 from signoff_agent.journal.profile import Profile
 from signoff_agent.models.client import Client, relay
 from signoff_agent.models.history import arguments_of
-from signoff_agent.models.protocol import Hear, Schema
+from signoff_agent.models.protocol import Hear, Prompt
 from signoff_agent.models.route import http_client
 
 _BLOCKS = "messages_content"
@@ -100,14 +99,12 @@ class AnthropicModel(Client):
         known = (self._chat.profile or {}).get("max_output_tokens")
         return min(filter(None, (wanted, known)), default=_UNKNOWN_MODELS_LIMIT)
 
-    def _ask(
-        self, messages: list[BaseMessage], tools: Sequence[Schema], longest: int | None, hear: Hear
-    ) -> tuple[Reply, str]:
+    def _ask(self, messages: list[BaseMessage], prompt: Prompt, longest: int | None, hear: Hear) -> tuple[Reply, str]:
         chat = self._chat.model_copy()  # a call that was given up may still be writing to its assembly
         chat._assembly = _Assembly()
         options = self._thinking(messages, longest or 0) or {"temperature": self.profile.temperature}
         options |= {"max_tokens": longest, "extra_body": self.profile.extra_body}
-        options |= {"tools": [convert_to_anthropic_tool(tool) for tool in tools] or None}
+        options |= {"tools": [convert_to_anthropic_tool(tool) for tool in prompt.tools] or None}
         if self.profile.stream:
             relay(chat.stream(messages, **options), hear)
         else:

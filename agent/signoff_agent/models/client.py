@@ -1,7 +1,7 @@
 """What every API's client does: fit the history, ask, and sort out what went wrong."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import replace
 
@@ -14,7 +14,7 @@ from signoff_agent.models.complaint import complaint_in
 from signoff_agent.models.conversion import Conversion
 from signoff_agent.models.faults import fault_in, fault_of
 from signoff_agent.models.history import encodable, origin_of, sendable
-from signoff_agent.models.protocol import BadReply, Hear, ModelError, Prompt, Schema, Unavailable
+from signoff_agent.models.protocol import BadReply, Hear, ModelError, Prompt, Unavailable
 
 
 class Client(ABC):
@@ -29,7 +29,7 @@ class Client(ABC):
             longest = self._longest_reply(
                 min(filter(None, (prompt.max_output_tokens, profile.max_output_tokens)), default=None)
             )
-            reply, ending = self._ask(self._as_sent(sendable(profile, prompt)), prompt.tools, longest, hear)
+            reply, ending = self._ask(self._as_sent(sendable(profile, prompt)), prompt, longest, hear)
         except ModelError:
             raise
         except Exception as error:  # the libraries raise anything from KeyError to their transport's own errors
@@ -80,9 +80,7 @@ class Client(ABC):
         """In tokens, and within what the model is known to allow."""
 
     @abstractmethod
-    def _ask(
-        self, messages: list[BaseMessage], tools: Sequence[Schema], longest: int | None, hear: Hear
-    ) -> tuple[Reply, str]:
+    def _ask(self, messages: list[BaseMessage], prompt: Prompt, longest: int | None, hear: Hear) -> tuple[Reply, str]:
         """The reply, and the server's reason for ending it, which is empty if it gave none."""
 
     @abstractmethod

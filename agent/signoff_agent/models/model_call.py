@@ -47,10 +47,15 @@ class Connection:
     def to(context: RunContext, profile: Profile) -> "Connection":
         return Connection(context, profile, connect(context, profile))
 
-    def ask(self, messages: Sequence[Message], tools: Sequence[Schema], expected_tokens: int) -> Reply:
+    def ask(
+        self, messages: Sequence[Message], tools: Sequence[Schema], expected_tokens: int, form: Schema | None = None
+    ) -> Reply:
         failures, lost = 0, 0.0
         while True:
-            prompt, pieces = Prompt(messages, tools, self._affordable_reply(expected_tokens, lost)), list[str]()
+            prompt, pieces = (
+                Prompt(messages, tools, self._affordable_reply(expected_tokens, lost), form),
+                list[str](),
+            )
             try:
                 with model_span(self.context.state, self.profile) as describe:
                     reply = _streamed(self.context, self.model, prompt, pieces)

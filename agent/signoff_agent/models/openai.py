@@ -1,7 +1,7 @@
 """A model at any OpenAI-compatible address, through langchain-openai."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 import httpx2
@@ -18,7 +18,7 @@ from signoff_agent.models import responses
 from signoff_agent.models.client import Client, relay
 from signoff_agent.models.complaint import ErrorBody
 from signoff_agent.models.history import arguments_of
-from signoff_agent.models.protocol import Hear, Schema
+from signoff_agent.models.protocol import Hear, Prompt, Schema
 from signoff_agent.models.route import http_client
 from signoff_agent.models.wire import Assembly
 
@@ -84,12 +84,11 @@ class OpenAIModel(Client):
     def _longest_reply(self, wanted: int | None) -> int | None:
         return wanted and min(wanted, (self._chat.profile or {}).get("max_output_tokens") or wanted)
 
-    def _ask(
-        self, messages: list[BaseMessage], tools: Sequence[Schema], longest: int | None, hear: Hear
-    ) -> tuple[Reply, str]:
+    def _ask(self, messages: list[BaseMessage], prompt: Prompt, longest: int | None, hear: Hear) -> tuple[Reply, str]:
         chat = self._chat.model_copy()  # a call that was given up may still be writing to its assembly
         chat._assembly, chat._response = Assembly(), {}
-        options: dict[str, Any] = {"extra_body": self._body(longest)} | ({"tools": list(tools)} if tools else {})
+        options: dict[str, Any] = {"extra_body": self._body(longest, prompt.form)}
+        options |= {"tools": list(prompt.tools)} if prompt.tools else {}
         if self._uses_responses or hosted_by(self.profile) is PROVIDERS["openai"]:
             options["store"] = False
         try:
@@ -107,11 +106,13 @@ class OpenAIModel(Client):
         chat._assembly.add(body)
         return chat._assembly.reply()
 
-    def _body(self, longest: int | None) -> dict[str, Any]:
+    def _body(self, longest: int | None, form: Schema | None) -> dict[str, Any]:
         """The settings, under the names that this server knows them by."""
         body: dict[str, Any] = dict(self.profile.extra_body or {})
         if self._uses_responses and "plain_messages" not in self.quirks:
             body.setdefault("include", ["reasoning.encrypted_content"])  # nothing is stored, so it has to travel
+        if form and not self._uses_responses and "no_response_format" not in self.quirks:
+            body.setdefault("response_format", {"type": "json_schema", "json_schema": {"name": "call", "schema": form}})
         if effort := self.profile.reasoning_effort:
             if self._uses_responses or "nested_effort" in self.quirks:
                 body["reasoning"] = body.get("reasoning", {}) | {"effort": effort}

@@ -17,6 +17,8 @@ class Prompt:
     messages: Sequence[Message]
     tools: Sequence[Schema]
     max_output_tokens: int | None = None
+    form: Schema | None = None
+    """A JSON Schema that the reply has to fit, where the server can see to that."""
 
 
 class Model(Protocol):

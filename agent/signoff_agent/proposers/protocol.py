@@ -43,6 +43,14 @@ class ReadsAhead(Protocol):
         """Looks at the code until the baseline `is_over`. It changes nothing and claims nothing. `brief` follows."""
 
 
+@runtime_checkable
+class StartsAfresh(Protocol):
+    """A proposer that may do better from the start than from its failed attempt."""
+
+    def start_afresh(self) -> Sequence[e.Body]:
+        """The events that begin its next attempt from the base. There are none if it is to go on from where it is."""
+
+
 def has_the_turn(state: RunState) -> bool:
     work, steering = state.work, state.steering
     if state.requests.open or work.proposal or steering.question or work.due == "verify":

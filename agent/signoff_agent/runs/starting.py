@@ -14,7 +14,7 @@ from signoff_agent.intake.ci_log import read_log
 from signoff_agent.intake.last_good import resolve_last_good
 from signoff_agent.intake.provenance import branch_of, provenance_of
 from signoff_agent.intake.task import DEFAULT_TASK
-from signoff_agent.journal.events import Given, GivenPatch, RunStarted
+from signoff_agent.journal.events import Given, GivenPatch, Limits, RunStarted
 from signoff_agent.journal.profile import Models
 from signoff_agent.models.prices import require_prices
 from signoff_agent.settings import choose_limits, user_limits
@@ -28,6 +28,8 @@ from signoff_checks.project import Project
 from signoff_checks.task_kinds import KINDS, Kind
 from signoff_checks.trees.capture import Snapshot, capture
 from signoff_checks.trees.checkout import Checkout
+
+_SMALL_MODELS_LIMITS = Limits(max_repair_attempts=8)  # each of its edits is an attempt
 
 
 @dataclass(frozen=True)
@@ -105,7 +107,9 @@ def started_for(order: Order) -> RunStarted:
         raise UsageError(f"Say what the task is: {KINDS[kind or 'fix'].noun} cannot be worked out from the checks.")
     if review and kind == "question":
         raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")
-    limits = choose_limits(contract.limits.model_dump(exclude_none=True), order.limits)
+    is_small = order.models.first.is_terse and order.purpose == "work"
+    usual = _SMALL_MODELS_LIMITS if is_small else Limits()
+    limits = choose_limits(contract.limits.model_dump(exclude_none=True), order.limits, usual)
     if (count := len(order.models.candidates)) and kind == "question":
         raise UsageError("Answers are not judged, so candidates could not be compared. Ask one model or agent.")
     if count > min(limits.max_model_calls, limits.max_tool_calls):

@@ -8,7 +8,7 @@ from signoff_agent.journal.parts.attempt import Attempt
 from signoff_agent.journal.parts.work import Work
 from signoff_agent.journal.state import RunState
 from signoff_agent.prompt.feedback import attempts_so_far
-from signoff_agent.proposers.protocol import Proposer
+from signoff_agent.proposers.protocol import Proposer, StartsAfresh
 from signoff_agent.run_context import RunContext
 from signoff_agent.supervisor.nodes import Node
 from signoff_checks.words import counted
@@ -19,13 +19,16 @@ def repair(context: RunContext, proposer: Proposer) -> Iterator[e.Body]:
     work, attempt = context.state.work, context.state.work.attempt
     assert attempt and attempt.judged
     headline, earlier, noun = attempt.judged.judgement.headline, _repeated(work), context.state.settings.model.noun
+    has_attempts_left = work.attempts_used < context.state.settings.limits.max_repair_attempts
     if attempt.is_revert:
         yield e.WorkspaceRestored(work.base, f"the revert fails the gate ({headline}), so the {noun} takes over")
         yield e.ModelTold("Reverting did not pass the checks, and was taken back. Fix the code instead.", "failure")
+    elif has_attempts_left and isinstance(proposer, StartsAfresh) and (afresh := proposer.start_afresh()):
+        yield from afresh
     elif earlier and _is_no_better_since_challenged(work):
         reason = f"The {noun} failed as in {work.name_of(earlier)} again, even when told to change approach"
         yield from giving_up(context.run, "stuck", f"{reason}: {headline}")
-    elif work.attempts_used >= context.state.settings.limits.max_repair_attempts:
+    elif not has_attempts_left:
         count = counted(work.attempts_used, "attempt")
         yield from giving_up(context.run, "needs_human_review", f"Still failing after {count}: {headline}")
     else:

@@ -10,7 +10,7 @@ import pytest
 
 from signoff_agent.models.redact import Redactor
 from signoff_agent.prompt.fence import fenced
-from support.repo import BUGGY, TERSE, TESTS
+from support.repo import BUGGY, FIXED, TERSE, TESTS
 from support.server import Fails, call, done, edit, fix, write
 
 KEY = "sk-test-0123456789abcdefghijklmn"
@@ -19,15 +19,14 @@ KEY = "sk-test-0123456789abcdefghijklmn"
 @pytest.mark.parametrize(("tier", "limit"), [((), 12_000), (TERSE, 4_697)])
 def test_the_first_request_is_small_and_complete_and_later_ones_only_append(repo, model, tier, limit):
     repo.commit({"AGENTS.md": "Use short names.", "web/CLAUDE.md": "No inline styles.", "web/page.html": "<p>"})
-    model.says(call("read_file", path="web/page.html"), [edit("a - b", "a * b"), done()], [edit("*", "+"), done()])
+    missed = edit("a ^ b", "a + b") if tier else [edit("a - b", "a - b - 1"), done()]  # a small model starts afresh
+    model.says(call("read_file", path="web/page.html"), missed, [write("calc.py", FIXED), done()])
     result = repo.run("add subtracts", "--accept", *tier)
     first = model.heard(0)
     assert [
         words for words in ("add subtracts", "assert -1 == 5", BUGGY.strip(), "Use short names.") if words not in first
     ] == []
     assert len(json.dumps(model.requests[0])) < limit
-    if tier:  # a small model edits what it saw last, which must not be the traceback
-        assert model.requests[2]["messages"][-1]["content"].splitlines()[-3] == "    return a * b"
     assert ("No inline styles." in first, "No inline styles." in model.heard(1)) == (False, True)
     for earlier, later in itertools.pairwise(model.requests):
         assert (later["messages"][: len(earlier["messages"])], later["tools"]) == (

@@ -97,7 +97,7 @@ def test_one_after_another_each_starts_from_the_base_with_its_share_of_the_budge
     assert (ended["status"], repo.read("calc.py")) == ("verified_success", FIXED)
     assert verdicts(ended) == [(None, False), (None, False), ("verified", True)]
     assert "its share of --max-model-calls 6" in ended["candidates"][0]["reason"]
-    assert [request["seed"] for request in model.requests] == [7, 7, 8, 9, 9]
+    assert [request["seed"] for request in model.requests] == [7, 7, 1007, 2007, 2007]
     assert model.requests[3]["messages"] == model.requests[0]["messages"]
 
 

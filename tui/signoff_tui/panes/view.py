@@ -135,7 +135,11 @@ def _change(state: RunState, chosen: int | None, since: Since) -> tuple[Change, 
     if isinstance(since, int):
         return replace(whole, before=state.work.attempts[since].change.after), f"{state.work.label_of(since)} → {name}"
     if since == "previous":
-        index = chosen if chosen is not None else len(state.work.attempts) - state.work.is_unchanged
+        index = (
+            chosen
+            if chosen is not None
+            else len(state.work.attempts) - (state.work.is_unchanged and not state.work.is_afresh)
+        )
         before = state.work.attempts[index - 1].change.after if index > 0 else whole.before
         return replace(whole, before=before), "this attempt" if chosen is None else f"{name} alone"
     if chosen is None and state.work.needs_no_change and state.work.base != state.work.tree:

@@ -11,7 +11,7 @@ from signoff_checks.home import digest
 
 ConversationEvent = (
     e.ModelTold | e.ModelReplied | e.CommandCleared | e.CallAnswered | e.ApproachChallenged | e.TranscriptCompacted
-    | e.PatchReplaced | e.WorkspaceRestored | e.RunResumed | e.RunImported
+    | e.PatchReplaced | e.WorkspaceRestored | e.RunResumed | e.RunImported | e.StartedAfresh
 )  # fmt: skip
 GUIDES = ("AGENTS.md", "CLAUDE.md")
 
@@ -33,6 +33,7 @@ class Conversation:
     repeats: Counter[str] = field(default_factory=Counter)
     """How often each call was made on the same workspace, in the same step of the plan."""
     repeats_when_challenged: int | None = None
+    fresh_starts: int = 0
     _waiting: list[Message] = field(default_factory=list)
 
     def fold(self, event: ConversationEvent, tree: str, step: int) -> None:
@@ -60,6 +61,10 @@ class Conversation:
                 latest = self.messages[len(self.messages) - kept :]
                 self.messages, self.measured = [self.messages[0], Message("user", summary), *latest], (0, 0)
                 self._forget_files()
+            case e.StartedAfresh():
+                self.messages, self.known_files, self.measured, self.ignored_error = [], set(), (0, 0), ""
+                self.repeats, self.repeats_when_challenged, self._waiting = Counter(), None, []
+                self.fresh_starts += 1
             case e.PatchReplaced(moved=moved):
                 self.known_files -= set(moved)
             case e.WorkspaceRestored(sets_aside=sets_aside):

@@ -16,6 +16,7 @@ WorkEvent = (
     e.ModelTold | e.ChangeProposed | e.CallAnswered | e.StepEnded | e.StepClaimed | e.StepsJudged | e.FinishClaimed
     | e.PatchReplaced | e.CheckStarted | e.CheckFinished | e.PatchJudged | e.PatchReviewed | e.ApproachChallenged
     | e.GapsSearched | e.WorkspaceRestored | e.PersonAsked | e.PatchAccepted | e.RunResumed | e.RunImported
+    | e.StartedAfresh
 )  # fmt: skip
 
 
@@ -39,6 +40,8 @@ class Work:
     is_imported: bool = False
     on_disk: str = ""
     """In a review: the working tree, as it was last seen. It holds the patch already."""
+    is_afresh: bool = False
+    """The work since the last attempt began from the base."""
 
     @staticmethod
     def of(run: e.RunStarted) -> "Work":
@@ -84,6 +87,8 @@ class Work:
             case e.ApproachChallenged(about):
                 if about == "attempts":
                     self.attempts_when_challenged = len(self.attempts)
+            case e.StartedAfresh():
+                self.tree, self.due, self.is_afresh = self.base, "act", True
             case e.WorkspaceRestored(tree, sets_aside=sets_aside):
                 self.set_aside, self.tree = self.tree if sets_aside else "", tree
                 if self.due in ("verify", "assess"):  # that was due for the workspace before
@@ -106,7 +111,7 @@ class Work:
 
     def _add(self, attempt: Attempt) -> None:
         self.attempts.append(attempt)
-        self.due = "verify"
+        self.due, self.is_afresh = "verify", False
 
     def _await_acceptance(self) -> None:
         self.due = "assess" if self.judgement else "act"
@@ -128,7 +133,7 @@ class Work:
     @property
     def is_unchanged(self) -> bool:
         """Since the last attempt, or the start."""
-        return self.tree == (self.attempts[-1].change.after if self.attempts else self.base)
+        return self.tree == (self.attempts[-1].change.after if self.attempts and not self.is_afresh else self.base)
 
     @property
     def attempts_used(self) -> int:

@@ -13,6 +13,7 @@ from signoff_agent.models.protocol import ModelError
 from signoff_agent.models.text import calls_in_text
 from signoff_agent.proposers.builtin.compact import compaction, estimated_tokens, is_nearly_full
 from signoff_agent.proposers.builtin.recovery import recover
+from signoff_agent.proposers.builtin.small_model import one_call
 from signoff_agent.proposers.builtin.tiers import has_own_rules, rules, tier_of
 from signoff_agent.proposers.builtin.tools.admission import PLAN_FIRST
 from signoff_agent.proposers.builtin.tools.offer import offered
@@ -39,7 +40,7 @@ def act(context: RunContext, connection: Callable[[], Connection]) -> Iterator[e
         return
     with context.on_the_clock() as watch:
         try:
-            reply = connection().ask(messages, tools, expected)
+            reply = connection().ask(messages, tools, expected, one_call(context, tools))
         except ModelError as error:
             context.run.append([e.ModelFailed(watch.seconds)])
             yield from recover(context, error, expected)

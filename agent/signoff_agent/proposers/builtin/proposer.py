@@ -19,6 +19,13 @@ from signoff_agent.prompt.output_budget import output_budget
 from signoff_agent.proposers.builtin.act import act
 from signoff_agent.proposers.builtin.answering import answer
 from signoff_agent.proposers.builtin.opening import edited_source, opening, preview
+from signoff_agent.proposers.builtin.small_model import (
+    fresh_start,
+    is_dead_end,
+    is_due_for_judging,
+    keeps_misfiring,
+    profile_now,
+)
 from signoff_agent.proposers.builtin.stalls import REPLAN, challenge, is_stalling, upgrade_model
 from signoff_agent.proposers.builtin.tiers import rules
 from signoff_agent.proposers.builtin.tool import prove, tool
@@ -28,7 +35,7 @@ from signoff_agent.proposers.protocol import has_the_turn
 from signoff_agent.run_context import RunContext
 from signoff_checks.gate import Report
 
-Move = Literal["act", "tool", "prove", "challenge", "end"]
+Move = Literal["act", "tool", "prove", "challenge", "claim", "restart", "end"]
 _NO_CHANGE_REFUSED = (
     "The checks pass, but your claim that no change is needed is not confirmed:\n{}\n"
     "Leave the source as it was. Write a test that does what the task describes, then call report_no_change "
@@ -61,11 +68,15 @@ class BuiltinProposer:
         graph.add_node("tool", lambda state: context.perform(tool(workspace)))
         graph.add_node("prove", lambda state: context.perform(prove(workspace)))
         graph.add_node("challenge", lambda state: context.perform(challenge(context.state)))
-        edges(START, next_move, "act", "tool", "prove", "challenge", "end")
+        graph.add_node("claim", lambda state: context.perform([e.FinishClaimed("")]))
+        graph.add_node("restart", lambda state: context.perform(fresh_start(context.state)))
+        edges(START, next_move, "act", "tool", "prove", "challenge", "claim", "restart", "end")
         edges("act", after_act, "tool", "prove", "act", "end")
-        edges("tool", after_tool, "tool", "act", "challenge", "end")
+        edges("tool", after_tool, "tool", "act", "challenge", "claim", "restart", "end")
         edges("prove", before_reply, "act", "challenge", "end")
         edges("challenge", before_reply, "act", "challenge", "end")
+        edges("claim", before_reply, "end")
+        edges("restart", before_reply, "act", "end")
         return graph.compile()
 
     def brief(self, briefing: Briefing, recalled: Sequence[e.Lesson]) -> Iterator[e.Body]:
@@ -110,11 +121,15 @@ class BuiltinProposer:
         yield e.ModelTold("\n".join([feedback, *closing]), "failure")
         yield from upgrade_model(state.settings, f"attempt {state.work.attempts_used} failed")
 
+    def start_afresh(self) -> Sequence[e.Body]:
+        state = self._context.state
+        return fresh_start(state) if is_dead_end(state) else ()
+
     def answer(self, question: str) -> e.ModelConsulted:
         return answer(Workspace(self._context, is_coached=False), self._connection(), question)
 
     def _connection(self) -> Connection:
-        profile = self._context.state.settings.model
+        profile = profile_now(self._context.state)
         if not self._connected or self._connected.profile != profile:
             self._connected = Connection(self._context, profile, self._connect(self._context, profile))
         return self._connected
@@ -141,4 +156,8 @@ def after_tool(workspace: Workspace) -> Move:
 def before_reply(workspace: Workspace) -> Move:
     if not has_the_turn(workspace.state):
         return "end"
+    if workspace.is_coached and is_due_for_judging(workspace.context):
+        return "claim"
+    if keeps_misfiring(workspace.state):
+        return "restart"
     return "challenge" if workspace.is_coached and is_stalling(workspace.state) else "act"

@@ -120,7 +120,10 @@ def server(group: _ActionsContainer) -> None:
 def budgets(verb: ArgumentParser) -> None:
     group = verb.add_argument_group("budget flags")
     group.add_argument(
-        "--attempts", type=count, metavar="N", help="default 3, for each candidate; with resume, how many more"
+        "--attempts",
+        type=count,
+        metavar="N",
+        help="default 3, or 8 for a small model, for each candidate; with resume, how many more",
     )
     group.add_argument("--max-model-calls", type=count, metavar="N", help="default 60")
     group.add_argument("--max-tool-calls", type=count, metavar="N", help="default 150")
