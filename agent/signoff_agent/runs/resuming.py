@@ -1,7 +1,7 @@
 """Carries a stopped run on."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from signoff_agent.approval.decide import answer, decide
@@ -85,6 +85,8 @@ def resumed(run: Run, wish: Resumption) -> RunResumed:
     is_needed = state.work.due != "apply" and not (state.is_unassigned and not state.requests.pending)
     needs_choosing = wish.models != ModelFlags() or (is_needed and not previous)
     models = choose_models(wish.models, previous) if needs_choosing else None
+    if models and previous and models.first == previous.first:  # nobody else was named to do the work
+        models = replace(models, candidates=previous.candidates)
     if is_needed and not models:
         require_key(state.settings.model)
     limits = dict(wish.limits)

@@ -54,7 +54,7 @@ def record_of(run_id: str, now: float) -> Record | None:
     timeline = _Timeline()
     run = Run(run_id, timeline.hear)
     state, status = run.state, run.status()
-    first = (state.settings if state.started.patch else state.started).models.first
+    first = (state.settings if state.started.patch or state.candidates.several else state.started).models.first
     if state.started.purpose != "work" or first.protocol == "script":  # a demo from before runs had a purpose
         return None
     if state.is_unassigned:

@@ -44,7 +44,7 @@ def test_the_pause_is_a_langgraph_interrupt_and_a_decision_survives_kill_9(repo,
     model.says([fix(), write(CI, "a: 1\n")], held, done())
     paused, run = repo.run("--accept"), only_run()
     with SqliteSaver.from_conn_string(str(run.folder / "checkpoint.sqlite")) as saver:
-        writes = saver.get_tuple({"configurable": {"thread_id": f"{run.id}/4"}}).pending_writes
+        writes = saver.get_tuple({"configurable": {"thread_id": f"{run.id}/5"}}).pending_writes
     assert [value[0].value for _, channel, value in writes if channel == "__interrupt__"] == [
         {"request": "r1", "kind": "write"}
     ]

@@ -85,9 +85,10 @@ def test_each_candidate_keeps_its_own_patch_and_verdict_whichever_is_chosen(verd
         bodies += [e.FinishClaimed(tree), e.PatchJudged(Judgement(tree, verdict), "", 1, 1, (), 0)]
         bodies += [*data.draw(st.lists(FROM_A_PERSON, max_size=2)), e.CandidateEnded("why", asks="accept")]
     chosen = data.draw(st.lists(st.integers(1, len(verdicts)), min_size=1, max_size=3))
-    models = Models(Profile("m"), candidates=(Profile("m"),) * len(verdicts))
-    state = state_after([*bodies, *map(e.CandidateChosen, chosen)], models=models)
+    models = Models(Profile("0"), candidates=tuple(Profile(str(place)) for place in range(len(verdicts))))
+    state = state_after([*bodies, e.RunResumed(e.Limits(), models), *map(e.CandidateChosen, chosen)], models=models)
     assert state.work.judgement == Judgement(f"tree {chosen[-1]}", verdicts[chosen[-1] - 1])
     assert state.work.claims == [state.work.tree]
     assert state.candidates.best.work.judgement.verdict == min(verdicts, key=["verified", "unproven", "failed"].index)
     assert len({len(candidate.steering.notes) for candidate in state.candidates.all}) == 1
+    assert state.settings.model.model == str(chosen[-1] - 1)

@@ -175,7 +175,7 @@ def test_the_router_moves_up_after_a_failed_attempt_and_each_call_is_priced(repo
 def test_the_cost_limit_is_hard_and_carries_across_resumes(repo, model, config):
     config(f'[profiles.test-model]\nbase_url = "{model.url}"\nprices = {{input = 1000, output = 1000}}\n')
     repo.commit({"signoff.yaml": "limits: {max_cost_usd: 100}\n"})
-    model.says(fix(), done())
+    model.says(call("read_file", path="calc.py"), fix())
     result = repo.run("--accept", *TERSE, env={"SIGNOFF_MAX_COST_USD": "2"})
     assert (result.code, result["usage"]["cost_usd"]) == (6, pytest.approx(1.1))
     assert model.requests[0]["max_tokens"] < 1000

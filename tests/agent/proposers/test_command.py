@@ -203,7 +203,7 @@ def test_the_bench_measures_it_with_and_without_the_gate(empty, model, agent, tm
     [
         (["--agent-command", " "], "command is empty"),
         (["--agent", "mien"], "Did you mean `mine`?"),
-        (["--agent", "mine", "--model", "m"], "Give one of them"),
+        (["--agent", "mine", "--strong-model", "m"], "Give one of them"),
         (["--agent", "mine", "--max-cost-usd", "1"], "cost"),
         (["--agent", "mine", "--approve-plan"], "no plan to approve"),
     ],

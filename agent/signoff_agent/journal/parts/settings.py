@@ -1,6 +1,6 @@
 """Who works on a run, within which limits, and with what access."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import assert_never
 
 from signoff_agent.journal import events as e
@@ -48,7 +48,9 @@ class RunSettings:
             case e.RunResumed(limits, models, grants, python):
                 self.limits, self.python = limits, python or self.python
                 self.grants = tuple(dict.fromkeys((*self.grants, *grants)))
-                if models:
+                if models and models.candidates:  # each keeps its own proposer
+                    self.models = replace(models, first=self.models.first)
+                elif models:
                     self.models, self.model, self.model_change = models, models.first, ""
             case e.RunImported(here):
                 self.limits, self.python = here.limits, here.python
