@@ -127,17 +127,28 @@ class CheckRunner:
         return self.executor.lock(name) if name else nullcontext()
 
 
+@dataclass
+class Outcome:
+    lines: Sequence[str] = ("cut short",)
+    """The log, whose first line is the summary."""
+    status: CheckStatus = "skipped"
+
+    def record(self, lines: Sequence[str], *, failed: bool) -> None:
+        self.lines, self.status = lines, "failed" if failed else "passed"
+
+
 @contextmanager
-def shown_as_one(runner: CheckRunner, name: str, doing: str, tree: str) -> Iterator[list[str]]:
-    """Shows some work as one check while it lasts. The lines added to the list become its log and its summary."""
-    log, lines, began = runner.new_log(), list[str](), time.monotonic()
+def shown_as_one(runner: CheckRunner, name: str, doing: str, tree: str) -> Iterator[Outcome]:
+    """Shows some work as one check while it lasts."""
+    log, outcome, began = runner.new_log(), Outcome(), time.monotonic()
     runner.observer.started(name, "behavioral", doing, tree, "proof", str(log))
     try:
-        yield lines
+        yield outcome
     finally:
-        write_atomically(log, "".join(f"{line}\n" for line in lines).encode(errors="replace"))
-        seconds, summary = round(time.monotonic() - began, 3), lines[0] if lines else "cut short"
-        runner.observer.finished(CheckSummary(name, "behavioral", doing, "passed", 0, seconds, summary, str(log)))
+        write_atomically(log, "".join(f"{line}\n" for line in outcome.lines).encode(errors="replace"))
+        seconds, status, summary = round(time.monotonic() - began, 3), outcome.status, "".join(outcome.lines[:1])
+        code = int(status == "failed")
+        runner.observer.finished(CheckSummary(name, "behavioral", doing, status, code, seconds, summary, str(log)))
 
 
 def run_command(check_runner: CheckRunner, argv: Sequence[str], work: Change, cwd: str) -> tuple[CheckSummary, str]:

@@ -122,11 +122,18 @@ class Judgement:
     @property
     def headline(self) -> str:
         first, *rest = self._grounds
-        return f"{first} (and {len(rest)} more)" if rest else first
+        return f"{first} (and {len(rest)} more)" if rest and not self._is_proven_upgrade else first
+
+    @property
+    def _is_proven_upgrade(self) -> bool:
+        """Its grounds are the packages that changed, and then how to install them."""
+        return (self.kind, self.verdict) == ("upgrade", "verified") and bool(self.shown)
 
     @property
     def short_headline(self) -> str:
         """The headline as the start of a sentence. A test goes by its name alone, and keeps its spelling."""
+        if self._is_proven_upgrade:
+            return ". ".join(self.shown)
         first, space, rest = self.headline.partition(" ")
         is_name = self.headline.startswith(self.proof) or not first.isalpha()
         return ((first.partition("::")[2] or first) if is_name else first.capitalize()) + space + rest

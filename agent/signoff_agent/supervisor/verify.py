@@ -101,7 +101,9 @@ def _answered(context: RunContext) -> Iterator[e.Body]:
     """A proposer cannot get out of a task by calling it a question."""
     state, noun = context.state, context.state.settings.model.noun
     if state.goal.is_kind_given or not (state.goal.targets or state.started.approves):
-        yield e.RunStopped("answered", f"The {noun} has answered. Nothing was changed, and the answer is not checked.")
+        answered = f"The {noun} has answered. Nothing was changed, and the answer is not checked."
+        silent = f"The {noun} ended without an answer. Nothing was changed."
+        yield e.RunStopped("answered", answered if state.work.closing_words else silent)
         return
     yield e.KindChosen("fix")
     yield e.ModelTold("The person has your answer. The task counts as a fix again.", "person")

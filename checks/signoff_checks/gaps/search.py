@@ -36,7 +36,7 @@ _LEAST_SECONDS, _TIMES_THE_CHECKS = 60, 3
 _FIRST_ROUND, _LARGEST_ROUND = 64, 256  # trials; a round ends with a run of everything, which makes its gaps certain
 _EXPECTED: dict[Kind | None, tuple[tuple[GapKind, ...], str]] = {
     "refactor": (("not_needed",), "No hunk was reverted, as the tests pass before a refactoring too."),
-    "flaky": (("not_needed", "not_held"), "No hunk was reverted or mutated, as a flaky test could pass by luck."),
+    "flaky": (("not_needed", "not_held"), "No hunk was reverted or altered, as a flaky test could pass by luck."),
 }
 """For these kinds of task, what would say nothing about the patch, and the note that it was left out."""
 
@@ -173,8 +173,9 @@ class _Search:
         if self.goal.kind in _EXPECTED:
             self.ledger.notes.append(_EXPECTED[self.goal.kind][1])
         if others:
-            kinds = "Mutants, deleted guards, API changes, stubs, swallowed exceptions and undeclared imports"
-            self.ledger.notes.append(f"{kinds} are looked for only in Python, so not in {first_few(others)}.")
+            kinds = "deleted guards, API changes, stubs, swallowed exceptions and undeclared imports"
+            outside = f"Outside Python ({first_few(others)})"
+            self.ledger.notes.append(f"{outside}, no line is altered, and {kinds} are not looked for.")
         if settings:
             self.ledger.notes.append(f"Manifests and the checks' settings are not examined: {first_few(settings)}.")
 

@@ -23,11 +23,11 @@ def prove(passed: Passed) -> Proven:
         return Proven(missing=("nothing broke, but no new test fails on the old code",), advice=advice)
     functions, tree = _functions(passed), passed.patch.change.after
     doing = f"break {counted(len(functions), 'function')}, and run the new tests"
-    with shown_as_one(passed.on_patch, "feature", doing, tree) as log, passed.on_patch.unobserved() as runner:
+    with shown_as_one(passed.on_patch, "feature", doing, tree) as outcome, passed.on_patch.unobserved() as runner:
         suites = [Suite(runner, passed.goal, check, passed.baseline[check.name], tree) for check in passed.suites]
         trials = _Trials(passed, {suite: tests for suite in suites if (tests := _new_tests(passed, suite))})
         missing = trials.not_held(functions)
-        log += missing or [f"the new tests check {counted(len(functions), 'function')}"]
+        outcome.record(missing or [f"the new tests check {counted(len(functions), 'function')}"], failed=bool(missing))
     if missing:
         return Proven(missing=tuple(missing), advice="Add a test that calls it and checks exactly what it does.")
     names = " or ".join(dict.fromkeys(f"`{function.name}`" for _, function in functions[:5]))

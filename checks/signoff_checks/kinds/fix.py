@@ -24,7 +24,7 @@ def _advice(passed: Passed) -> str:
     if any(is_manifest(file.path) and _changes_packages(file) for file in patch.files):
         return "It changes dependencies, so it could be proven with --kind upgrade."
     if code:
-        return "To prove it, add a test that fails without it. If it should change no behaviour, use --kind refactor."
+        return "Add a test that fails without the patch. If it should change no behaviour, use --kind refactor."
     return "It changes no code, so no test can prove it." if patch.files else ""
 
 

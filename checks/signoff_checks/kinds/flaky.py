@@ -28,13 +28,15 @@ def prove(passed: Passed) -> Proven:
     if not 0 < len(named) <= _MOST_TESTS:
         how = f"{len(named)} tests are named, and at most {_MOST_TESTS} are repeated" if named else "no test is named"
         return Proven(missing=(f"nothing broke, but {how}",), advice="Name the flaky test with --target.")
-    with shown_as_one(passed.on_patch, "flaky", "repeat the named tests", passed.patch.change.after) as log:
+    with shown_as_one(passed.on_patch, "flaky", "repeat the named tests", passed.patch.change.after) as outcome:
         each = [_Repeats(passed, check, test).prove() for check, test in named]
-        log += [line for one in each for line in (*map(str, one.findings), *one.missing, *one.shown)]
-    shown = tuple(line for one in each for line in one.shown)
-    missing = tuple(line for one in each for line in one.missing if one.advice or not shown)
+        shown = tuple(line for one in each for line in one.shown)
+        missing = tuple(line for one in each for line in one.missing if one.advice or not shown)
+        findings = tuple(finding for one in each for finding in one.findings)
+        lines = [line for one in each for line in (*map(str, one.findings), *one.missing, *one.shown)]
+        outcome.record(lines, failed=bool(missing or findings))
     advice = next((one.advice for one in each if one.advice), "If it needs other tests to fail, name its check.")
-    return Proven(shown, missing, advice, tuple(finding for one in each for finding in one.findings))
+    return Proven(shown, missing, advice, findings)
 
 
 def _named(passed: Passed) -> list[tuple[PlannedCheck, str]]:

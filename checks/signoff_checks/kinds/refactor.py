@@ -41,7 +41,7 @@ def _proven(passed: Passed, logic: Logic, left_behind: tuple[str, ...]) -> Prove
     same, tree = f"the same tests pass ({tests})", passed.patch.change.after
     if not logic.names:
         return Proven((f"{same}, and the code was only renamed or moved",))
-    with shown_as_one(passed.on_patch, "refactoring", "compare calls before and after", tree) as log:
+    with shown_as_one(passed.on_patch, "refactoring", "compare calls before and after", tree) as outcome:
         proven = Comparison(passed, logic, random.randrange(1, 2**32)).prove(same)
-        log += [*proven.missing, *proven.shown]
+        outcome.record([*proven.missing, *proven.shown], failed=bool(proven.missing))
     return proven

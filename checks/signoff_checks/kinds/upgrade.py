@@ -34,7 +34,7 @@ def prove(passed: Passed) -> Proven:
         return Proven(missing=(missing,), advice="Raise the lowest version that the manifest allows.")
     tests = counted(sum(1 for _ in passed.passing()), "test")
     commands = goal.contract.setup or " && ".join(install_commands(patch.store, patch.change, goal.project))
-    own = f"your own environment was not changed. To update it, run `{commands}`"
+    own = f"Your own environment was not changed. To update it, run `{commands}`"
     return Proven(
         (f"{first_few(changes, 10)}: the checks pass in a private environment ({tests})", own),
     )

@@ -109,7 +109,7 @@ def test_a_repository_is_left_alone_while_a_run_or_anyone_works_in_it(repo, mode
 @pytest.mark.thorough
 def test_a_demo_goes_with_its_run(empty):
     empty.signoff("demo", "--json", "--accept")
-    assert "Nothing" not in empty.signoff("gc").out  # the caches
+    assert "that Signoff stored for " in empty.signoff("gc").out  # the caches
     assert list(home().glob("demos/*/shop/app/users.py"))
     empty.signoff("gc", "--older-than", "0")
     assert not [*home().glob("demos/*"), *home().glob("repositories/*/store"), *home().glob("runs/*")]

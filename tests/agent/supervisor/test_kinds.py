@@ -43,6 +43,7 @@ def test_an_outside_agents_answer_is_whole_and_its_changes_are_dropped(empty):
     empty.commit({"notes.txt": "no tests here\n"})
     result = empty.run("Why?", "--kind", "question", "--agent-command", "sh -c 'touch x; printf \"one\\n\\ntwo\"'")
     assert (result["status"], result["answer"], result["diff"]) == ("answered", "one\n\ntwo", "")
+    assert "without an answer" in empty.run("Why?", "--kind", "question", "--agent-command", "true")["reason"]
 
 
 @thorough
@@ -109,4 +110,12 @@ def test_an_upgrade_asks_for_the_network_once_and_its_commands_see_the_new_packa
         "verified_success",
         True,
     )
-    assert "money 1 → 2" in result["reason"]
+    assert ". money 1 → 2" in result["reason"] and "more)" not in result["reason"]
+    assert result["reason"].endswith("run `pip install -r requirements.txt`.")
+
+
+@thorough
+def test_a_proof_that_fails_is_marked_as_failed(green, model):
+    model.says([edit("a + b", "float(a + b)"), done()])
+    result = green.signoff("run", "Tidy add", "--kind", "refactor", "--headless", "--no-gaps")
+    assert "✗ refactoring (proof): add(" in result.out + result.err

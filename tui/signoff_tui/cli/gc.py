@@ -20,7 +20,8 @@ def main(arguments: Namespace) -> int:
     for item in Collector(time.time() - days * _DAY, arguments.dry_run, only).collect():
         if isinstance(item, Garbage):
             removed.append(item)
-            line = f"{verb} {item.kind:<9} {_size(item.bytes):>9}  {one_line(item.subject, 200)}"
+            owner = "that Signoff stored for " * (item.kind not in ("run", "demo"))
+            line = f"{verb} {item.kind:<9} {_size(item.bytes):>9}  {owner}{one_line(item.subject, 200)}"
         else:
             spared.append(item)
             line = one_line(f"kept {item.subject}: {item.why}")

@@ -15,7 +15,8 @@ def gap_headline(report: GapReport | None, *, is_searching: bool) -> str:
     if is_searching or not report.is_complete:
         parts.append("still searching…" if is_searching else "search cut short")
     elif not report.gaps:
-        parts.append("no gaps")
+        unexamined = report.changed_lines - report.held_lines
+        parts.append(f"{unexamined} not examined" if unexamined > 0 else "no gaps")
     return " · ".join(parts)
 
 

@@ -74,7 +74,8 @@ def _has_failed(run: CheckRun) -> bool:
 
 
 def _is_excused(result: CheckSummary, view: View) -> bool:
-    return bool(view.judgement and view.judgement.excuses(result))
+    is_proof = any(run.started.log == result.log and run.started.purpose == "proof" for run in view.checks)
+    return bool(view.judgement and view.judgement.excuses(result)) and not is_proof
 
 
 def _mark(result: CheckSummary, view: View) -> tuple[str, str]:
