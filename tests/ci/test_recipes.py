@@ -77,7 +77,7 @@ def test_a_red_build_is_handed_over_and_decided_on_a_laptop(repo, model, tmp_pat
     assert all(words in job.summary for words in ("run touch x: nobody is here", "write migrations/1.sql: nobody"))
     assert "Checks: `sandboxed`" in job.summary
     ((_, message),) = model.others
-    assert re.search(r"needs review.*/4711$", json.loads(message)["text"], re.DOTALL)
+    assert re.search(r"needs approval.*/4711$", json.loads(message)["text"], re.DOTALL)
     assert KEY not in job.summary + job.outcome.out
 
     laptop = Laptop(repo, tmp_path)

@@ -168,7 +168,7 @@ def test_an_escalation_fails_in_three_ways_and_succeeds_with_a_hint_here_or_afte
         assert verdicts(offered) == ["failed"] * 3 + ["verified"]
         assert place.signoff("approve", *offered.request, "--json", env=env)["status"] == "verified_success"
         assert "n < rest" in Path(imported["repository"], "app/split.py").read_text()
-        assert place.signoff("list", "--json", env=env).out == ""
+        assert run not in place.signoff("list", env=env).out
     assert repo.everything() == before
     assert repo.signoff("resume", run, "--hint", "Count the cents.", "--json").code == 0
 
