@@ -120,7 +120,7 @@ def test_the_demo_is_verified_and_can_be_shown(signoff, empty):
     assert signoff("report", result["run"], "-o", "run.html").code == 0
     assert "</html>" in empty.read("run.html")
     with attached(result["run"]) as terminal:
-        terminal.sees("Attempts")
+        terminal.sees("What happened")
 
 
 def test_a_project_with_no_ruff_of_its_own_is_linted_and_repaired(signoff, empty, model):
