@@ -66,7 +66,7 @@ def _start(*modules: str) -> socket.socket:
     ours, theirs = socket.socketpair()
     with theirs:
         worker = subprocess.Popen(
-            [sys.executable, "-P", "-m", "signoff_agent.worker_main", *modules],
+            [sys.executable, "-P", "-m", "signoff_agent.worker.main", *modules],
             stdin=theirs.fileno(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,

@@ -64,6 +64,10 @@ class Goal:
         wants_all = not self.targets and self.targets_all_failures
         return wants_all or self.requires(check) or self.is_named(test, case)
 
+    def suites(self, baseline: Results) -> list[PlannedCheck]:
+        """The checks that run tests and can block."""
+        return [c for c in self.checks if c.layer != "static" and not self.is_advisory(c, baseline[c.name])]
+
     def red_targets(self, check: PlannedCheck, baseline: CheckResult) -> dict[str, Case]:
         if self.is_advisory(check, baseline):
             return {}

@@ -12,7 +12,7 @@ import traceback
 from multiprocessing import reduction
 from pathlib import Path
 
-_LOADED = ["signoff_agent.assembly", "signoff_agent.models.openai", "signoff_agent.worker", "genai_prices.data"]
+_LOADED = ["signoff_agent.assembly", "signoff_agent.models.openai", "signoff_agent.worker.serving", "genai_prices.data"]
 _LOADED += ["openai.resources.chat", "signoff_tui.cli.run", "signoff_tui.cli.verify", "signoff_tui.cli.main"]
 _LOADED += [f"signoff_tui.{name}" for name in ("headless", "cli.approve", "cli.reject", "cli.resume")]
 _LOADED += ["signoff_agent.proposers.acp.proposer"]
@@ -72,7 +72,7 @@ def _run(args, cwd, env, folder):
 
 
 def _fork_worker(run, lock, log):
-    from signoff_agent import worker
+    from signoff_agent.worker.serving import serve
 
     sys.stdout.flush()
     if os.fork():
@@ -81,7 +81,7 @@ def _fork_worker(run, lock, log):
         os.setsid()
         for number in (1, 2):
             os.dup2(log.fileno(), number)
-        worker.serve(run, lock.fileno())
+        serve(run, lock.fileno())
     except BaseException:
         traceback.print_exc()
     finally:

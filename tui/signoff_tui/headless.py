@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 
 from signoff_agent import runs
-from signoff_agent.approval.decide import automatic
+from signoff_agent.approval.automatic import automatic
 from signoff_agent.demo.captions import caption
 from signoff_agent.handoff.summary import summary
 from signoff_agent.journal.events import Event

@@ -7,9 +7,9 @@ from typing import Any
 from textual.app import App
 
 from signoff_agent import launch
-from signoff_agent.loading import modules_for
 from signoff_agent.settings import usual_models
 from signoff_agent.storage.run import Run
+from signoff_agent.worker.loading import modules_for
 from signoff_checks.errors import SignoffError
 
 _POLL_SECONDS = 0.5

@@ -4,19 +4,19 @@ import shlex
 from collections.abc import Sequence
 
 from signoff_agent.journal.events import Body, PersonAsked, RunStopped, Status, WorkspaceRestored
-from signoff_agent.journal.request import Kind, Request
+from signoff_agent.journal.request import Request, RequestKind
 from signoff_agent.journal.state import RunState
 from signoff_agent.storage.run import Run
 from signoff_checks.trees.change import Change
 
 
-def next_id(state: RunState, kind: Kind) -> str:
+def next_id(state: RunState, kind: RequestKind) -> str:
     letter = "s" if kind == "step" else "r"
     return f"{letter}{sum(other.startswith(letter) for other in state.requests.asked) + 1}"
 
 
 def ask(
-    run: Run, kind: Kind, reason: str, change: Change | None = None, words: Sequence[str] = (), call: str = ""
+    run: Run, kind: RequestKind, reason: str, change: Change | None = None, words: Sequence[str] = (), call: str = ""
 ) -> PersonAsked:
     change = change or Change(run.state.work.tree, run.state.work.tree)
     paths = tuple(run.store.paths(change))

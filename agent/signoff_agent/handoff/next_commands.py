@@ -38,7 +38,7 @@ def _all(state: RunState, status: str) -> Iterator[NextCommand]:
     if request:
         yield from _approvals(state, request)
         yield NextCommand("Reject", f"signoff reject {state.id} {request.id} --reason TEXT")
-        if request.is_final and state.is_unassigned:
+        if request.is_final and (state.is_unassigned or not state.settings.model.model):
             hint = " --hint TEXT" * (request.kind == "accept")
             yield NextCommand("Hand it to an agent, or a --model", f"signoff resume {state.id} --agent NAME{hint}")
         elif request.is_final and not state.steering.last_word:

@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from signoff_checks.home import digest
 from signoff_checks.trees.change import Change
 
-Kind = Literal["plan", "write", "command", "grant", "accept", "escalation", "step", "targets"]
+RequestKind = Literal["plan", "write", "command", "grant", "accept", "escalation", "step", "targets"]
 Answer = Literal["approve", "always", "edit", "revise", "reject", "retry"]
 """`edit` approves the person's version. `revise` has it judged, and then asks again."""
 Delivery = Literal["tree", "branch", "patch"]
@@ -18,7 +18,7 @@ STEPS: tuple[Pausable, ...] = get_args(Pausable)
 @dataclass(frozen=True)
 class Request:
     id: str
-    kind: Kind
+    kind: RequestKind
     reason: str
     change: Change
     """For a write, the write alone. For acceptance or an escalation, the whole patch."""

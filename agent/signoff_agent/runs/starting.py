@@ -28,6 +28,7 @@ from signoff_checks.project import Project
 from signoff_checks.task_kinds import KINDS, Kind
 from signoff_checks.trees.capture import Snapshot, capture
 from signoff_checks.trees.checkout import Checkout
+from signoff_checks.words import first_few
 
 _SMALL_MODELS_LIMITS = Limits(max_repair_attempts=8)  # each of its edits is an attempt
 
@@ -103,7 +104,9 @@ def started_for(order: Order) -> RunStarted:
     own = (*_prefixes(order.allowed_commands, "--allow-command"), *_prefixes(standing, str(config_file())))
     finds_gaps, strict = _gap_settings(order, contract)
     kind, task = order.kind or contract.kind, order.task.strip() or contract.task
-    if not (task or kind in (None, "fix") or (kind == "flaky" and order.targets)):
+    if kind == "flaky" and order.targets and not task:
+        task = f"Make {first_few(order.targets)} pass every time."
+    if not (task or kind in (None, "fix")):
         raise UsageError(f"Say what the task is: {KINDS[kind or 'fix'].noun} cannot be worked out from the checks.")
     if review and kind == "question":
         raise UsageError("A question has no patch to judge. Ask it with `signoff run --kind question`.")

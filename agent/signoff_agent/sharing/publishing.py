@@ -8,7 +8,7 @@ from typing import IO
 
 import msgspec
 
-from signoff_agent.approval.decide import automatic
+from signoff_agent.approval.automatic import automatic
 from signoff_agent.handoff.export import export_run
 from signoff_agent.handoff.scrub import Scrubber
 from signoff_agent.handoff.webhook import tell_team

@@ -14,6 +14,7 @@ from signoff_agent.supervisor.nodes import Node, start_of_work, waiting_for
 from signoff_checks.baseline import Baseline
 from signoff_checks.execution.bubblewrap import why_unavailable
 from signoff_checks.goal import Goal
+from signoff_checks.kinds.flaky import named_tests
 from signoff_checks.runners.result import WHOLE
 from signoff_checks.words import counted, first_few
 
@@ -43,6 +44,9 @@ def baseline(context: RunContext) -> Iterator[e.Body]:
         yield e.Noted(f"{path} is untracked and too large to store, so it is not in the snapshot", warning=True)
     if survey.errors and not state.started.patch:  # a review's patch may bring the tests that the base lacks
         yield e.RunStopped("error", " ".join(map(str, survey.errors[:3])))
+        return
+    if goal.kind == "flaky" and not (measured.targets or state.started.patch or named_tests(goal, survey.results)):
+        yield e.RunStopped("error", "The task names no test to repeat. Start again, and name it with --target.")
         return
     elsewhere = first_few(found.elsewhere)
     if elsewhere and not found.happens_here:

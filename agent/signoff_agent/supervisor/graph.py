@@ -18,7 +18,8 @@ from langgraph.graph import END, START, StateGraph
 from langgraph.graph.state import CompiledStateGraph
 from langgraph.types import Command, interrupt
 
-from signoff_agent.approval.decide import AlreadyDecided, automatic, decide
+from signoff_agent.approval.automatic import automatic
+from signoff_agent.approval.decide import AlreadyDecided, decide
 from signoff_agent.journal.events import Body
 from signoff_agent.journal.request import Answer
 from signoff_agent.journal.state import RunState

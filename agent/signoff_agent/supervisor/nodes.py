@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from signoff_agent.journal.request import Kind, Request
+from signoff_agent.journal.request import Request, RequestKind
 from signoff_agent.journal.state import RunState
 
 Node = Literal[
@@ -13,7 +13,7 @@ Node = Literal[
 
 def waiting_for(request: Request) -> Node:
     """The node that holds the run until this is decided."""
-    nodes: dict[Kind, Node] = {"step": "pause", "accept": "accept", "escalation": "escalate"}
+    nodes: dict[RequestKind, Node] = {"step": "pause", "accept": "accept", "escalation": "escalate"}
     return nodes.get(request.kind, "approve")
 
 

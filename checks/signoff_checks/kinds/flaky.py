@@ -9,6 +9,7 @@ from itertools import count
 
 from signoff_checks.check_runner import CheckRunner, in_parallel, shown_as_one
 from signoff_checks.findings import Finding
+from signoff_checks.goal import Goal, Results
 from signoff_checks.kinds.protocol import Passed, Proven
 from signoff_checks.patch.test_edits import TestEdits
 from signoff_checks.proof.check_state import CheckOnSnapshot
@@ -24,7 +25,7 @@ _AT_ONCE = 4
 
 
 def prove(passed: Passed) -> Proven:
-    named = _named(passed)
+    named = named_tests(passed.goal, passed.baseline)
     if not 0 < len(named) <= _MOST_TESTS:
         how = f"{len(named)} tests are named, and at most {_MOST_TESTS} are repeated" if named else "no test is named"
         return Proven(missing=(f"nothing broke, but {how}",), advice="Name the flaky test with --target.")
@@ -39,13 +40,13 @@ def prove(passed: Passed) -> Proven:
     return Proven(shown, missing, advice, findings)
 
 
-def _named(passed: Passed) -> list[tuple[PlannedCheck, str]]:
+def named_tests(goal: Goal, baseline: Results) -> list[tuple[PlannedCheck, str]]:
     """By the targets, or else by the task's words."""
-    goal, words = passed.goal, set(re.findall(r"\w+", passed.goal.task))
+    words = set(re.findall(r"\w+", goal.task))
     ran = [
         (check, test, case)
-        for check in passed.suites
-        for test, case in passed.baseline[check.name].cases.items()
+        for check in goal.suites(baseline)
+        for test, case in baseline[check.name].cases.items()
         if case.green or case.red
     ]
     targets = [(c, t) for c, t, case in ran if goal.is_named(t, case) or (t == WHOLE and c.name in goal.targets)]

@@ -28,9 +28,7 @@ class Passed:
 
     @cached_property
     def suites(self) -> list[PlannedCheck]:
-        """The checks that run tests and can block."""
-        checks = (check for check in self.goal.checks if check.layer != "static")
-        return [check for check in checks if not self.goal.is_advisory(check, self.baseline[check.name])]
+        return self.goal.suites(self.baseline)
 
     def passing(self) -> Iterator[tuple[PlannedCheck, str]]:
         for check in self.suites:

@@ -7,7 +7,7 @@ from signoff_checks.api.changes import api_changes
 from signoff_checks.check_runner import shown_as_one
 from signoff_checks.edits.hunks import changed_hunks
 from signoff_checks.findings import Finding
-from signoff_checks.kinds.comparison import Comparison
+from signoff_checks.kinds.before_and_after import BeforeAndAfter
 from signoff_checks.kinds.logic import Logic
 from signoff_checks.kinds.protocol import Passed, Proven
 from signoff_checks.kinds.renames import renames_in
@@ -42,6 +42,6 @@ def _proven(passed: Passed, logic: Logic, left_behind: tuple[str, ...]) -> Prove
     if not logic.names:
         return Proven((f"{same}, and the code was only renamed or moved",))
     with shown_as_one(passed.on_patch, "refactoring", "compare calls before and after", tree) as outcome:
-        proven = Comparison(passed, logic, random.randrange(1, 2**32)).prove(same)
+        proven = BeforeAndAfter(passed, logic, random.randrange(1, 2**32)).prove(same)
         outcome.record([*proven.missing, *proven.shown], failed=bool(proven.missing))
     return proven

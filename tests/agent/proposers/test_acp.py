@@ -23,7 +23,7 @@ WEAKEN = "edit('test_calc.py', '== 4', '>= 0')"
 
 DIES_AS_IT_ANSWERS = """
 import os, sys
-if "signoff_agent.worker_main" in sys.orig_argv:
+if "signoff_agent.worker.main" in sys.orig_argv:
     from signoff_agent.proposers.acp.link import Permission
     Permission.answer = lambda *_, **__: os.kill(os.getpid(), 9)
 """

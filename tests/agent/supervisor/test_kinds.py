@@ -119,3 +119,15 @@ def test_a_proof_that_fails_is_marked_as_failed(green, model):
     model.says([edit("a + b", "float(a + b)"), done()])
     result = green.signoff("run", "Tidy add", "--kind", "refactor", "--headless", "--no-gaps")
     assert "✗ refactoring (proof): add(" in result.out + result.err
+
+
+def test_a_flaky_task_that_names_no_test_asks_no_model(green, model):
+    result = green.run("Something fails now and then", "--kind", "flaky")
+    assert (result["status"], "--target" in result["reason"], model.requests) == ("error", True, [])
+
+
+@thorough
+def test_a_flaky_target_is_a_task_by_itself(green, model):
+    model.says([done()])
+    green.run("--kind", "flaky", "--target", "test_calc.py::test_add")
+    assert "Make test_calc.py::test_add pass every time." in model.heard()

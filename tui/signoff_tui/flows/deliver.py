@@ -5,8 +5,9 @@ from pathlib import Path
 
 from signoff_agent import runs
 from signoff_agent.approval.commit_message import suggested_message
-from signoff_agent.approval.decide import answer, place_for, usual_branch
+from signoff_agent.approval.decide import answer
 from signoff_agent.approval.own_fix import own_fix
+from signoff_agent.approval.places import place_for, usual_branch
 from signoff_agent.intake.task import typed_text
 from signoff_agent.journal.request import Decision
 from signoff_checks.errors import UsageError

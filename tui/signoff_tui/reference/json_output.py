@@ -20,7 +20,7 @@ _TYPES = (
     *(Advice, CheckSummary, Diagnostic, Failure, Finding, Gap, Judgement, Result, Usage, request.Decision),
     *(e.Commit, e.Limits, e.PatchDelivered, e.PatchReviewed, e.Provenance, e.PullRequestOpened, e.Step),
 )
-_VALUES = {"verdicts": Verdict, "requests": request.Kind, "gaps": GapKind, "voices": Voice}
+_VALUES = {"verdicts": Verdict, "requests": request.RequestKind, "gaps": GapKind, "voices": Voice}
 _PAGE = """\
 # JSON output
 

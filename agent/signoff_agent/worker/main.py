@@ -18,7 +18,7 @@ def main(for_its_proposer: list[str]) -> None:
     BaseModel.model_config["defer_build"] = True  # the libraries define hundreds of models that no run uses
     sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its optional command line takes 4 MB
     from signoff_agent.tracing import configure_tracing
-    from signoff_agent.worker import serve
+    from signoff_agent.worker.serving import serve
 
     with suppress(Exception):  # the run meets the same fault, and records it
         configure_tracing()

@@ -1,4 +1,4 @@
-"""The process that owns a run. It works until the run needs a person or ends, and then leaves."""
+"""Works on a run until it needs a person or ends, and then leaves."""
 
 import gc
 import os
@@ -10,10 +10,9 @@ from contextlib import closing, suppress
 from importlib import import_module
 from typing import IO
 
-from signoff_agent.approval.decide import automatic
+from signoff_agent.approval.automatic import automatic
 from signoff_agent.handoff.webhook import announce
 from signoff_agent.journal.events import RunStopped
-from signoff_agent.loading import modules_for
 from signoff_agent.run_context import RunContext
 from signoff_agent.storage.link import link_of
 from signoff_agent.storage.run import Run
@@ -21,6 +20,7 @@ from signoff_agent.supervisor.baseline import can_measure
 from signoff_agent.supervisor.entry import entry
 from signoff_agent.supervisor.stopping import stopping_cleanly
 from signoff_agent.tracing import configure_tracing, flush_traces
+from signoff_agent.worker.loading import modules_for
 from signoff_checks.errors import SignoffError
 
 

@@ -22,7 +22,7 @@ _IF_MEANT = "If the change is meant, use --kind fix or --kind feature."
 
 
 @dataclass(frozen=True)
-class Comparison:
+class BeforeAndAfter:
     passed: Passed
     logic: Logic
     hash_seed: int
