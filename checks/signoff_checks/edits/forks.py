@@ -11,7 +11,7 @@ from signoff_checks.errors import Cancelled
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.protocol import RunOptions
 from signoff_checks.runners.result import Selection
-from signoff_checks.runners.swaps import SwapLine, Swapped
+from signoff_checks.runners.swaps import SwapLine, Swapped, Tests
 
 _NO_LIMIT = 10**6  # seconds; the search has its own
 
@@ -40,10 +40,10 @@ class Forks:
         finally:
             line.end()
 
-    def try_edit(self, edit: Edit, tests: Selection, *, watch: bool) -> Swapped:
+    def try_edit(self, edit: Edit, tests: Tests) -> Swapped:
         line = self._free.get()
         try:
-            swapped = line.ask(edit.file.path, edit.start, edit.end, edit.text, tests, watch=watch)
+            swapped = line.ask(edit.file.path, edit.start, edit.end, edit.text, tests)
         finally:
             self._free.put(line)
         if self._cancel():

@@ -10,9 +10,10 @@ from signoff_checks.goal import Goal
 from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.runners.protocol import RunOptions
 from signoff_checks.runners.result import WHOLE, CheckResult, Coverage
-from signoff_checks.runners.swaps import Swapped
+from signoff_checks.runners.swaps import Swapped, Tests
 
 _SPARE_SECONDS, _SLOWDOWN = 2, 3  # edited code hangs if a test takes this much longer than the whole check did
+_SLOW_SECONDS, _SLOW_SHARE = 0.05, 1 / 50  # a test is slow if it takes more than both
 _START_SECONDS = 60  # for a whole run, which may have to compile
 
 
@@ -37,6 +38,20 @@ class Suite:
         """How long it takes when no test hangs."""
         hung = sum(case.timed_out for case in (self.known.tests or {}).values())
         return max(0.0, self.known.duration - hung * self.check.spec.test_timeout_seconds)
+
+    @property
+    def quick_targets(self) -> list[str]:
+        slow = self._slow_seconds
+        return [test for test in self.targets if self.known.case(test).seconds <= slow]
+
+    def slow_ones_last(self, tests: Iterable[str]) -> list[str]:
+        """The others keep their order, which they may need."""
+        slow = self._slow_seconds
+        return sorted(tests, key=lambda test: max(slow, self.known.case(test).seconds))
+
+    @property
+    def _slow_seconds(self) -> float:
+        return max(_SLOW_SECONDS, _SLOW_SHARE * self.seconds)
 
     def measure(self, probed: str, paths: Collection[str]) -> None:
         """Runs it all with coverage. If that makes tests fail, a plain run says what passes on the patch."""
@@ -81,7 +96,9 @@ class Suite:
         return self.runner.runs_share_state or bool(self.check.spec.lock)
 
     def swap(self, edit: Edit, tests: Iterable[str], *, watch: bool = False) -> Swapped:
-        return self.forks.try_edit(edit, {test: self.known.case(test).path for test in tests}, watch=watch)
+        cases = {test: self.known.case(test) for test in tests}
+        slowest = max((case.seconds for case in cases.values() if not case.timed_out), default=0)
+        return self.forks.try_edit(edit, Tests({test: case.path for test, case in cases.items()}, slowest, watch))
 
     @property
     def _hurried(self) -> PlannedCheck:

@@ -27,7 +27,6 @@ from signoff_checks.gaps.trying import CORES, Trying
 from signoff_checks.goal import Goal, Results
 from signoff_checks.patch.patch import Patch
 from signoff_checks.paths import is_manifest
-from signoff_checks.runners.planned import PlannedCheck
 from signoff_checks.syntax.nodes import CODE_SUFFIXES
 from signoff_checks.task_kinds import Kind
 from signoff_checks.words import counted, first_few
@@ -85,12 +84,14 @@ class _Search:
         with ExitStack() as stack:
             for suite in self._suites:
                 stack.callback(suite.forks.stop)
-            self._try(rounds, stack.enter_context(ThreadPoolExecutor(max(2, CORES))))
+            self._try(rounds, *(stack.enter_context(ThreadPoolExecutor(max(2, CORES))) for _ in range(2)))
         self.ledger.notes += [f"{s.check.name} could not be used: {s.problem}" for s in self._suites if s.problem]
         return self.ledger.report(is_complete=not any(suite.problem for suite in self._suites))
 
-    def _try(self, rounds: Sequence[Sequence[Trial]], pool: ThreadPoolExecutor) -> None:
-        trying = Trying(self.patch.store, self.ledger, self._coverage, pool, self._linters.accept, self._progress)
+    def _try(self, rounds: Sequence[Sequence[Trial]], pool: ThreadPoolExecutor, ahead: ThreadPoolExecutor) -> None:
+        trying = Trying(
+            self.patch.store, self.ledger, self._coverage, pool, ahead, self._linters.accept, self._progress
+        )
         measuring = [pool.submit(suite.measure, self._probed, self._code) for suite in self._suites if self._code]
         self._read_the_patch()
         trying.while_measuring(rounds[0] if rounds else [], lambda: all(future.done() for future in measuring))
@@ -105,17 +106,14 @@ class _Search:
         self.on_progress(self.ledger.report())
 
     @cached_property
-    def _checks(self) -> list[PlannedCheck]:
-        return [check for check in self.goal.checks if not self.goal.is_advisory(check, self.baseline[check.name])]
-
-    @cached_property
     def _suites(self) -> list[Suite]:
-        checks = (check for check in self._checks if check.layer != "static")
+        checks = self.goal.suites(self.baseline)
         return [Suite(self.runner, self.goal, c, self.baseline[c.name], self.ledger.tree) for c in checks]
 
     @cached_property
     def _linters(self) -> Linters:
-        checks = [check for check in self._checks if check.layer == "static"]
+        static = (check for check in self.goal.checks if check.layer == "static")
+        checks = [check for check in static if not self.goal.is_advisory(check, self.baseline[check.name])]
         return Linters(self.runner, self.goal, self.patch, checks, self.baseline)
 
     @cached_property

@@ -5,9 +5,10 @@ cache. So it is a gap only if those tests left nothing behind, or once every che
 """
 
 import os
+import time
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from concurrent.futures import Executor as Pool
-from concurrent.futures import Future, wait
+from concurrent.futures import Future
 from dataclasses import dataclass, field
 
 from signoff_checks.edits.edit import tree_with
@@ -32,6 +33,8 @@ class Trying:
     ledger: Ledger
     coverage: Coverage
     pool: Pool
+    ahead: Pool
+    """For the runs of everything that go on beside other work."""
     is_sound: Callable[[str], bool]
     """Whether a tree passes everything but the tests, such as the linters."""
     progress: Callable[[], None]
@@ -40,46 +43,67 @@ class Trying:
     _screened: set[Trial] = field(default_factory=set)
     """Every test that runs its lines has passed with it alone."""
     _begun: dict[Trial, Future[_Failure | None]] = field(default_factory=dict)
-    """Runs of everything that began while coverage was measured."""
+    """The trials that have such a run to themselves."""
 
     def while_measuring(self, trials: Sequence[Trial], is_measured: Callable[[], bool]) -> None:
-        """Uses the other cores while coverage is measured. The targets notice most edits of a fix."""
+        """Does what needs no coverage: edits outside functions meet every test, and the others meet the targets."""
         if any(suite.runs_alone for suite in self.coverage.suites):
             return
+        self._begin(self._outside_functions(trials))
         quick = [trial for trial in self._wanted(trials) if trial.is_in_function]
-        for suite in (suite for suite in self.coverage.suites if quick and suite.can_swap and suite.targets):
+        for suite in (suite for suite in self.coverage.suites if quick and suite.can_swap):
 
-            def guess(trial: Trial, suite: Suite = suite) -> Swapped:
-                return Swapped("untried") if is_measured() else suite.swap(trial.edit, suite.targets)
+            def guess(trial: Trial, suite: Suite = suite, tests: list[str] = suite.quick_targets) -> Swapped:
+                return suite.swap(trial.edit, tests) if tests and not is_measured() else Swapped("untried")
 
             suite.forks.start(max(1, min(CORES - 1, len(quick) // _SWAPS_FOR_A_START)))
             self._note(suite, quick, guess)
-        reverts = [trial for trial in self._wanted(trials) if trial.kind == "not_needed"]
-        waiting = [t for t in reverts if not t.is_in_function] or (reverts if len(reverts) < CORES else [])
-        while waiting and not is_measured():
-            if sum(not run.done() for run in self._begun.values()) < CORES - 1:
-                trial = waiting.pop()
-                self._begun[trial] = self.pool.submit(self._run_ahead, trial)
-            wait([run for run in self._begun.values() if not run.done()], _POLL_SECONDS)
+        if len(reverts := [trial for trial in self._wanted(trials) if trial.kind == "not_needed"]) < CORES:
+            self._begin([] if is_measured() else reverts)
+        while not is_measured():
+            self._hear([trial for trial, run in self._begun.items() if run.done()])
+            self._begin(self._outside_functions(trials))
+            time.sleep(_POLL_SECONDS)
+
+    def _outside_functions(self, trials: Sequence[Trial]) -> list[Trial]:
+        """A hunk's mutants wait for its revert, as they are wanted only if that is noticed."""
+        outside = [trial for trial in self._wanted(trials) if not trial.is_in_function]
+        reverts = [trial for trial in outside if trial.kind == "not_needed"]
+        mutants = (trial for trial in outside if trial.kind == "not_held")
+        return [*reverts, *(trial for trial in mutants if not any(trial.edit.touches(r.edit) for r in reverts))]
+
+    def _begin(self, trials: Sequence[Trial], cores: int = CORES - 1) -> None:
+        waiting = [trial for trial in trials if trial not in self._begun and not self._is_cleared(trial)]
+        for trial in waiting[: max(0, cores - len(self._begun))]:
+            self._begun[trial] = self.ahead.submit(self._run_ahead, trial)
+
+    def _hear(self, trials: Iterable[Trial]) -> None:
+        """Waits for their runs of everything."""
+        for trial in trials:
+            if failure := self._begun.pop(trial).result():
+                self.ledger.noticed(trial, failure[1])
+            else:
+                self._cleared.update((suite, trial) for suite in self.coverage.suites)
+
+    def _is_cleared(self, trial: Trial) -> bool:
+        return all((suite, trial) in self._cleared for suite in self.coverage.suites)
 
     def decide(self, trials: Sequence[Trial]) -> None:
+        if not any(suite.runs_alone for suite in self.coverage.suites):
+            self._begin([trial for trial in self._outside_functions(trials) if trial.kind == "not_needed"], CORES)
         for suite in self.coverage.suites:
-            near = {t: self.coverage.tests_near(t, suite) for t in self._wanted(trials) if t not in self._begun}
+            waiting = (t for t in self._wanted(trials) if t not in self._begun and (suite, t) not in self._cleared)
+            near = {t: self.coverage.tests_near(t, suite) for t in waiting}
             self._cleared.update((suite, t) for t, tests in near.items() if not tests and self.coverage.is_bounded(t))
             untried = self._swap(suite, near, are_all=True)
             self._screened.update(t for t in near if near[t] and t not in untried and self.coverage.is_bounded(t))
             if suite.seconds >= _QUICK_SECONDS:
                 self._run_some(suite, {trial: near[trial] or suite.targets for trial in untried})
-        while self._begun:
-            trial, run = self._begun.popitem()
-            if failure := run.result():
-                self.ledger.noticed(trial, failure[1])
-            else:
-                self._cleared.update((suite, trial) for suite in self.coverage.suites)
+        self._hear([trial for trial, run in self._begun.items() if run.done()])
         self._drop_unsound([trial for trial in self._wanted(trials) if trial.kind == "not_needed"])
-        for trial in self._wanted(trials):
-            if all((suite, trial) in self._cleared for suite in self.coverage.suites):
-                self.ledger.passed(trial)
+        self._hear(list(self._begun))
+        for trial in filter(self._is_cleared, self._wanted(trials)):
+            self.ledger.passed(trial)
         groups: list[list[Trial]] = []
         while groups := list(filter(None, map(self._wanted, groups))) or self._grouped(self._wanted(trials)):
             self.progress()
@@ -96,15 +120,18 @@ class Trying:
     def _swap(self, suite: Suite, tests: Mapping[Trial, list[str]], *, are_all: bool) -> list[Trial]:
         """Returns those that could not be tried in a fork. `are_all` says that no other test runs their lines."""
         quick = [trial for trial in tests if trial.is_in_function and tests[trial] and suite.can_swap]
+        targets = set(suite.quick_targets)
 
         def swap(trial: Trial) -> Swapped:
             is_bounded = are_all and self.coverage.is_bounded(trial)
             step = 1 if is_bounded and trial.kind == "not_needed" else 1 + len(tests[trial]) // _MOST_TESTS
-            return suite.swap(trial.edit, tests[trial][::step], watch=is_bounded and step == 1)
+            some = [test for place, test in enumerate(tests[trial]) if test in targets or not place % step]
+            return suite.swap(trial.edit, suite.slow_ones_last(some), watch=is_bounded and step == 1)
 
         suite.forks.start(min(1 if suite.runs_alone else CORES, bool(quick) + len(quick) // _SWAPS_FOR_A_START))
         tried = self._note(suite, quick, swap)
-        suite.forks.stop()
+        if suite.runs_alone:
+            suite.forks.stop()
         return [trial for trial in self._wanted(tests) if trial not in tried and (suite, trial) not in self._cleared]
 
     def _note(self, suite: Suite, trials: Sequence[Trial], swap: Callable[[Trial], Swapped]) -> set[Trial]:

@@ -171,6 +171,7 @@ def _with_outcome(job: Job, case: Case, event: Event) -> Case:
         line=event["line"],
         phase=event["phase"],
         timed_out=event["timed_out"],
+        seconds=event.get("seconds", 0),
     )
 
 

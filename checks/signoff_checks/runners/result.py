@@ -44,6 +44,8 @@ class Case:
     """What its runner calls it, if that is not its id."""
     own_id: str = ""
     """Its real id in this run, if it is stored under its id from another run."""
+    seconds: float = field(default=0, compare=False)
+    """Only pytest says."""
 
     @property
     def green(self) -> bool:

@@ -13,6 +13,14 @@ from signoff_checks.runners.result import Selection, with_absolute_ids
 _POLL_SECONDS = 0.05
 
 
+class Tests(NamedTuple):
+    selection: Selection
+    slowest: float
+    """In seconds, as far as that is known."""
+    watch: bool
+    """Whether to tell if they leave anything behind, which takes time."""
+
+
 class Swapped(NamedTuple):
     outcome: Literal["noticed", "passed", "passed cleanly", "untried"]
     """Tests that pass cleanly leave nothing behind for other tests to see."""
@@ -45,11 +53,12 @@ class SwapLine:
         while self._pipes:
             os.close(self._pipes.pop())
 
-    def ask(self, path: str, start: int, end: int, text: bytes, tests: Selection, *, watch: bool) -> Swapped:
-        """Tries the file with these bytes replaced. `watch` asks whether the tests leave anything behind."""
+    def ask(self, path: str, start: int, end: int, text: bytes, tests: Tests) -> Swapped:
+        """Tries the file with these bytes replaced."""
         self._is_ready.wait()
         if not self._has_ended:
-            request = [str(self._root / path), start, end, text.hex(), with_absolute_ids(tests, self._root), watch]
+            names = with_absolute_ids(tests.selection, self._root)
+            request = [str(self._root / path), start, end, text.hex(), names, tests.slowest, tests.watch]
             with suppress(FileNotFoundError):  # it has just ended
                 (self._folder / "request").write_text(json.dumps(request))
             os.write(self._pipes[0], b"?")

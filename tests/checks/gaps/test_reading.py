@@ -75,6 +75,25 @@ def test_the_lines_that_a_hunk_is_shown_at(path, before, after, lines):
     assert [hunk.lines for hunk in hunks_of(before, after, path)] == lines
 
 
+@pytest.mark.parametrize(
+    ("before", "after", "line"),
+    [
+        (["if a:", "    return 1", "g()"], ["if a:", "    raise E", "g()"], 3),
+        (["if a:", "    g()"], ["if a:", "    x = 1", "    h(x)", "    g()"], 3),
+        (["if a:", "    g()", "h()"], ["if a:", "    g()", "    k()"], 1),
+        (["if a:", "    g()", "    h()"], ["if a:", "    g()", "k()"], 1),
+        (["if a:", "    g()", "else:", "    h()"], ["if a:", "    g()", "elif b:", "    h()"], 1),
+        (["if a:", "    g()", "    h()"], ["if a:", "    g()"], 1),
+        (["if a:", "    x = 1", "g(x)"], ["if a:", "    y = 1", "g(x)"], 1),
+        (["if a:", "    x += 1", "g(x)"], ["if a:", "    g(1)", "g(x)"], 1),
+        (["if a:", "    return 1"], ["if a:", "    yield 1"], 1),
+    ],
+)
+def test_a_revert_is_tried_by_the_tests_that_reach_it_unless_it_changes_the_whole_function(before, after, line):
+    (hunk,) = hunks_of(function(*before), function(*after))
+    assert [statement.node.line for statement in reverted(hunk).near] == [line]
+
+
 _SETTINGS = st.lists(st.tuples(st.sampled_from("abcd"), st.integers(0, 2)), min_size=1, max_size=6)
 
 

@@ -7,6 +7,7 @@ PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
+import gc
 import io
 import os
 import sys
@@ -19,6 +20,8 @@ import pytest
 from signoff_report import OPTIONS, Report, keep_from_children
 
 _MOST_TO_REHEARSE_AMONG = 1000  # collecting more tests than this takes longer than starting again for a few
+
+gc.freeze()  # pytest's own objects, which it would search for garbage several times on its way out
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -195,7 +198,8 @@ class Reporter:
             if phase != "collect" and self.report.ends_the_run(*names, *(f"{self.config.rootpath}/{n}" for n in names)):
                 self.session.shouldfail = "stopping at the first failure"
         detail, message = "" if report.passed else report.longreprtext, crash.message if crash else ""
-        self.report.outcome(report.nodeid, phase, outcome, message, detail, line, hasattr(report, "context"))
+        more = {"line": line, "subtest": hasattr(report, "context"), "seconds": getattr(report, "duration", 0)}
+        self.report.outcome(report.nodeid, phase, outcome, message, detail, **more)
 
     def pytest_sessionfinish(self) -> None:
         self.report.finish()

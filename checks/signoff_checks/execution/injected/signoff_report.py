@@ -41,17 +41,16 @@ class Report:
         more = {"rehearsing": True} if self.is_rehearsing else {}
         os.write(self._file, (json.dumps({"event": event, **fields, **more}) + "\n").encode())
 
-    def outcome(self, test: str, phase: str, outcome: str, message: str, detail: str, line: int, subtest: bool) -> None:
+    def outcome(self, test: str, phase: str, outcome: str, message: str, detail: str, **more: object) -> None:
         self.emit(
             "outcome",
             test=test,
             phase=phase,
             outcome=outcome,
             timed_out=TIMED_OUT in detail,
-            subtest=subtest,
             message=message[:2000],
             detail=detail if len(detail) < 12000 else detail[:4000] + "\n[...]\n" + detail[-8000:],
-            line=line,
+            **more,
         )
 
     def finish(self) -> None:

@@ -14,28 +14,34 @@ import select
 import signal
 import time
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.machinery import SourceFileLoader
 from types import CodeType, FunctionType
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from signoff_report import Report, loaded_modules
 from signoff_state import State
+
+if TYPE_CHECKING:
+    Swap = Callable[[], AbstractContextManager[None]]
 
 _PATIENCE, _SLOWDOWN = 1.0, 10  # a test hangs if it takes this many seconds more than this many times its own time
 
 
 def serve(report: Report, among: Callable[[list[str]], list[Any]], fails: Callable[[Any, Any], bool]) -> None:
     folder, forks, sources = report.options["swaps"], _Forks(report, fails), {}
+    gc.unfreeze()
     functions = [found for found in gc.get_objects() if type(found) is FunctionType]
     gc.freeze()  # or each fork would copy all memory to collect it
     with open(f"{folder}/asked", "rb", buffering=0) as asked, open(f"{folder}/answers", "w", buffering=1) as answers:
         while asked.read(1):
             with open(f"{folder}/request") as stream:
-                file, start, end, text, names, forks.watches = json.load(stream)
+                file, start, end, text, names, slowest, watches = json.load(stream)
             if file not in sources:
                 sources[file] = _Source(file, functions)
             swap, items = sources[file].swap(start, end, bytes.fromhex(text)), among(names)
-            answers.write(json.dumps(forks.outcome(swap, items) if swap and items else ["untried", ""]) + "\n")
+            outcome = forks.outcome(swap, items, slowest, watches=watches) if swap and items else ("untried", "")
+            answers.write(json.dumps(outcome) + "\n")
 
 
 class _Source:
@@ -53,15 +59,17 @@ class _Source:
         )
         self.flags = sum({getattr(__future__, name).compiler_flag for name in futures})
 
-    def swap(self, start: int, end: int, text: bytes) -> Callable[[], None] | None:
-        """A function that makes the edit in this process. None if that cannot be done."""
+    def swap(self, start: int, end: int, text: bytes) -> Swap | None:
+        """What makes the edit in this process, for a while. None if that cannot be done."""
         edited = self.text[:start] + text + self.text[end:]
         try:
             changes = self._changes(edited, self.text.count(b"\n", 0, start) + 1) if self.is_loaded else []
         except (SyntaxError, ValueError):
             return None
 
-        def swap() -> None:
+        @contextmanager
+        def swap() -> Iterator[None]:
+            unedited = [(function, function.__code__) for function, _ in changes]
             for function, code in changes:
                 function.__code__ = code
             original = SourceFileLoader.get_code
@@ -71,6 +79,9 @@ class _Source:
                 return compile(edited, self.file, "exec", dont_inherit=True) if is_it else original(loader, name)
 
             SourceFileLoader.get_code = get_code  # type: ignore[assignment]
+            yield
+            for function, code in unedited:
+                function.__code__ = code
 
         return swap if changes or not (self.is_loaded or self.functions) else None
 
@@ -112,20 +123,21 @@ class _Forks:
         self.seconds: dict[str, float | None] = {}
         """How long a test takes alone on the unedited code; None if it fails there."""
         self.clean: set[Any] = set()
-        self.watches = False
-        """Whether to tell if the tests left anything behind, which takes time."""
+        self.before: State | None = None
 
-    def outcome(self, swap: Callable[[], None], items: list[Any]) -> tuple[str, str]:
+    def outcome(self, swap: Swap, items: list[Any], slowest: float, *, watches: bool) -> tuple[str, str]:
         """A failure counts only if that test passes in the same way without the edit."""
         items = sorted(items, key=lambda item: item.nodeid not in self.seconds)  # these have noticed something before
-        limit = _PATIENCE
+        if watches and not self.before:
+            self.before = State(loaded_modules(), self.report.is_own)
+        limit = _PATIENCE + _SLOWDOWN * slowest
         while True:
-            last, hung = self.run(swap, items, limit)
+            last, hung = self.run(swap, items, limit, self.before if watches else None)
             if not (item := next((item for item in items if item.nodeid == last), None)):
                 return "passed" if last == "passed cleanly" and not self.are_clean(items, limit) else last, ""
             if last not in self.seconds:
                 began = time.monotonic()
-                passes = self.run(None, [item], self.report.options["seconds"])[0] != last
+                passes = self.run(nullcontext, [item], self.report.options["seconds"])[0] != last
                 self.seconds[last] = time.monotonic() - began if passes else None
             if (seconds := self.seconds[last]) is None:
                 return "untried", ""
@@ -135,16 +147,16 @@ class _Forks:
 
     def are_clean(self, items: list[Any], limit: float) -> bool:
         """Whether they leave nothing behind without the edit too: a later test may need what the edit takes away."""
-        if not self.clean.issuperset(items) and self.run(lambda: None, items, limit)[0] == "passed cleanly":
+        if not self.clean.issuperset(items) and self.run(nullcontext, items, limit, self.before)[0] == "passed cleanly":
             self.clean.update(items)
         return self.clean.issuperset(items)
 
-    def run(self, swap: Callable[[], None] | None, items: list[Any], limit: float) -> tuple[str, bool]:
+    def run(self, swap: Swap, items: list[Any], limit: float, before: State | None = None) -> tuple[str, bool]:
         """The test that failed, crashed or hung, or else the outcome; and whether it hung."""
         heard, tell = os.pipe()
         if not (child := os.fork()):
             try:
-                self.in_the_fork(swap, items, lambda words: os.write(tell, f"\0{words}".encode()))
+                self.in_the_fork(swap, items, before, lambda words: os.write(tell, f"\0{words}".encode()))
             finally:
                 os._exit(0)
         os.close(tell)
@@ -156,20 +168,16 @@ class _Forks:
         os.close(heard)
         return said.rpartition(b"\0")[2].decode() or "untried", hung
 
-    def in_the_fork(self, swap: Callable[[], None] | None, items: list[Any], tell: Callable[[str], object]) -> None:
+    def in_the_fork(self, swap: Swap, items: list[Any], before: State | None, tell: Callable[[str], object]) -> None:
         self.report.emit = lambda event, **fields: None  # type: ignore[method-assign]
         items[0].config.option.tbstyle = "native"  # pytest's own is slow to make
-        if swap:
-            swap()
-        writes, before = (
-            self.report.writes,
-            State(loaded_modules(), self.report.is_own) if swap and self.watches else None,
-        )
-        for item, following in zip(items, [*items[1:], None]):
-            tell(item.nodeid)
-            if self.fails(item, following):
-                item.session._setupstate.teardown_exact(None)
-                return
+        writes = self.report.writes
+        with swap():
+            for item, following in zip(items, [*items[1:], None]):
+                tell(item.nodeid)
+                if self.fails(item, following):
+                    item.session._setupstate.teardown_exact(None)
+                    return
         tell("passed")
         if before and writes == self.report.writes and not any(map(self.shares_a_fixture, items)):
             tell("passed" if State(loaded_modules(), self.report.is_own).differs_from(before) else "passed cleanly")

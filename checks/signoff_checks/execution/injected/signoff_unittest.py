@@ -128,7 +128,7 @@ class Reporter:
                 frames = [f for f in traceback.extract_tb(error[2]) if f.filename.endswith(name.partition("::")[0])]
                 detail, line = described(error), (frames[0].lineno or 0) if frames else 0
                 message = "" if phase == "collect" else "".join(traceback.format_exception_only(*error[:2]))
-            self.report.outcome(name, phase, _OUTCOMES[method], message, detail, line, subtest=False)
+            self.report.outcome(name, phase, _OUTCOMES[method], message, detail, line=line, subtest=False)
             if _OUTCOMES[method] == "failed" and self.report.ends_the_run(name):
                 self.result.stop()
 
