@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -103,8 +104,10 @@ class Project:
         self, goal: Goal, python: str, grants: Sequence[str], left_out: Sequence[str], cancel: Cancel
     ) -> Executor:
         given = Grants(tuple(grants))
-        ignored = {path: self.root / path for path in (*self.checkout.ignored(), *left_out)}
-        environment = environment_of(self.root, ignored, Interpreter.at(python), given)
+        with ThreadPoolExecutor(1) as pool:
+            interpreter = pool.submit(Interpreter.at, python)
+            ignored = {path: self.root / path for path in (*self.checkout.ignored(), *left_out)}
+        environment = environment_of(self.root, ignored, interpreter.result(), given)
         is_chosen = goal.contract.python or os.environ.get("SIGNOFF_PYTHON")
         folders = set() if is_chosen else {check.spec.cwd for check in goal.checks} - {goal.project}
         others = {folder: Interpreter.at(own) for folder in folders if (own := own_python(self.root, folder))}

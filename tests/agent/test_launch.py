@@ -2,6 +2,7 @@
 
 import os
 import signal
+import subprocess
 import sys
 from pathlib import Path
 
@@ -29,6 +30,20 @@ def workers(folder):
 def is_loaded(worker):
     """Only the model's client brings this library."""
     return "tiktoken" in Path(f"/proc/{worker}/maps").read_text()
+
+
+def test_langsmiths_types_load_only_when_one_is_asked_for():
+    script = """
+import sys
+from signoff_agent.worker.deferring import defer_unused
+defer_unused()
+import langgraph.graph
+count = lambda: sum(name.startswith("langsmith.types.") for name in sys.modules)
+before = count()
+from langsmith.types import Run
+print(before * 10 < count(), Run.__name__)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True Run\n"
 
 
 def test_with_an_agents_command_no_process_loads_a_model_library(repo, model, tmp_path):

@@ -1,8 +1,10 @@
 """The way to a model's server: through which proxy, and with whose headers."""
 
 import os
+import ssl
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from urllib.parse import urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -57,12 +59,21 @@ def http_client(profile: Profile, maker: str, credentials: Mapping[str, str]) ->
 
 def _client(proxy: Proxy | None, sign: Callable[[httpx2.Request], httpx2.Request]) -> httpx2.Client:
     try:
-        transport = httpx2.HTTPTransport(proxy=_with_scheme(proxy.url) if proxy else None)
+        transport = httpx2.HTTPTransport(
+            verify=_certificates(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")),
+            proxy=_with_scheme(proxy.url) if proxy else None,
+        )
     except (ValueError, httpx2.InvalidURL):
         raise ModelError(f"Cannot use {proxy}. Give an http://, https:// or socks5:// address, or unset it.") from None
     except OSError as error:
         raise ModelError(f"Cannot load the certificates ({error}). Correct SSL_CERT_FILE or SSL_CERT_DIR.") from None
     return httpx2.Client(transport=transport, auth=sign, follow_redirects=True)
+
+
+@cache
+def _certificates(*settings: str | None) -> ssl.SSLContext:
+    """Loading them takes a while, so it is done once for these settings, which the library reads by itself."""
+    return httpx2.create_ssl_context()
 
 
 def _with_scheme(url: str) -> str:

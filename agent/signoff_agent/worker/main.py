@@ -5,9 +5,8 @@ import sys
 from contextlib import suppress
 from importlib import import_module
 
-from pydantic import BaseModel
-
 from signoff_agent.launch import assignment, is_spare
+from signoff_agent.worker.deferring import defer_unused
 
 _FOR_EVERY_RUN = ("langchain_core.messages", "langsmith.client", "langgraph.graph", "signoff_agent.assembly")
 """In pieces, as a run that arrives has to wait for the end of one before its baseline can start."""
@@ -15,8 +14,7 @@ _FOR_EVERY_RUN = ("langchain_core.messages", "langsmith.client", "langgraph.grap
 
 def main(for_its_proposer: list[str]) -> None:
     gc.disable()  # until all is loaded, as collecting would take as long as the loading
-    BaseModel.model_config["defer_build"] = True  # the libraries define hundreds of models that no run uses
-    sys.modules["httpx._main"] = None  # type: ignore[assignment]  # its optional command line takes 4 MB
+    defer_unused()
     from signoff_agent.tracing import configure_tracing
     from signoff_agent.worker.serving import serve
 
@@ -31,15 +29,18 @@ def main(for_its_proposer: list[str]) -> None:
 
 
 def _build_what_any_run_would() -> None:
-    """Validators, patterns and schemas are built at their first use, and kept. None depends on a run or a setting."""
+    """These are built or found out at their first use, and kept. None depends on a run."""
     from signoff_agent.journal.profile import Profile
     from signoff_agent.proposers.builtin.tools.offer import offered
     from signoff_checks.contract.schema import Contract
+    from signoff_checks.execution.bubblewrap import why_unavailable
     from signoff_checks.paths import is_secret
 
-    import_module("signoff_checks.trees.gitpython")
+    for module in ("signoff_checks.trees.gitpython", "langchain_core.tracers.context"):
+        import_module(module)
     Contract().is_test_or_config("a.py")
     is_secret("a.py")
+    why_unavailable()
     offered(is_terse=False)
     if openai := sys.modules.get("signoff_agent.models.openai"):
         openai.OpenAIModel(Profile("none"), "")  # this sends nothing

@@ -105,16 +105,20 @@ def command(
     words: list[str | Path] = [*(layered.before if layered else ()), shutil.which("bwrap") or "bwrap", *_ISOLATE]
     words += ["--share-net"] if network else []
     words += ["--tmpfs", "/tmp", "--tmpfs", "/var/tmp", "--dir", Path.home()]
-    system = [*map(Path, _SYSTEM), *(path for pattern in _ETC for path in Path("/etc").glob(pattern))]
-    bound: list[Path] = []
-    for path in sorted({*system, *readable}):
-        if path.exists() and not any(path.is_relative_to(outer) for outer in (*bound, *writable)):
-            bound.append(path)
+    bound: set[Path] = set()
+    for path in sorted({*_system(), *readable}):
+        if not any(outer in bound or outer in writable for outer in (path, *path.parents)) and path.exists():
+            bound.add(path)
             words += ["--ro-bind", path, path]
     for path in hidden:
-        if path.exists() and any(path.is_relative_to(outer) for outer in bound):
+        if path.exists() and not bound.isdisjoint((path, *path.parents)):
             words += ["--tmpfs", path] if path.is_dir() else ["--ro-bind", os.devnull, path]
     for option, mounts in (("--bind", writable), ("--ro-bind-try", overlaid)):
         words += [word for place, source in mounts.items() for word in (option, source, place)]
     words += layered.options if layered else ()
     return [*map(str, words), "--chdir", str(cwd), "--"]
+
+
+@cache
+def _system() -> list[Path]:
+    return [*map(Path, _SYSTEM), *(path for pattern in _ETC for path in Path("/etc").glob(pattern))]

@@ -3,7 +3,7 @@
 Their folders are shown one by one and read-only, because the home folder around them also holds tokens.
 """
 
-import json
+import ast
 import os
 import re
 import shutil
@@ -19,7 +19,7 @@ from signoff_checks.execution.grants import MODEL_KEY
 from signoff_checks.execution.logs import last_line
 
 _NAMES = (".venv", "venv", "env")
-_DESCRIBE = "import json, sys; print(json.dumps([sys.executable, sys.prefix, sys.base_prefix, sys.path[1:]]))"
+_DESCRIBE = "import sys; print(ascii([sys.executable, sys.prefix, sys.base_prefix, sys.path[1:]]))"
 VARIABLES = (
     *("PYENV_VERSION", "JAVA_HOME", "RUSTUP_HOME", "RUSTUP_TOOLCHAIN", "CARGO_HOME", "RUSTFLAGS", "GOROOT", "GOFLAGS"),
     *("GOTOOLCHAIN", "CGO_ENABLED", "VOLTA_HOME", "ASDF_DIR", "ASDF_DATA_DIR", "MISE_DATA_DIR", "COREPACK_HOME"),
@@ -50,8 +50,9 @@ class Interpreter:
     @staticmethod
     def at(program: str) -> "Interpreter":
         try:
-            executable, prefix, base, path = json.loads(last_line(output_of(Path("/"), program, "-E", "-c", _DESCRIBE)))
-        except ValueError:
+            said = last_line(output_of(Path("/"), program, "-E", "-c", _DESCRIBE))
+            executable, prefix, base, path = ast.literal_eval(said)
+        except (SyntaxError, TypeError, ValueError):
             raise UsageError(
                 f"{program} does not start. Rebuild that environment, or set SIGNOFF_PYTHON to another Python."
             ) from None

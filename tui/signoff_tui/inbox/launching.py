@@ -14,7 +14,12 @@ def preload() -> None:
 
     Whatever else needs these calls this first, as two threads that load a package in different orders can deadlock.
     """
-    for module in ("signoff_agent.runs", "signoff_agent.tracing", "signoff_tui.screens.replay"):
+    for module in (
+        "signoff_agent.runs",
+        "signoff_agent.tracing",
+        "signoff_tui.screens.replay",
+        "signoff_tui.flows.table",
+    ):
         import_module(module)
 
 

@@ -71,7 +71,8 @@ def _story_lines(state: RunState, shown: Brief) -> Iterator[str]:
         judgement = attempt.judged.judgement if attempt.judged else None
         verdict = f"{judgement.standing}: {judgement.headline}" if judgement else "not judged"
         words = one_line(attempt.claim, 90 * (attempt.claim in state.work.claims))  # those follow in full
-        claim = f"Attempt “{words}”" if attempt.by_model else f"{'Patch' if attempt.is_given else 'Recheck'} ({words})"
+        by_model = f"Attempt “{words}”" if words else "Attempt with no claim"
+        claim = by_model if attempt.by_model else f"{'Patch' if attempt.is_given else 'Recheck'} ({words})"
         yield f"{claim} → {one_line(verdict, 300)}"
     yield from (one_line(f"Refused: {refusal.what}: {refusal.why}") for refusal in state.requests.refusals)
     yield from (one_line(f"Warning: {warning}") for warning in state.warnings)

@@ -19,6 +19,7 @@ def test_a_failed_edit_is_followed_by_the_first_request_again_and_a_good_one_nee
     ended = repo.run("--model", "small", "--accept")
     assert [attempt["verdict"] for attempt in ended["attempts"]] == ["failed", "failed", "failed", "verified"]
     assert (ended.code, repo.read("calc.py")) == (0, FIXED)
+    assert "Attempt with no claim → verified" in repo.signoff("show").out
     assert all(request["messages"] == model.requests[0]["messages"] for request in model.requests)
     sent = [(request["seed"], request["temperature"]) for request in model.requests]
     assert sent == [(1, 0.2), (2, 0.8), (3, 0.8), (4, 0.8)]
