@@ -8,7 +8,10 @@ from importlib import import_module
 from signoff_agent.launch import assignment, is_spare
 from signoff_agent.worker.deferring import defer_unused
 
-_FOR_EVERY_RUN = ("langchain_core.messages", "langsmith.client", "langgraph.graph", "signoff_agent.assembly")
+_FOR_EVERY_RUN = (
+    *("langchain_core.messages", "langsmith.client", "langgraph.graph", "signoff_agent.assembly"),
+    *("signoff_checks.trees.gitpython", "langchain_core.tracers.context"),
+)
 """In pieces, as a run that arrives has to wait for the end of one before its baseline can start."""
 
 
@@ -36,8 +39,6 @@ def _build_what_any_run_would() -> None:
     from signoff_checks.execution.bubblewrap import why_unavailable
     from signoff_checks.paths import is_secret
 
-    for module in ("signoff_checks.trees.gitpython", "langchain_core.tracers.context"):
-        import_module(module)
     Contract().is_test_or_config("a.py")
     is_secret("a.py")
     why_unavailable()

@@ -84,7 +84,8 @@ class _Search:
         with ExitStack() as stack:
             for suite in self._suites:
                 stack.callback(suite.forks.stop)
-            self._try(rounds, *(stack.enter_context(ThreadPoolExecutor(max(2, CORES))) for _ in range(2)))
+            with ThreadPoolExecutor(max(2, CORES)) as pool, ThreadPoolExecutor(CORES) as ahead:
+                self._try(rounds, pool, ahead)
         self.ledger.notes += [f"{s.check.name} could not be used: {s.problem}" for s in self._suites if s.problem]
         return self.ledger.report(is_complete=not any(suite.problem for suite in self._suites))
 
