@@ -52,6 +52,8 @@ class Gate:
     check_runner: CheckRunner
     _baselines: dict[object, Baseline] = field(default_factory=dict)
     _measuring: threading.Lock = field(default_factory=threading.Lock)
+    _judged: Patch | None = None
+    """The last one. It keeps what was learnt of it, such as which of its code is tests."""
 
     @property
     def store(self) -> Store:
@@ -70,6 +72,12 @@ class Gate:
 
     def patch(self, goal: Goal, tree: str) -> Patch:
         return Patch(self.store, Change(goal.base, tree), goal.contract, partial(self._readers, goal))
+
+    def _as_judged(self, goal: Goal, tree: str) -> Patch:
+        last = self._judged
+        if last and (last.change, last.declared) == (Change(goal.base, tree), goal.contract):
+            return last
+        return self.patch(goal, tree)
 
     def _readers(self, goal: Goal) -> Mapping[str, Collection[str]]:
         return {path: by for result in self.baseline(goal).results.values() for path, by in result.readers.items()}
@@ -166,6 +174,7 @@ class Gate:
         executor = self.check_runner.executor
         watched = None if executor.sandboxed else capture(executor.checkout, self.store).tree
         patch, baseline = self.patch(goal, tree), self.baseline(goal)
+        self._judged = patch
         if baseline.errors and patch.tests_and_config:
             baseline = baseline_from_new_tests(self.check_runner, goal, baseline, patch.on_old_source())
         if baseline.errors:
@@ -223,7 +232,8 @@ class Gate:
             runner = quiet.check_runner_for(goal, tree)
         except SetupFailed as error:
             return GapReport(tree, notes=(f"The search could not start: {error}",))
-        return find_gaps(goal, quiet.patch(goal, tree), quiet.baseline(goal).results, runner, seconds, on_progress)
+        patch, baseline = quiet._as_judged(goal, tree), quiet.baseline(goal)
+        return find_gaps(goal, patch, baseline.results, runner, seconds, on_progress)
 
     def disagreements(
         self, goal: Goal, first_tree: str, second_tree: str, *, seconds: float = COMPARISON_SECONDS
