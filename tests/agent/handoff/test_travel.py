@@ -7,6 +7,7 @@ import pytest
 
 from signoff_agent.handoff import export
 from signoff_agent.storage.run import Run
+from support.agent import agent_command
 from support.handoff import SAMPLE, Laptop, exported, members
 from support.journal import only_run
 from support.repo import BUGGY, FIXED, TARGET, finish
@@ -47,6 +48,16 @@ def test_format_1_resumes_with_this_machines_model(repo, model):
     assert "just add them" in model.heard()
     assert "Keep the result positive." in json.dumps(model.requests[-1])
     assert (repo.approve(resumed).code, repo.read("calc.py")) == (0, FIXED)
+
+
+@thorough
+def test_with_no_model_here_the_listed_retry_asks_for_an_agent(repo, model):
+    lines = repo.signoff("import", SAMPLE, env=NO_MODEL).out.splitlines()
+    (retry,) = (line.partition("#")[0].split()[1:] for line in lines if line.startswith("  signoff resume "))
+    assert retry[2:] == ["--agent", "NAME"]
+    model.says("sed -i 's/abs(a - b)/a + b/' calc.py")
+    resumed = repo.signoff(*retry[:2], "--agent-command", agent_command(model), "--json", env=NO_MODEL)
+    assert (resumed.code, resumed["verdict"]) == (3, "verified")
 
 
 @thorough
