@@ -89,7 +89,10 @@ def verify_working_tree(request: VerifyRequest, observer: Observer, cancel: Canc
 
 
 def _gaps(gate: Gate, goal: Goal, judgement: Judgement, seconds: float | None) -> GapReport:
-    """A patch that lacks only approval is searched too, as that is for whoever approves it."""
+    """A patch that lacks only approval is searched too, as that is for whoever approves it.
+
+    The search waits for the verdict. Beside the gate it would slow the tests, and one with a time limit could fail.
+    """
     if judgement.broken:
         return GapReport(judgement.tree, notes=("Gaps are looked for only once the patch passes.",))
     return gate.gaps(goal, judgement.tree, seconds=seconds)
