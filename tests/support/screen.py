@@ -7,6 +7,7 @@ from multiprocessing import resource_tracker
 from unittest.mock import patch
 
 from textual import events
+from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
 from signoff_tui.app import SignoffApp
@@ -21,6 +22,8 @@ class Terminal:
 
     @property
     def strips(self):
+        # Without this, reading a dialog before Textual has painted it would leave its background blank for good.
+        visible_screen_stack.set(self.app._background_screens)
         return self.app.screen._compositor.render_strips()
 
     @property
