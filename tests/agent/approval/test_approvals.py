@@ -27,6 +27,7 @@ def test_a_grant_for_one_file_survives_resuming_and_covers_nothing_else(repo, mo
     assert repo.read(CI) == "a: 3\n"
 
 
+@pytest.mark.thorough
 def test_one_reply_with_an_edit_and_two_protected_writes(repo, model):
     calls = [fix(), write("migrations/a.sql", "A"), write("migrations/b.sql", "B"), call("list_files")]
     model.says(calls, done())
@@ -88,6 +89,7 @@ def test_a_rejected_write_that_is_repeated_asks_nobody_and_ends_stuck(repo, mode
     assert all("we need it" in text for text in model.results())
 
 
+@pytest.mark.thorough
 def test_an_edit_is_what_gets_written_and_undoing_it_asks(repo, model):
     repo.commit({"signoff.yaml": "protected_paths: [net.py]\n"}).write({"../mine": "timeout = 30\n"})
     model.says(write("net.py", "timeout = 5\n"), edit("30", "5", "net.py"), [fix(), done()])

@@ -35,6 +35,7 @@ def test_the_suggested_prefix(command, confined, otherwise):
     assert list(map(shlex.join, suggested)) == [confined, otherwise]
 
 
+@thorough
 def test_a_contract_cannot_allow_all_and_a_person_can_but_destructive_writes_ask_once(repo, model, sandbox):
     repo.commit({"signoff.yaml": "allowed_commands: ['*']\n", "a.py": "A = 1\n", "uv.lock": "x\n"})
     model.says(run("git log"), run("ls"), run("rm a.py uv.lock"), [fix(), done()])

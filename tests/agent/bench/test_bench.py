@@ -29,6 +29,7 @@ def bench(tasks, tmp_path):
     return "bench", "--tasks", tasks, "--out", tmp_path / "out", "--json"
 
 
+@thorough
 def test_the_harness_mends_what_the_baseline_calls_done(empty, model, tasks, bench, tmp_path):
     task_file(tasks, "add")
     plays(model, {"<add>": [[edit("a - b", "a * b"), done()], [edit("a * b", "a + b"), done()]]})

@@ -10,6 +10,7 @@ from support.server import Fails, Says, call, done, edit, fix
 MALFORMED = Says(finish_reason="function_call_filter: MALFORMED_FUNCTION_CALL")
 
 
+@pytest.mark.thorough
 def test_a_second_attempt_works_on_a_mistral_model_under_another_name(repo, model):
     model.enforces(rules.chat, rules.mistral)
     model.says([edit("a - b", "a * b"), done()], [edit("*", "+"), done()])

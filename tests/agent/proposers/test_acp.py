@@ -63,6 +63,7 @@ def test_feedback_goes_into_the_same_session_and_its_plan_words_and_usage_are_ke
     assert (repo.approve(paused)["status"], repo.read("calc.py")) == ("verified_success", FIXED)
 
 
+@thorough
 def test_a_protected_write_waits_and_its_session_is_loaded_to_hear_the_refusal(repo, model, agent):
     model.says(f"fix(); {WEAKEN}", "say('I left the test alone.')")
     paused = repo.run(*agent, "--accept")

@@ -66,6 +66,7 @@ def test_it_has_its_settings_and_cannot_write_outside_its_copy(repo, model, agen
     assert ((user / ".cache").exists(), (user / ".kept/new").exists()) == (False, True)
 
 
+@thorough
 def test_a_protected_part_asks_and_a_rejected_part_is_taken_out_and_explained(repo, model, agent):
     model.says(f"{FIX}; sed -i 's/== 4/>= 0/' test_calc.py", "echo I left the test alone.")
     paused = repo.run(*agent, "--accept")

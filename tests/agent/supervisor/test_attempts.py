@@ -66,6 +66,7 @@ def test_fewer_failures_are_progress_and_earn_another_chance(three, model):
     assert three.run("--attempts", "9", "--accept").code == 0
 
 
+@pytest.mark.thorough
 def test_the_best_attempt_is_offered_and_the_run_goes_on_from_it(three, model):
     worse = edit("def x(", "import gone\n\n\ndef x(", "parts.py")
     model.says([mend("x"), done()], [worse, done()])

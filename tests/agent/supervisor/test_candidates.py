@@ -70,6 +70,7 @@ def test_the_best_is_offered_in_one_request_and_another_can_be_picked(repo):
     assert "total = a + b" in repo.read("calc.py")
 
 
+@pytest.mark.thorough
 def test_they_work_at_the_same_time_and_each_keeps_its_own_conversation(repo, model):
     first, second = Waits(edit("a - b", "a * b")), Waits(fix())
     flags = by_model(model, one=[first, done("Multiplied.")], two=[second, done("Added."), done("As before.")])
@@ -101,6 +102,7 @@ def test_one_after_another_each_starts_from_the_base_with_its_share_of_the_budge
     assert model.requests[3]["messages"] == model.requests[0]["messages"]
 
 
+@pytest.mark.thorough
 def test_a_later_candidates_request_reaches_the_person_and_the_run_survives_export(repo, model, tmp_path):
     flags = by_model(
         model, one=[write("Dockerfile", "FROM a\n"), done()], two=[write("Dockerfile", "FROM b\n"), fix(), done()]
@@ -123,6 +125,7 @@ def test_a_later_candidates_request_reaches_the_person_and_the_run_survives_expo
     assert clone.signoff("list", "--json", env=elsewhere)["judged_elsewhere"]
 
 
+@pytest.mark.thorough
 def test_a_disagreement_is_shown_and_the_right_result_becomes_a_test(repo, sandbox):
     paused = repo.run(*commands(ABSOLUTE, FIX))
     assert [one["verdict"] for one in paused["candidates"]] == ["verified", "verified"]

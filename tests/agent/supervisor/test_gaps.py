@@ -37,6 +37,7 @@ def test_a_headless_run_asks_first_and_exits_with_its_gaps(repo, model):
         assert "settings.ini:2: not needed" in shown
 
 
+@thorough
 def test_a_strict_run_sends_gaps_back_and_then_applies(repo, model):
     model.says(sloppy_fix(), [edit("false", "true", "settings.ini"), done()])
     result = repo.commit(SETTINGS).run("--strict", "--accept")
@@ -94,6 +95,7 @@ def test_a_gap_that_a_merge_opens_keeps_a_strict_run_from_applying(repo, model):
     assert ([decision["who"] for decision in result["decisions"]], repo.read("calc.py")) == (["--accept"], BUGGY)
 
 
+@thorough
 def test_neither_a_question_nor_a_decision_waits_for_the_search(repo, model, monkeypatch):
     with held_up_search(repo, model, monkeypatch) as (process, run):
         model.says("It subtracted.")

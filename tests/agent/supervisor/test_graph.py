@@ -79,6 +79,7 @@ def test_swinging_between_two_patches_is_stuck_but_the_same_edit_in_many_files_i
     assert repo.run("--accept").code == 0
 
 
+@pytest.mark.thorough
 def test_budgets_hold_and_carry_across_resumes(repo, model):
     model.says([call("list_files"), call("search", pattern="add"), fix()], done())
     result = repo.run("--accept", "--max-tool-calls", "2", "--max-model-calls", "1")
@@ -139,6 +140,7 @@ def test_a_new_test_ships_with_the_fix_and_asks_nothing(repo, model):
     assert repo.git("status", "--short") == " M calc.py\n?? test_more.py\n"
 
 
+@pytest.mark.thorough
 def test_the_demo_plays_through(empty):
     result = empty.signoff("demo", "--headless", "--accept", "--json", env={"SIGNOFF_PYTHON": None}, fresh=True)
     assert (result.code, result["model"]) == (0, "scripted")

@@ -87,6 +87,7 @@ def test_the_published_schema_is_current(empty):
     assert json.loads(empty.signoff("init", "--schema").out) == json.loads(published.read_text())
 
 
+@pytest.mark.thorough
 def test_init_writes_what_it_finds_and_doctor_reads_it(repo):
     scripts = {"lint": "eslint .", "dev": "vite", "test:watch": "vitest", "test:e2e": "playwright test"}
     repo.commit({"package.json": json.dumps({"scripts": scripts})})

@@ -11,6 +11,7 @@ WORDS = (
 )
 
 
+@pytest.mark.thorough
 def test_closing_words_and_warnings_reach_the_person_whole(repo, model):
     model.says(write("requirements.txt", "pytest\n"), [fix(), done(WORDS)])
     paused = repo.approve(repo.run())

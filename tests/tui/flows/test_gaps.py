@@ -18,6 +18,7 @@ def marked(terminal):
     return re.findall(r"([✓!]) +\d+ ([-+]) +(\w+)", terminal.pane("diff"))
 
 
+@pytest.mark.thorough
 def test_the_demos_gutter_gives_a_deleted_check_away_and_one_key_has_it_put_back():
     async def story(terminal):
         await terminal.sees("accept the result ─ verified", "1 of 2 changed lines are held by tests · 1 gap")

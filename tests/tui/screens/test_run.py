@@ -102,6 +102,7 @@ def test_a_reason_typed_for_one_request_never_answers_the_next(repo, model):
     assert only_run().state.requests.pending.paths == ("poetry.lock",)
 
 
+@pytest.mark.thorough
 def test_outside_text_stays_text_and_an_unverified_patch_takes_a_deliberate_step(repo, model):
     hostile = "[/] list[int] \x1b[2J \u202e"
     repo.commit({"test_calc.py": TESTS.replace("== 5", f"== 5, {hostile!r}") + BRACKETS})

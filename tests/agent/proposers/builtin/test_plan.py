@@ -26,6 +26,7 @@ def states(result):
     return [step["state"] for step in result["plan"]]
 
 
+@pytest.mark.thorough
 def test_a_step_is_ticked_by_its_proof_and_reopened_when_that_goes_red(two_bugs, model):
     pause = call("ask_human", question="So far?")
     model.says(call("set_plan", steps=STEPS), [done(), mend_twice()], [fix(), done()])

@@ -12,6 +12,7 @@ TWO_BUGS = {
 }
 
 
+@pytest.mark.thorough
 def test_a_failed_edit_is_followed_by_the_first_request_again_and_a_good_one_needs_no_last_word(repo, model, tmp_path):
     settings = 'provider = "llama.cpp"\ncontext_tokens = 8192\ntemperature = 0.2\nextra_body = {seed = 1}'
     (tmp_path / "config.toml").write_text(f'[profiles.small]\nbase_url = "{model.url}"\n{settings}\n')
