@@ -53,7 +53,7 @@ class Gate:
     _baselines: dict[object, Baseline] = field(default_factory=dict)
     _measuring: threading.Lock = field(default_factory=threading.Lock)
     _judged: Patch | None = None
-    """The last one. It keeps what was learnt of it, such as which of its code is tests."""
+    """The patch that was judged last. The search for gaps reuses it, as sorting its code from its tests is slow."""
 
     @property
     def store(self) -> Store:
@@ -77,7 +77,7 @@ class Gate:
         last = self._judged
         if last and (last.change, last.declared) == (Change(goal.base, tree), goal.contract):
             return last
-        return self.patch(goal, tree)
+        return self._unobserved.patch(goal, tree)
 
     def _readers(self, goal: Goal) -> Mapping[str, Collection[str]]:
         return {path: by for result in self.baseline(goal).results.values() for path, by in result.readers.items()}
@@ -232,7 +232,7 @@ class Gate:
             runner = quiet.check_runner_for(goal, tree)
         except SetupFailed as error:
             return GapReport(tree, notes=(f"The search could not start: {error}",))
-        patch, baseline = quiet._as_judged(goal, tree), quiet.baseline(goal)
+        patch, baseline = self._as_judged(goal, tree), quiet.baseline(goal)
         return find_gaps(goal, patch, baseline.results, runner, seconds, on_progress)
 
     def disagreements(

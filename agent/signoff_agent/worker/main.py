@@ -9,8 +9,12 @@ from signoff_agent.launch import assignment, is_spare
 from signoff_agent.worker.deferring import defer_unused
 
 _FOR_EVERY_RUN = (
-    *("langchain_core.messages", "langsmith.client", "langgraph.graph", "signoff_agent.assembly"),
-    *("signoff_checks.trees.gitpython", "langchain_core.tracers.context"),
+    "langchain_core.messages",
+    "langsmith.client",
+    "langgraph.graph",
+    "signoff_agent.assembly",
+    "signoff_checks.trees.gitpython",
+    "langchain_core.tracers.context",
 )
 """In pieces, as a run that arrives has to wait for the end of one before its baseline can start."""
 
