@@ -10,9 +10,12 @@ from textual import events
 from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
+from signoff_tui.actions.table import action_of
 from signoff_tui.app import SignoffApp
 from signoff_tui.feed import LiveFeed
+from signoff_tui.screens.base_run import BaseRunScreen
 from signoff_tui.screens.run import RunScreen
+from signoff_tui.widgets.text_box import TextBox
 from support.launcher import start_worker
 
 
@@ -63,15 +66,28 @@ class Terminal:
     async def loses(self, words):
         await self.until(lambda: words not in self.text, f"the end of {words!r}")
 
+    def _is_ready_for(self, key):
+        screen = self.app.screen
+        if not isinstance(screen, BaseRunScreen) or isinstance(screen.focused, TextBox):
+            return True
+        if action := (active := screen.active_bindings.get(key)) and action_of(active.binding):
+            return not (screen.flows.is_busy or action.why_not(screen.situation))
+        return not (screen.flows.is_busy and key == "escape")
+
     async def press(self, *keys):
-        """Each key on its own, as a person presses a key that they mean."""
+        """Each key once the screen offers its action. A request's words can show elsewhere before it is made."""
         for key in keys:
-            keyboard = getattr(self.app.screen, "keyboard", None)
-            if keyboard:
-                keyboard.recent_keys.clear()  # in place of a pause before it
-            await self.pilot.press(key)
-            await self.until(lambda: not (keyboard and keyboard.is_holding))  # noqa: B023
-            await self.pilot.pause()
+            await self.until(lambda: self._is_ready_for(key), f"an offer of {key!r}")  # noqa: B023
+            await self.tries(key)
+
+    async def tries(self, key):
+        """On its own, as a person presses a key that they mean, and at once, though it may be refused."""
+        keyboard = getattr(self.app.screen, "keyboard", None)
+        if keyboard:
+            keyboard.recent_keys.clear()  # in place of a pause before it
+        await self.pilot.press(key)
+        await self.until(lambda: not (keyboard and keyboard.is_holding))
+        await self.pilot.pause()
 
     async def writes(self, text):
         """In one go, as a person types prose."""

@@ -78,7 +78,8 @@ def test_a_paste_and_stray_keys_decide_nothing_and_the_draft_outlives_the_screen
 
     async def paste(terminal):
         await terminal.sees("a approve")
-        await terminal.press("enter", "space")
+        await terminal.press("enter")
+        await terminal.tries("space")
         await terminal.writes("a real ")
         await terminal.pastes(TRACEBACK.replace("\n", "\r\n"))
         await terminal.sees("line 39", "a approve")
@@ -90,6 +91,21 @@ def test_a_paste_and_stray_keys_decide_nothing_and_the_draft_outlives_the_screen
     on_screen(run, paste, (80, 24))
     on_screen(run, come_back)
     assert (only_run().state.requests.decisions, only_run().state.steering.notes) == ({}, [])
+
+
+def test_a_key_that_comes_during_another_action_says_why_it_does_nothing(repo, model):
+    model.says(write("uv.lock", "x"))
+
+    async def story(terminal):
+        await terminal.sees("a approve")
+        await terminal.press("r")
+        await terminal.sees("Reject: why?")
+        await terminal.clicks("1 Plan")
+        await terminal.tries("a")
+        await terminal.sees("Another action is under way")
+
+    on_screen(repo.run()["run"], story)
+    assert only_run().state.requests.decisions == {}
 
 
 @pytest.mark.thorough
@@ -158,6 +174,20 @@ def test_the_persons_own_editor_fails_once_and_then_edits_in_256_colours(repo, m
         terminal.sees("Accepted")
     assert repo.read("calc.py") == FIXED.replace("a + b", "b + a")
     assert (b"38;5;" in terminal.drawn, b"38;2;" in terminal.drawn) == (True, False)
+
+
+def test_without_colour_not_even_a_widget_that_others_cover_has_any(repo, model, monkeypatch):
+    monkeypatch.setenv("NO_COLOR", "1")
+    model.says(write("uv.lock", "x"))
+
+    async def story(terminal):
+        await terminal.sees("a approve", "type to ask")
+        widgets = [terminal.app.screen, *terminal.app.screen.query("*")]
+        strips = [strip for widget in widgets for strip in widget.render_lines(widget.outer_size.region)]
+        styles = {segment.style for strip in strips for segment in strip if segment.style}
+        assert {colour.name for style in styles for colour in (style.color, style.bgcolor) if colour} == {"default"}
+
+    on_screen(repo.run()["run"], story)
 
 
 @pytest.mark.thorough

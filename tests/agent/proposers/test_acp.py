@@ -262,6 +262,7 @@ def test_the_screen_follows_it_and_an_answer_reaches_it_in_the_middle_of_its_tur
         await terminal.sees("touch new.py")
         await terminal.press("a")
         await terminal.until(lambda: len(model.requests) == 3)
+        await terminal.loses("Needs approval")
         await terminal.press("escape")
         await terminal.until(lambda: run.refresh() is not None and run.state.stop)
 

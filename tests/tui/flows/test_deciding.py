@@ -79,7 +79,7 @@ def test_dropping_the_fix_itself_is_not_verified(repo, model):
         await terminal.sees_in("diff", "extra.py")
         await terminal.press("]", "x", "a")
         await terminal.sees("↻ ✗ failed", "U accept unverified")
-        await terminal.press("a")
+        await terminal.tries("a")
         await terminal.sees("This patch is not verified")
 
     on_screen(repo.run()["run"], story)

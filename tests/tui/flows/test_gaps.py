@@ -26,7 +26,7 @@ def test_the_demos_gutter_gives_a_deleted_check_away_and_one_key_has_it_put_back
         await terminal.press("!")
         await terminal.sees_in("diff", "▲ removed:")
         assert marked(terminal)[:2] == [("!", "-", "if"), ("!", "-", "raise")]
-        await terminal.press("D")
+        await terminal.tries("D")
         await terminal.sees("Put the Diff pane's cursor on a hunk")
         await terminal.press("K")
         await terminal.sees("1 of 1 changed line is held by tests · no gaps")

@@ -18,6 +18,7 @@ from signoff_tui.controls.request import RequestBar
 from signoff_tui.controls.status import activity
 from signoff_tui.controls.steering import SteeringBox
 from signoff_tui.feed import Feed
+from signoff_tui.widgets.backdrop import Backdrop
 from signoff_tui.widgets.key_hints import Key, KeyLabel, key_line, key_rows
 from signoff_tui.widgets.layout import is_roomy
 from signoff_tui.widgets.question import Question
@@ -25,9 +26,7 @@ from signoff_tui.widgets.question import Question
 _ALWAYS = (Key("q", "close", "screen.close"), Key("?", "help", "screen.help"))
 
 
-class BottomPanel(Widget):
-    BLANK = True
-
+class BottomPanel(Backdrop):
     def __init__(self, question: Question, paths: Callable[[], Iterable[str]], *, steers: bool) -> None:
         super().__init__()
         self.box, self.extras = SteeringBox(paths), list[Widget]()

@@ -1,23 +1,21 @@
 """A claim that the gate has refuted, beside what the gate found."""
 
 from textual.content import Content
-from textual.widget import Widget
 from textual.widgets import Static
 
 from signoff_agent.journal.state import RunState
 from signoff_checks.findings import Finding
 from signoff_tui.panes.view import VERDICTS, severity_look
 from signoff_tui.text import one_line, without_file
+from signoff_tui.widgets.backdrop import Backdrop
 from signoff_tui.widgets.layout import is_roomy, set_title
 from signoff_tui.widgets.line import breaks
 
 _FRAME_COLUMNS = 4
 
 
-class ClaimAndFact(Widget):
+class ClaimAndFact(Backdrop):
     """It stays while the proposer works on its next attempt, so that a quick one cannot hide it."""
-
-    BLANK = True
 
     def __init__(self) -> None:
         self._claim, self._fact = Static(id="claim"), Static(id="fact")

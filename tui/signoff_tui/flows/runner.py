@@ -32,10 +32,11 @@ class FlowRunner:
         why_not = action.why_not(context.now)
 
         async def start() -> None:
-            if why_not and action is not Deciding.STEP:
-                self._owner.notify(f"{one_line(why_not)}.", severity="warning", markup=False, timeout=4)
-            elif not why_not and not self.is_busy:
+            refusal = why_not or "Another action is under way" * self.is_busy
+            if not refusal:
                 self._worker = self._owner.run_worker(self._run(_flow_of(action), context))
+            elif action is not Deciding.STEP:
+                self._owner.notify(f"{one_line(refusal)}.", severity="warning", markup=False, timeout=4)
 
         return start
 

@@ -26,6 +26,7 @@ from signoff_tui.screens.help import SHARED_BINDINGS, ScreenWithHelp
 from signoff_tui.screens.panes import PaneScreen, TextScreen
 from signoff_tui.screens.source import source_screen
 from signoff_tui.text import one_line
+from signoff_tui.widgets.backdrop import Backdrop
 from signoff_tui.widgets.key_hints import Key
 from signoff_tui.widgets.lines import Lines
 from signoff_tui.widgets.text_box import TextBox
@@ -33,10 +34,9 @@ from signoff_tui.widgets.text_box import TextBox
 _POLL_SECONDS = 0.1
 
 
-class BaseRunScreen(PaneScreen, ScreenWithHelp):
+class BaseRunScreen(PaneScreen, ScreenWithHelp, Backdrop):
     """A subclass supplies `compose_body` and `draw_body`, and may refine `situation`, `hints` and `go_back`."""
 
-    BLANK = True
     ESCAPE_TO_MINIMIZE = False
     ALLOW_IN_MAXIMIZED_VIEW = "#status, BottomPanel, .-textual-system"
     BINDINGS: ClassVar[list[BindingType]] = [

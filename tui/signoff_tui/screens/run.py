@@ -7,7 +7,6 @@ from typing import ClassVar
 from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.widget import Widget
 
 from signoff_agent.journal.state import RunState
 from signoff_tui.actions.availability import Situation
@@ -20,6 +19,7 @@ from signoff_tui.panes.checks.pane import ChecksPane
 from signoff_tui.panes.plan import PlanPane
 from signoff_tui.panes.view import Since, view_of
 from signoff_tui.screens.base_run import BaseRunScreen
+from signoff_tui.widgets.backdrop import Backdrop
 from signoff_tui.widgets.key_hints import Key
 from signoff_tui.widgets.lines import Lines
 
@@ -27,10 +27,6 @@ _COMMON = [Key("z", "zoom", "screen.zoom"), Key("c", "conversation", "screen.con
 _SEARCH = Key("/", "search", "screen.search")
 _ROWS_FOR_BOTH = 30
 """A shorter screen has no room for a refuted claim beside a request and its diff."""
-
-
-class _Frame(Widget):
-    BLANK = True  # the panes cover it, and drawing it would only delay keys
 
 
 class RunScreen(BaseRunScreen):
@@ -70,8 +66,8 @@ class RunScreen(BaseRunScreen):
     def compose_body(self) -> ComposeResult:
         fitting = [name for least, name in self.HORIZONTAL_BREAKPOINTS or () if self.app.size.width >= least]
         self.add_class(fitting[-1], update=False)  # Textual sets it only after the first paint
-        left, right = _Frame(self.plan, self.attempts, id="side"), _Frame(self.checks, self.diff, id="main")
-        yield _Frame(left, right, id="panes")
+        left, right = Backdrop(self.plan, self.attempts, id="side"), Backdrop(self.checks, self.diff, id="main")
+        yield Backdrop(left, right, id="panes")
         yield from (self._summary, self._refuted, self._caption)
 
     def on_mount(self) -> None:
