@@ -7,7 +7,6 @@ import shutil
 import statistics
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from dataclasses import dataclass
@@ -91,9 +90,9 @@ class Bug:
     def _release(self, version: str, into: Path) -> Path:
         wanted = ("--no-deps", "--no-binary", self.package, f"{self.package}=={version}")
         _pip(Path(sys.executable), "download", "--dest", str(into), *wanted)
-        with tarfile.open(next(into.glob("*.tar.gz"))) as archive:
-            archive.extractall(into / "unpacked", filter="data")
-        return next((into / "unpacked").iterdir())
+        (unpacked := into / "unpacked").mkdir()
+        subprocess.run(["tar", "--no-same-owner", "-xzf", next(into.glob("*.tar.gz")), "-C", unpacked], check=True)
+        return next(unpacked.iterdir())
 
 
 def _pip(python: Path, *arguments: str) -> None:

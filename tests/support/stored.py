@@ -4,7 +4,7 @@ import json
 import os
 import re
 import sqlite3
-import tarfile
+import subprocess
 import time
 from contextlib import closing
 from pathlib import Path
@@ -41,8 +41,8 @@ def store_run(run, *, task=None, repository=None, status=None, days_ago=0.0, pur
 
 def unpack_home(folder):
     """Makes home_1.tar.gz this user's own: its paths, interpreter and model become those of the test."""
-    with tarfile.open(SAMPLES / "home_1.tar.gz") as archive:
-        archive.extractall(folder, filter="tar")
+    folder.mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "--no-same-owner", "-xzf", SAMPLES / "home_1.tar.gz", "-C", folder], check=True)
     (folder / "home").rename(home())
     moves = {f"{_MADE_IN}/python/bin/python": os.environ["SIGNOFF_PYTHON"], f"{_MADE_IN}/home": str(home())}
     moves[_MADE_IN] = str(folder)

@@ -19,7 +19,7 @@ _RUNS_ANOTHER = ("run", "exec", "x", "-m", "manage.py", "pip")
 SHELLS = ("sh", "bash", "dash", "zsh")
 _INTERPRETER = re.compile(r"python[\d.]*|node|deno|ruby|perl")
 _INLINE = ("-c", "-e", "-p")
-_PLAIN_WORDS = re.compile(r"""(?:[\w@%+=:,./ -]|'[^']*'|"[^"$`\\]*")++""")
+_PLAIN_WORDS = re.compile(r"""(?:[\w@%+=:,./ -]++|'[^']*'|"[^"$`\\]*")+""")
 _SHELL_ONLY = ("cd", "command", "eval", "exec", "export", "set", "source", ".", "time", "type", "ulimit", "umask")
 
 

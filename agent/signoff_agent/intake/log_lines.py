@@ -26,7 +26,7 @@ _STAMP = (
     r"|(?<!\S)(?:#\d++|\d\d[OE]\+?)(?!\S)"  # Docker's number of a step, and GitLab's of a stream
     r"|(?<!\S)[^\W\d][\w.-]++ ++\|"  # a container
 )
-_LEADING_STAMPS = re.compile(rf"(?:{_STAMP}|\s)*+")
+_LEADING_STAMPS = re.compile(rf"(?:{_STAMP}|\s++)*")
 _STAMP_OR_TAG = re.compile(rf"{_STAMP}|(?:##)?\[[^\]]*+\]")
 _MARK = r"(?:E|[-+>#?*]++|//|\d++ *+[|│:]?)"
 _QUOTE_MARGIN = re.compile(rf"^{_MARK}(?!\S)|(?<![^\s|]){_MARK}$")

@@ -94,7 +94,7 @@ def _in_strings(arguments: str, change: Callable[[str], str]) -> str:
             return found[0]
         return found[0] if (result := change(value)) == value else json.dumps(result)
 
-    return re.sub(r'"(?:[^"\\]|\\.)*+"', changed, arguments, flags=re.DOTALL)
+    return re.sub(r'"(?:[^"\\]++|\\.)*"', changed, arguments, flags=re.DOTALL)
 
 
 def _passes_luhn(number: str) -> bool:
