@@ -90,7 +90,8 @@ def with_a_long_diff(repo: Repo, model: ModelServer) -> Iterator[Figure]:
         yield Figure("memory with the diff", screen.megabytes(), 200, "MB")
 
 
-def with_a_flood(repo: Repo) -> Iterator[Figure]:
+def with_a_flood(repo: Repo, model: ModelServer) -> Iterator[Figure]:
+    model.says(Waits())  # it is first asked while the baseline runs
     repo.commit({"flood.py": FLOOD})
     with closing(Program(SIGNOFF, "run", "--check", "pytest=python flood.py", cwd=repo.root)) as screen:
         screen.until("of the output")
@@ -110,7 +111,7 @@ def main() -> int:
     with surroundings() as folder:
         model, repo = ModelServer(), Repo(folder / "repo").commit({"calc.py": BUGGY, "test_calc.py": TESTS})
         os.environ |= {"SIGNOFF_MODEL": "scripted", "OPENAI_BASE_URL": model.url}
-        return verdict(chain(with_a_long_diff(repo, model), with_a_flood(repo)))
+        return verdict(chain(with_a_long_diff(repo, model), with_a_flood(repo, model)))
 
 
 if __name__ == "__main__":
