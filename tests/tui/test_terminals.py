@@ -93,21 +93,6 @@ def test_a_paste_and_stray_keys_decide_nothing_and_the_draft_outlives_the_screen
     assert (only_run().state.requests.decisions, only_run().state.steering.notes) == ({}, [])
 
 
-def test_a_key_that_comes_during_another_action_says_why_it_does_nothing(repo, model):
-    model.says(write("uv.lock", "x"))
-
-    async def story(terminal):
-        await terminal.sees("a approve")
-        await terminal.press("r")
-        await terminal.sees("Reject: why?")
-        await terminal.clicks("1 Plan")
-        await terminal.tries("a")
-        await terminal.sees("Another action is under way")
-
-    on_screen(repo.run()["run"], story)
-    assert only_run().state.requests.decisions == {}
-
-
 @pytest.mark.thorough
 def test_resizing_and_the_light_theme_keep_the_status_and_the_keys_in_sight(repo, model):
     repo.commit({"test_calc.py": TESTS})

@@ -167,3 +167,18 @@ def test_editing_a_write_starts_at_its_change(repo, model):
         await terminal.sees("Edit requirements.txt", "151  newer150")
 
     on_screen(paused["run"], story)
+
+
+def test_a_key_that_comes_during_another_action_says_why_it_does_nothing(repo, model):
+    model.says(write("uv.lock", "x"))
+
+    async def story(terminal):
+        await terminal.sees("a approve")
+        await terminal.press("r")
+        await terminal.sees("Reject: why?")
+        await terminal.clicks("1 Plan")
+        await terminal.tries("a")
+        await terminal.sees("Another action is under way")
+
+    on_screen(repo.run()["run"], story)
+    assert only_run().state.requests.decisions == {}
